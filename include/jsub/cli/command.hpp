@@ -1,0 +1,69 @@
+#pragma once
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "jsub/cli/terminal.hpp"
+#include "jsub/workflow/cluster.hpp"
+
+namespace jsub::cli {
+
+/// What every command gets.
+struct Context {
+    Terminal terminal;
+    std::string cluster_name;
+    bool json = false;
+    bool verbose = false;
+    /// What came after `--`, for a command that passes it on.
+    Strings passed_on;
+    /// The chosen command, once the line is parsed. Returns the exit status.
+    std::function<int()> action;
+
+    /// The cluster that `-C` names, or the default one.
+    workflow::Cluster open_cluster();
+};
+
+struct Help {
+    std::string name;
+    std::string group;
+    std::string summary;
+    Strings examples;
+    bool has_json = true;
+};
+
+/// Adds a command with the flags that all share.
+CLI::App& add_bare_command(CLI::App& parent, Context& context, const Help& help);
+
+/// As `add_bare_command`, and returns it with the options that `run` will get, for the caller to bind.
+template <typename Options>
+std::pair<CLI::App&, Options&> add_command(CLI::App& parent, Context& context, const Help& help,
+                                           int (*run)(Context&, const Options&)) {
+    CLI::App& command = add_bare_command(parent, context, help);
+    const auto options = std::make_shared<Options>();
+    command.callback([&context, options, run] {
+        // A command's callback comes after that of a command under it.
+        if (!context.action) context.action = [&context, options, run] { return run(context, *options); };
+    });
+    return {command, *options};
+}
+
+/// Binds job ids, given plainly or after tcloud's `-j`.
+void bind_ids(CLI::App& command, Strings& ids, const std::string& description);
+
+void add_init(CLI::App& app, Context& context);
+void add_config(CLI::App& app, Context& context);
+void add_submit(CLI::App& app, Context& context);
+void add_ps(CLI::App& app, Context& context);
+void add_logs(CLI::App& app, Context& context);
+void add_wait(CLI::App& app, Context& context);
+void add_control(CLI::App& app, Context& context);
+void add_ls(CLI::App& app, Context& context);
+void add_cat(CLI::App& app, Context& context);
+void add_transfers(CLI::App& app, Context& context);
+
+}  // namespace jsub::cli

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "jsub/util/text.hpp"
+
+namespace jsub::config {
+
+/// What belongs to one cluster. Values are text as the user gave it, and empty when they gave none.
+struct Profile {
+    std::string name;
+
+    std::string host;
+    std::string local;
+    std::string user;
+    std::string key;
+    std::string port;
+    std::string jump;
+    std::string ssh_config;
+
+    std::string root;
+    std::string userdir;
+    std::string dataset_dir;
+    std::string conda;
+    std::string max_size;
+    std::string max_files;
+    Strings setup;
+    std::map<std::string, std::string> defaults;
+
+    // The rest is what `init` found out.
+    std::string home;
+    std::string account;
+    /// This machine's home folder, if the cluster has no such folder.
+    std::string foreign_home;
+    /// "true" if Slurm's commands work the same without a login shell, which makes queries faster.
+    std::string plain_queries;
+
+    [[nodiscard]] bool is_local() const { return local == "true"; }
+
+    /// `path` on the cluster, made absolute. `~` is the cluster's home, and a relative path lies under `base`.
+    [[nodiscard]] std::string resolve(std::string_view path, const std::string& base) const;
+
+    [[nodiscard]] std::string root_folder() const;
+    [[nodiscard]] std::string user_folder() const;
+    [[nodiscard]] std::string log_folder() const { return user_folder() + "/slurm_log"; }
+    [[nodiscard]] std::string run_folder(const std::string& token) const { return root_folder() + "/runs/" + token; }
+    [[nodiscard]] std::uint64_t size_limit() const;
+    [[nodiscard]] std::uint64_t file_limit() const;
+};
+
+}  // namespace jsub::config

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jsub/config/profile.hpp"
+#include "jsub/util/files.hpp"
+
+namespace jsub::config {
+
+/// The contents of `config.yaml`.
+struct Config {
+    std::string default_cluster;
+    std::vector<Profile> clusters;
+    /// Settings made before there was any cluster. The first one starts from them.
+    Profile first;
+
+    [[nodiscard]] Profile* find(std::string_view name);
+
+    /// The cluster of that name, or the default one if `name` is empty. Throws a usage Error if there is none.
+    [[nodiscard]] Profile& select(std::string_view name);
+};
+
+fs::path config_path();
+
+/// Where jsub keeps what it can make again.
+fs::path cache_folder();
+
+/// Throws a usage Error that names the place in `file_name` if the text is not a valid config.
+Config parse_config(const std::string& text, const std::string& file_name);
+std::string format_config(const Config& config);
+
+Config load_config();
+
+/// Loads, changes and saves the config, while no other jsub does.
+void update_config(const std::function<void(Config&)>& change);
+
+}  // namespace jsub::config

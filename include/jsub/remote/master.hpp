@@ -1,0 +1,33 @@
+#pragma once
+
+#include "jsub/remote/target.hpp"
+#include "jsub/util/files.hpp"
+#include "jsub/util/process.hpp"
+
+namespace jsub::remote {
+
+/// The one ssh login to a host that all calls share: the user's own master if they have one, or else jsub's.
+class Master {
+public:
+    /// `on_login_text` gets what the site shows a user who is logging in on a terminal.
+    Master(Target target, Sink on_login_text);
+
+    /// Logs in, unless the master is running. Throws an `unreachable` Error if that fails.
+    void ensure_running();
+
+    /// Waits for one of the few sessions that a server allows, and holds it until the result is closed.
+    [[nodiscard]] Fd take_slot() const;
+
+    /// Runs `command_line` through the master, and fails rather than log in afresh.
+    [[nodiscard]] Command command(std::string_view command_line) const;
+
+private:
+    void log_in(const fs::path& socket) const;
+    [[nodiscard]] fs::path users_own_socket() const;
+
+    Target target_;
+    Sink on_login_text_;
+    fs::path socket_;
+};
+
+}  // namespace jsub::remote

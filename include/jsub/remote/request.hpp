@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "jsub/util/text.hpp"
+
+namespace jsub::remote {
+
+enum class Shell { login, plain };
+
+/// A script to run on a host.
+struct Request {
+    /// Files in `templates/remote`, without `.sh`. The last one defines `main`.
+    Strings scripts;
+    /// Each becomes the shell variable or array `in_NAME`.
+    std::map<std::string, std::variant<std::string, Strings>> inputs = {};
+    Shell shell = Shell::login;
+    /// Writes the script's standard input. It is called again if the script could not be started.
+    std::function<void(const Sink&)> payload = {};
+    /// Leaves the script's input open, so that its end tells the script that the caller has gone.
+    bool hold_input = false;
+    /// Gets the sections whose names start with `stream`, as they come. The reply does not keep those.
+    std::function<void(const std::string& section, std::string_view bytes)> on_stream = {};
+    /// How long the host may stay silent.
+    std::chrono::seconds patience{120};
+};
+
+/// The sections that a script wrote.
+struct Reply {
+    std::map<std::string, std::string> sections;
+
+    [[nodiscard]] bool has(const std::string& name) const { return sections.contains(name); }
+    [[nodiscard]] std::string_view operator[](const std::string& name) const {
+        return has(name) ? std::string_view(sections.at(name)) : std::string_view();
+    }
+};
+
+/// The fixed command line that reads a script from its input and runs it. Any login shell passes it on.
+std::string loader_command(Shell shell);
+
+/// What the loader reads: the request's inputs and scripts, which answer in sections headed by `marker`.
+std::string loader_input(const Request& request, const std::string& marker);
+
+}  // namespace jsub::remote

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "jsub/util/error.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub::remote {
+
+/// A host, and how ssh reaches it. Whatever is empty is left to the user's ssh config.
+struct Target {
+    /// Empty for this machine, which needs no ssh.
+    std::string host;
+    std::string user = {};
+    std::string key = {};
+    std::string port = {};
+    std::string jump = {};
+    std::string ssh_config = {};
+    /// Connections are shared only between callers that give the same scope.
+    std::string scope = {};
+
+    [[nodiscard]] bool is_local() const { return host.empty(); }
+
+    /// The options that ssh needs to log in.
+    [[nodiscard]] Strings ssh_options() const;
+};
+
+/// What ssh's messages on a failed login mean, and what to type next.
+Error login_error(const Target& target, std::string_view ssh_messages, bool had_terminal);
+
+}  // namespace jsub::remote

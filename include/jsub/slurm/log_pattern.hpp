@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace jsub::slurm {
+
+/// What each letter after a `%` stands for in the name of a log.
+using PatternValues = std::map<char, std::string>;
+
+/// Fills in the letters that `values` has. The result is still a pattern.
+std::string fill_pattern(std::string_view pattern, const PatternValues& values);
+
+/// The path that Slurm makes of a pattern. Letters that `values` lacks stay as they are.
+std::string expand_pattern(std::string_view pattern, const PatternValues& values);
+
+/// The letters that the pattern uses.
+std::string pattern_letters(std::string_view pattern);
+
+/// A pattern that stands for exactly `text`.
+std::string literal_pattern(std::string_view text);
+
+}  // namespace jsub::slurm

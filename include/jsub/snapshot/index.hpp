@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jsub/snapshot/scan.hpp"
+
+namespace jsub::snapshot {
+
+/// A file as it went into a pack.
+struct PackedFile {
+    std::string path;
+    Stamp stamp;
+    std::string hash;
+};
+
+/// A pack on the cluster, and what is still of use in it.
+struct Layer {
+    std::string pack;
+    std::vector<PackedFile> files = {};
+    /// Files in the pack that have since changed or gone.
+    Strings dropped = {};
+    std::uint64_t dropped_bytes = 0;
+};
+
+/// A snapshot: its layers, oldest first. Each file is in exactly one.
+using Index = std::vector<Layer>;
+
+std::string format_index(const Index& index);
+
+/// Empty if the text is damaged or of another format, which only costs a full upload.
+Index parse_index(std::string_view text);
+
+/// The snapshot as a job unpacks it: each pack's name, then `./PATH` for each of its dropped files.
+Strings unpack_steps(const Index& index);
+
+/// What it takes to bring a snapshot up to date.
+struct Update {
+    /// The layers that the cluster need not be sent again.
+    Index kept;
+    std::vector<File> to_send;
+    std::uint64_t bytes_to_send = 0;
+};
+
+constexpr size_t max_layers = 16;
+
+/// Compares the project with its last snapshot. Reads only the files whose stamps leave doubt.
+Update plan_update(Index last, const Scan& scan);
+
+}  // namespace jsub::snapshot

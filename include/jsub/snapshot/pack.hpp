@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "jsub/snapshot/index.hpp"
+#include "jsub/util/error.hpp"
+
+namespace jsub::snapshot {
+
+/// A file changed while it was being packed, so the pack must be started again.
+class UnsteadyFile : public Error {
+public:
+    explicit UnsteadyFile(const std::string& path);
+};
+
+/// Streams the files to `sink` as a gzipped tar, which is named by its SHA-256. Files that have gone are left out.
+/// `on_progress` gets the number of the files' bytes read so far.
+Layer write_pack(const fs::path& folder, const std::vector<File>& files, const Sink& sink,
+                 const std::function<void(std::uint64_t)>& on_progress);
+
+}  // namespace jsub::snapshot

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "jsub/util/files.hpp"
+
+namespace jsub::snapshot {
+
+/// What stat says of a file. If all of it is as before, so are the bytes.
+struct Stamp {
+    std::uint64_t size = 0;
+    std::uint64_t mode = 0;
+    std::uint64_t inode = 0;
+    std::int64_t modified_ns = 0;
+    std::int64_t changed_ns = 0;
+
+    bool operator==(const Stamp&) const = default;
+};
+
+Stamp stamp_of(const struct stat& status);
+
+/// A regular file or a symlink, by its path in the project.
+struct File {
+    std::string path;
+    Stamp stamp;
+};
+
+struct Limits {
+    std::uint64_t bytes;
+    std::uint64_t files;
+};
+
+/// The files of a project that a job gets.
+struct Scan {
+    fs::path folder;
+    /// Sorted by path.
+    std::vector<File> files;
+    std::uint64_t bytes = 0;
+    /// A folder stands for all that is in it, and ends in a slash.
+    Strings left_out;
+    Strings links_leading_out;
+};
+
+/// Throws if the project is past the limits, naming its largest folders. `scratch` is a folder for git's use.
+Scan scan_project(const fs::path& folder, const Limits& limits, const fs::path& scratch);
+
+}  // namespace jsub::snapshot

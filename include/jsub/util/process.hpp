@@ -1,0 +1,75 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "jsub/util/files.hpp"
+#include "jsub/util/interrupt.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub {
+
+/// A program and its arguments. No shell comes between.
+struct Command {
+    Strings words;
+    /// Changes to this process's environment; no value removes the variable.
+    std::map<std::string, std::optional<std::string>> environment = {};
+    /// Runs it with no terminal, so that it can neither prompt nor get the user's Ctrl-C.
+    bool detached = false;
+};
+
+/// A child process with pipes to its three streams. It is ended if it is still running at destruction.
+class Process {
+public:
+    explicit Process(const Command& command);
+    Process(const Process&) = delete;
+    Process& operator=(const Process&) = delete;
+    ~Process();
+
+    /// Waits up to `timeout` for anything to move: writes from the front of `input` and passes output on.
+    /// Returns whether anything did. Input that the child has stopped reading is dropped.
+    bool exchange(std::string_view& input, const Sink& on_output, const Sink& on_error, Clock::duration timeout);
+
+    /// As `exchange`, with nothing to write.
+    bool receive(const Sink& on_output, const Sink& on_error, Clock::duration timeout);
+
+    /// Closes the input, passes all output on, and gives the exit status (128 + the signal, if it was killed).
+    int finish(const Sink& on_output, const Sink& on_error);
+
+    /// The exit status, if the child has ended.
+    std::optional<int> status();
+
+    void close_input() { input_ = Fd(); }
+    /// Hands over the pipe to the child's input, for another thread to write to.
+    Fd take_input() { return std::move(input_); }
+    [[nodiscard]] bool output_open() const { return static_cast<bool>(output_); }
+
+private:
+    void reap(int flags);
+
+    pid_t pid_ = 0;
+    bool detached_;
+    std::optional<int> status_;
+    Fd input_;
+    Fd output_;
+    Fd error_;
+};
+
+struct ProcessResult {
+    int status = 0;
+    std::string output;
+    std::string error;
+};
+
+/// Runs a command to its end, with no input.
+ProcessResult run_process(const Command& command);
+
+/// A sink that appends to `text`.
+inline Sink append_to(std::string& text) {
+    return [&text](std::string_view piece) { text += piece; };
+}
+
+}  // namespace jsub

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "jsub/config/profile.hpp"
+#include "jsub/remote/connection.hpp"
+#include "jsub/workflow/events.hpp"
+
+namespace jsub::workflow {
+
+/// A profile with a connection to its cluster. Its scripts all get the profile's folders and setup lines.
+class Cluster {
+public:
+    Cluster(config::Profile profile, Events events);
+
+    [[nodiscard]] const config::Profile& profile() const { return profile_; }
+    [[nodiscard]] const Events& events() const { return events_; }
+
+    void warm_up() { connection_.warm_up(remote::Shell::login); }
+
+    remote::Reply call(remote::Request request);
+
+    /// As `call`, but skips the login shell if this cluster needs none for queries.
+    remote::Reply query(remote::Request request);
+
+    int tunnel(remote::Request request, int input, int output);
+
+private:
+    [[nodiscard]] remote::Shell query_shell() const;
+    void add_profile(remote::Request& request) const;
+
+    config::Profile profile_;
+    Events events_;
+    remote::Connection connection_;
+};
+
+/// Where the laptop keeps what it knows of a cluster.
+fs::path cache_folder_of(const config::Profile& profile);
+
+/// A script's input that is either set or empty.
+inline std::string flag(bool is_set) {
+    return is_set ? "yes" : "";
+}
+
+/// The NUL-ended fields of a section.
+Strings fields_of(std::string_view section);
+
+}  // namespace jsub::workflow

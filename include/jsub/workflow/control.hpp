@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "jsub/workflow/cluster.hpp"
+#include "jsub/workflow/job.hpp"
+
+namespace jsub::workflow {
+
+enum class Action { cancel, hold, release, requeue };
+
+std::string verb_of(Action action);
+
+/// Asks Slurm to act on the jobs, and returns the ids that it acted on.
+/// Cancelling a job that has ended does nothing; any other action that does not fit a job's state throws first.
+Strings control_jobs(Cluster& cluster, Action action, const std::vector<Job>& jobs);
+
+}  // namespace jsub::workflow

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "jsub/util/text.hpp"
+
+namespace jsub::workflow {
+
+/// How work in progress reaches the user, since workflows print nothing themselves.
+struct Events {
+    std::function<void(const std::string&)> note = [](const std::string&) {};
+    /// Bytes moved so far. A total of 0 is unknown.
+    std::function<void(std::string_view label, std::uint64_t done, std::uint64_t total)> progress = [](auto...) {};
+    /// What another program says while it works, such as a solver.
+    Sink chatter = [](std::string_view) {};
+    /// Whether anyone sees `progress`, so that a total is worth finding out.
+    bool shows_progress = false;
+};
+
+}  // namespace jsub::workflow

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "jsub/workflow/status.hpp"
+
+namespace jsub::workflow {
+
+/// One stream of one task.
+struct Log {
+    std::string task_id;
+    std::string path;
+    bool is_error_stream = false;
+};
+
+using LogSink = std::function<void(const Log&, std::string_view bytes)>;
+
+/// The logs of these jobs' tasks. Throws for a job that jsub did not submit.
+std::vector<Log> logs_of(const std::vector<Job>& jobs);
+
+/// Passes on what the logs hold now. Returns whether any of them exists.
+bool read_logs(Cluster& cluster, const std::vector<Log>& logs, const LogSink& sink);
+
+struct Follower {
+    /// Gets each byte of the logs once, in order. Leave it empty to only wait.
+    LogSink on_log;
+    /// Called after each look at the queue.
+    std::function<void(const std::vector<Job>&)> on_status;
+};
+
+/// Returns the jobs once all have ended. Rides out a lost connection and a silent controller.
+std::vector<Job> follow_jobs(Cluster& cluster, Status status, const Follower& follower);
+
+}  // namespace jsub::workflow

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jsub/slurm/reports.hpp"
+#include "jsub/workflow/run_record.hpp"
+
+namespace jsub::workflow {
+
+/// The state of a plain job, or of one task of an array.
+struct Task {
+    std::optional<slurm::TaskIndex> index;
+    std::string state = "UNKNOWN";
+    std::string reason;
+    /// Whether it is over for good. An UNKNOWN task has ended only if Slurm has answered and does not list it.
+    bool ended = false;
+    /// The job has written how it ended, and Slurm is about to agree.
+    bool ending = false;
+    std::optional<slurm::Exit> exit;
+    int restarts = 0;
+    std::int64_t started = 0;
+    std::int64_t finished = 0;
+    std::string partition;
+    std::string nodes;
+    std::string log;
+    std::string error_log;
+};
+
+struct Job {
+    /// `812`, or `812_3` if the user asked for just that task.
+    std::string id;
+    std::string name;
+    /// What sbatch named after the id, if anything. Slurm's commands need it as `-M`.
+    std::string slurm_cluster;
+    /// The run's token, work folder and project are empty for a job that jsub did not submit.
+    std::string token;
+    std::string workdir;
+    std::string project;
+    std::int64_t submitted = 0;
+    /// Never empty.
+    std::vector<Task> tasks;
+
+    [[nodiscard]] std::string base_id() const { return id.substr(0, id.find('_')); }
+    [[nodiscard]] std::string id_of(const Task& task) const { return slurm::task_id(base_id(), task.index); }
+    [[nodiscard]] std::string workdir_of(const Task& task) const;
+    [[nodiscard]] bool ended() const;
+
+    /// The task that speaks for the job: a live one if any is, else one that did not complete.
+    [[nodiscard]] const Task& summary() const;
+
+    /// The program's own exit status, but never 0 unless the job COMPLETED.
+    [[nodiscard]] int exit_status() const;
+};
+
+/// Everything that is known of one task, from each source.
+struct Evidence {
+    /// Whether squeue answered. Only then does a missing `queued` mean anything.
+    bool queue_answered = true;
+    const slurm::Report* queued = nullptr;
+    const slurm::Report* accounted = nullptr;
+    std::optional<TaskRecord> record = {};
+    /// The restart count at which `jsub cancel` ended it.
+    std::optional<int> cancelled_at = {};
+};
+
+/// Believes squeue first, then the job's own record and sacct, and otherwise says UNKNOWN.
+Task judge_task(const Evidence& evidence);
+
+}  // namespace jsub::workflow

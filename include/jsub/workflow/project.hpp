@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "jsub/jobfile/spec.hpp"
+#include "jsub/snapshot/scan.hpp"
+#include "jsub/util/files.hpp"
+
+namespace jsub::workflow {
+
+/// A job file, and the folder that it lies in.
+struct Project {
+    fs::path folder;
+    jobfile::JobSpec spec;
+    Strings notes;
+};
+
+/// Reads the job file that `path` is, or that it holds.
+Project load_project(const fs::path& path);
+
+/// Stands for this folder of this machine in the cluster's history.
+std::string project_key(const fs::path& folder);
+
+/// What the user should know about the files that are sent, and those that are not.
+Strings notes_on_files(const jobfile::JobSpec& spec, const snapshot::Scan& scan);
+
+}  // namespace jsub::workflow

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "jsub/slurm/options.hpp"
+#include "jsub/slurm/reports.hpp"
+#include "jsub/util/error.hpp"
+
+namespace jsub::workflow {
+
+/// Turns what sbatch said when it queued nothing into an error with the next thing to type.
+Error explain_rejection(std::string_view said, const slurm::Options& options,
+                        const std::vector<slurm::Partition>& partitions);
+
+}  // namespace jsub::workflow

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "jsub/slurm/ids.hpp"
+
+namespace jsub::workflow {
+
+/// What submit stores about a run, in `state/record`.
+struct RunRecord {
+    std::string name;
+    std::string project;
+    std::int64_t submitted = 0;
+    /// Patterns, as sbatch got them. `error_log` is empty if both streams share a file.
+    std::string log;
+    std::string error_log;
+    /// The `array` option, if any.
+    std::string array;
+
+    /// The indexes of an array, or else one that is empty.
+    [[nodiscard]] std::vector<std::optional<slurm::TaskIndex>> indexes() const;
+};
+
+std::string format_record(const RunRecord& record);
+std::optional<RunRecord> parse_record(std::string_view text);
+
+/// What a job last wrote about itself, in `state/task`.
+struct TaskRecord {
+    std::string state;
+    std::optional<int> status;
+    int restarts = 0;
+    std::string raw_id;
+    std::string nodes;
+    std::string partition;
+    std::int64_t started = 0;
+    std::int64_t written = 0;
+    std::string log;
+    std::string error_log;
+};
+
+TaskRecord parse_task_record(std::string_view text);
+
+}  // namespace jsub::workflow

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "jsub/config/profile.hpp"
+#include "jsub/slurm/reports.hpp"
+#include "jsub/workflow/events.hpp"
+
+namespace jsub::workflow {
+
+/// How the user named a cluster to `init`. With no host and no `local`, an existing one is meant.
+struct InitRequest {
+    std::string name;
+    std::string host;
+    bool local = false;
+    std::string ssh_config;
+    std::string port;
+    std::string jump;
+};
+
+struct Findings {
+    config::Profile profile;
+    bool is_default = false;
+    std::string slurm_version;
+    std::string conda;
+    std::vector<slurm::Partition> partitions;
+    /// Commands that jsub needs and the cluster lacks.
+    Strings missing;
+};
+
+/// Probes a cluster and saves its profile. Nothing is saved if it cannot be reached.
+Findings init_cluster(const InitRequest& request, const Events& events);
+
+/// The profile of that name, or the default one. It is probed first if it never has been.
+config::Profile ready_profile(const std::string& name, const Events& events);
+
+}  // namespace jsub::workflow

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "jsub/snapshot/index.hpp"
+#include "jsub/snapshot/pack.hpp"
+#include "jsub/workflow/cluster.hpp"
+
+namespace jsub::workflow {
+
+struct Amount {
+    std::uint64_t files = 0;
+    std::uint64_t bytes = 0;
+};
+
+/// A project's snapshot on its way to a cluster. The laptop's cache says which packs are there already.
+class Shipment {
+public:
+    /// Scans the project. The files in `withheld` are not sent.
+    Shipment(const fs::path& folder, const config::Profile& profile, const Strings& withheld);
+
+    [[nodiscard]] const snapshot::Scan& scan() const { return scan_; }
+    [[nodiscard]] const std::vector<snapshot::File>& to_send() const { return update_.to_send; }
+    [[nodiscard]] Amount total() const { return {scan_.files.size(), scan_.bytes}; }
+    [[nodiscard]] Amount sent() const { return sent_; }
+
+    /// Gives a request the snapshot, and as its payload the files that the cluster lacks.
+    void load(remote::Request& request, const Events& events);
+
+    /// The cluster has stored the payload.
+    void mark_delivered();
+
+    /// The cache was wrong: the cluster does not have these packs.
+    void forget(const Strings& packs);
+
+private:
+    fs::path index_path_;
+    snapshot::Scan scan_;
+    snapshot::Update update_;
+    std::optional<snapshot::Layer> packed_;
+    Amount sent_;
+};
+
+}  // namespace jsub::workflow

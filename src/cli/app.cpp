@@ -1,0 +1,136 @@
+#include "jsub/cli/app.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+#include <map>
+
+#include "jsub/cli/command.hpp"
+#include "jsub/cli/help.hpp"
+#include "jsub/workflow/rsync.hpp"
+
+namespace jsub::cli {
+namespace {
+
+void describe_commands(CLI::App& app, Context& context) {
+    app.footer("Start with `jsub init HOST`. `jsub COMMAND --help` has examples.");
+    app.set_help_flag("-h,--help", "Show this help");
+    app.set_version_flag("--version", "jsub " JSUB_VERSION, "Show the version");
+    app.add_option("-C,--cluster", context.cluster_name)->group("");
+    app.add_flag("-v,--verbose", context.verbose)->group("");
+    // Unknown words get a better message than CLI11's.
+    app.allow_extras()->require_subcommand(0, 1);
+    for (const auto add :
+         {add_init, add_config, add_submit, add_ps, add_logs, add_wait, add_control, add_ls, add_cat, add_transfers}) {
+        add(app, context);
+    }
+}
+
+const CLI::App& chosen_command(const CLI::App& app) {
+    return app.get_subcommands().empty() ? app : chosen_command(*app.get_subcommands().front());
+}
+
+Error unexpected_word(const CLI::App& command, const std::string& word) {
+    const std::string help = fmt::format("Run `{} --help`.", full_name(command));
+    Strings known;
+    if (word.starts_with('-')) {
+        for (const CLI::Option* option : command.get_options()) {
+            for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+        }
+        const std::string name(split(word, '=').front());
+        const bool may_be_sbatchs = command.get_name() == "submit" && word.starts_with("--");
+        const std::string otherwise =
+            may_be_sbatchs ? "sbatch options go after -s, as in `-s nodes=2`, and your program's arguments after `--`."
+                           : help;
+        return {Fault::usage, fmt::format("`{}` has no option {}", full_name(command), name),
+                did_you_mean(name, known, otherwise)};
+    }
+    for (const CLI::App* below : command.get_subcommands({})) known.push_back(below->get_name());
+    if (known.empty()) return {Fault::usage, fmt::format("`{}` did not expect '{}'", full_name(command), word), help};
+
+    static const std::map<std::string, std::string> from_other_tools = {
+        {"status", "ps"},      {"queue", "ps"},    {"squeue", "ps"},   {"sbatch", "submit"},
+        {"scancel", "cancel"}, {"kill", "cancel"}, {"stop", "cancel"}, {"tail", "logs"}};
+    return {Fault::usage, fmt::format("`{}` has no command '{}'", full_name(command), word),
+            did_you_mean(from_other_tools.contains(word) ? from_other_tools.at(word) : word, known, help)};
+}
+
+void check_nothing_is_left(const CLI::App& command) {
+    for (const std::string& word : command.remaining()) {
+        if (word != "--") throw unexpected_word(command, word);
+    }
+    for (const CLI::App* below : command.get_subcommands()) check_nothing_is_left(*below);
+}
+
+int parse_and_run(Strings arguments, Context& context) {
+    if (!arguments.empty() && arguments.front() == workflow::transport_command) {
+        return workflow::serve_rsync_transport({arguments.begin() + 1, arguments.end()});
+    }
+    if (!arguments.empty() && arguments.front() == "help") {
+        arguments.erase(arguments.begin());
+        arguments.emplace_back("--help");
+    }
+    // CLI11 would take the first word after `--` for the project's folder.
+    const auto dashes = std::ranges::find(arguments, "--");
+    if (dashes != arguments.end() && std::find(arguments.begin(), dashes, "submit") != dashes) {
+        context.passed_on.assign(dashes + 1, arguments.end());
+        arguments.erase(dashes, arguments.end());
+    }
+
+    CLI::App app("Send a project folder to a Slurm cluster, then watch and fetch the job.", "jsub");
+    describe_commands(app, context);
+    try {
+        app.parse(Strings(arguments.rbegin(), arguments.rend()));
+    } catch (const CLI::CallForHelp&) {
+        context.action = nullptr;
+    } catch (const CLI::CallForVersion& version) {
+        context.terminal.print_line(version.what());
+        return 0;
+    } catch (const CLI::ParseError& error) {
+        check_nothing_is_left(app);
+        throw Error(Fault::usage, error.what(), fmt::format("Run `{} --help`.", full_name(chosen_command(app))));
+    }
+    check_nothing_is_left(app);
+    if (!context.action) {
+        context.terminal.print(format_help(chosen_command(app)));
+        return 0;
+    }
+    if (context.verbose) {
+        spdlog::set_default_logger(spdlog::stderr_logger_mt("jsub"));
+        spdlog::set_pattern("[%T.%e] %v");
+        spdlog::set_level(spdlog::level::debug);
+    }
+    return context.action();
+}
+
+int report_failure(Context& context, const Error& error) {
+    const bool needs_no_words = error.fault() == Fault::interrupted && error.hint().empty();
+    context.terminal.clear_progress();
+    if (!needs_no_words) context.terminal.report(error);
+    return static_cast<int>(error.fault());
+}
+
+}  // namespace
+
+int run(std::vector<std::string> arguments) {
+    catch_interrupts();
+    Context context;
+    try {
+        arguments.erase(arguments.begin());
+        return parse_and_run(std::move(arguments), context);
+    } catch (const ReaderGone&) {
+        return 128 + SIGPIPE;
+    } catch (const Error& error) {
+        return report_failure(context, error);
+    } catch (const fs::filesystem_error& error) {
+        return report_failure(context,
+                              {Fault::failed, fmt::format("{}: {}", error.path1().string(), error.code().message())});
+    } catch (const std::exception& error) {
+        return report_failure(context, {Fault::failed, error.what(),
+                                        "This is a fault in jsub. Run the command with -v to see its steps."});
+    }
+}
+
+}  // namespace jsub::cli

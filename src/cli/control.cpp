@@ -1,0 +1,88 @@
+#include "jsub/workflow/control.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/cli/command.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/workflow/status.hpp"
+
+namespace jsub::cli {
+namespace {
+
+using workflow::Action;
+
+struct ControlOptions {
+    Action action = Action::cancel;
+    std::string past_tense;
+    Strings ids;
+    std::optional<std::string> name;
+    bool all = false;
+};
+
+std::vector<workflow::Job> chosen_jobs(workflow::Cluster& cluster, const ControlOptions& options) {
+    const bool by_id = !options.all && !options.name;
+    workflow::Status status = by_id ? workflow::find_jobs(cluster, options.ids) : workflow::list_jobs(cluster, false);
+    if (!status.queue_error.empty()) throw workflow::queue_failure(status);
+    if (by_id) return status.jobs;
+
+    std::erase_if(status.jobs,
+                  [&](const workflow::Job& job) { return job.ended() || (options.name && job.name != options.name); });
+    if (status.jobs.empty() && options.name) {
+        throw Error(Fault::failed, fmt::format("you have no waiting or running job named '{}'", *options.name),
+                    "`jsub ps` lists your jobs.");
+    }
+    return status.jobs;
+}
+
+int run_control(Context& context, const ControlOptions& options) {
+    workflow::check_ids(options.ids);
+    const int ways_given = (options.ids.empty() ? 0 : 1) + (options.name ? 1 : 0) + (options.all ? 1 : 0);
+    if (options.action == Action::cancel && ways_given != 1) {
+        throw Error(
+            Fault::usage,
+            ways_given == 0 ? "cancel needs to be told which job"
+                            : "cancel takes ids, --name or --all, but only one of them",
+            "Run `jsub cancel ID`, `jsub cancel --name NAME` or `jsub cancel --all`; `jsub ps` lists your jobs.");
+    }
+    workflow::Cluster cluster = context.open_cluster();
+    const std::vector<workflow::Job> jobs = chosen_jobs(cluster, options);
+    const Strings done = workflow::control_jobs(cluster, options.action, jobs);
+
+    if (jobs.empty()) context.terminal.note("You have no waiting or running job.");
+    Json report = Json::array();
+    for (const workflow::Job& job : jobs) {
+        if (!is_among(job.id, done)) {
+            context.terminal.note(fmt::format("Job {} had already ended: {}.", job.id, printable(job.summary().state)));
+        } else if (context.json) {
+            report.push_back({{"id", job.id}, {"name", job.name}});
+        } else {
+            context.terminal.print_line(
+                fmt::format("{} job {} ({}).", options.past_tense, job.id, printable(job.name)));
+        }
+    }
+    if (context.json) context.terminal.print_json(report);
+    return 0;
+}
+
+}  // namespace
+
+void add_control(CLI::App& app, Context& context) {
+    const auto add = [&](Action action, const std::string& past_tense, const std::string& summary,
+                         const Strings& examples) {
+        auto added = add_command(app, context, {workflow::verb_of(action), "Control", summary, examples}, run_control);
+        added.second.action = action;
+        added.second.past_tense = past_tense;
+        bind_ids(added.first, added.second.ids,
+                 action == Action::cancel ? "The jobs" : "By default, the latest job from this folder");
+        return added;
+    };
+    auto [cancel, options] =
+        add(Action::cancel, "Cancelled", "Stop jobs", {"jsub cancel 812 813_2", "jsub cancel --name train"});
+    cancel.add_option("--name", options.name, "Every live job of yours with this name")->type_name("NAME");
+    cancel.add_flag("--all", options.all, "Every live job of yours on the cluster");
+    add(Action::hold, "Held", "Keep waiting jobs from starting", {"jsub hold 812"});
+    add(Action::release, "Released", "Let held jobs start", {"jsub release 812"});
+    add(Action::requeue, "Requeued", "Start jobs again, in the work folders that they have", {"jsub requeue 812"});
+}
+
+}  // namespace jsub::cli

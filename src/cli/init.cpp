@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+
+#include "jsub/cli/command.hpp"
+#include "jsub/cli/table.hpp"
+#include "jsub/config/store.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/workflow/setup.hpp"
+
+namespace jsub::cli {
+namespace {
+
+Json findings_json(const workflow::Findings& found) {
+    Json partitions = Json::array();
+    for (const slurm::Partition& partition : found.partitions) {
+        partitions.push_back({{"name", partition.name},
+                              {"default", partition.is_default},
+                              {"up", partition.up},
+                              {"time_limit", partition.time_limit},
+                              {"nodes", partition.nodes}});
+    }
+    return {{"cluster", found.profile.name},
+            {"default", found.is_default},
+            {"slurm", found.slurm_version},
+            {"root", found.profile.root_folder()},
+            {"userdir", found.profile.user_folder()},
+            {"conda", found.conda},
+            {"partitions", partitions},
+            {"missing", found.missing}};
+}
+
+void print_findings(Terminal& terminal, const workflow::Findings& found) {
+    const config::Profile& profile = found.profile;
+    terminal.print_line(fmt::format("Cluster {} is saved{}.\n",
+                                    terminal.out().styled(Style::bold, printable(profile.name)),
+                                    found.is_default ? " as your default" : ""));
+    const auto or_missing = [](const std::string& text, const char* otherwise) {
+        return text.empty() ? Cell{otherwise, Style::yellow} : Cell{text};
+    };
+    terminal.print(format_table(
+        {{}, {}},
+        {{{"Slurm", Style::dim}, or_missing(found.slurm_version, "not found")},
+         {{"conda", Style::dim}, or_missing(found.conda, "not found; `jsub config set conda PATH` names one")},
+         {{"User folder", Style::dim}, {profile.user_folder()}}},
+        terminal.out()));
+    std::vector<Row> rows;
+    for (const slurm::Partition& partition : found.partitions) {
+        rows.push_back({{partition.name},
+                        {std::to_string(partition.nodes)},
+                        {partition.time_limit},
+                        partition.up ? Cell{partition.is_default ? "default" : ""} : Cell{"down", Style::red}});
+    }
+    if (!rows.empty())
+        terminal.print('\n' + format_table({{"PARTITION"}, {"NODES", Column::Kind::number}, {"TIME LIMIT"}, {}}, rows,
+                                           terminal.out()));
+}
+
+int run_init(Context& context, const workflow::InitRequest& options) {
+    workflow::InitRequest request = options;
+    if (request.name.empty()) request.name = context.cluster_name;
+    const workflow::Findings found = workflow::init_cluster(request, context.terminal.events());
+    if (context.json) {
+        context.terminal.print_json(findings_json(found));
+    } else {
+        print_findings(context.terminal, found);
+    }
+
+    const std::string on_it = found.is_default ? "" : " -C " + found.profile.name;
+    if (found.missing == Strings{"rsync"}) {
+        context.terminal.note("\nThe cluster has no rsync, which `upload` and `download` need.");
+    } else if (!found.missing.empty()) {
+        throw Error(
+            Fault::failed, fmt::format("the cluster lacks {}", join(found.missing, ", ")),
+            fmt::format("If a line loads that, run `jsub config{0} set setup 'LINE'`, then `jsub init{0}`.", on_it));
+    }
+    if (!context.json)
+        context.terminal.note(
+            fmt::format("\nNext: run `jsub submit{}` in a folder that has a jsub.yaml or tuxiv.conf.", on_it));
+    return 0;
+}
+
+}  // namespace
+
+void add_init(CLI::App& app, Context& context) {
+    auto [command, options] =
+        add_command(app, context,
+                    {"init",
+                     "Set up",
+                     "Add a cluster, or look at it afresh",
+                     {"jsub init alice@login.example.edu", "jsub init gpu-login -J gateway.example.edu --name gpu",
+                      "jsub init --local"}},
+                    run_init);
+    CLI::Option* host =
+        command.add_option("HOST", options.host, "Anything that ssh takes; left out, the current cluster");
+    command.add_option("--name", options.name, "What to call the cluster; by default, its host")->type_name("NAME");
+    command.add_option("-F,--ssh-config", options.ssh_config, "An ssh config file to use in place of your own")
+        ->type_name("FILE");
+    command.add_option("-p,--port", options.port, "The ssh port")->type_name("PORT");
+    command.add_option("-J,--jump", options.jump, "A host to go through")->type_name("HOST");
+    command.add_flag("--local", options.local, "This machine is the login node")->excludes(host);
+}
+
+}  // namespace jsub::cli

@@ -1,0 +1,123 @@
+#include "jsub/cli/job_view.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "jsub/cli/table.hpp"
+#include "jsub/slurm/duration.hpp"
+#include "jsub/util/display.hpp"
+
+namespace jsub::cli {
+namespace {
+
+using workflow::Job;
+using workflow::Task;
+
+Style state_style(const Task& task) {
+    if (task.state == "COMPLETED") return Style::green;
+    if (task.state == "CANCELLED") return Style::dim;
+    if (task.state == "RUNNING") return Style::cyan;
+    return task.ended && task.state != "UNKNOWN" ? Style::red : Style::yellow;
+}
+
+std::string state_detail(const Task& task) {
+    if (!task.ended) return task.state == "PENDING" || task.nodes.empty() ? task.reason : task.nodes;
+    if (task.state != "FAILED") return "";
+    if (!task.exit) return task.reason;
+    if (task.exit->signal == 0) return fmt::format("exit {}", task.exit->code);
+    return fmt::format("exit {}, signal {}", task.exit->code, task.exit->signal);
+}
+
+std::map<std::string, size_t> count_states(const Job& job) {
+    std::map<std::string, size_t> counts;
+    for (const Task& task : job.tasks) ++counts[task.state];
+    return counts;
+}
+
+std::string array_detail(const Job& job) {
+    Strings parts;
+    for (const auto& [state, count] : count_states(job)) parts.push_back(fmt::format("{} {}", count, to_lower(state)));
+    return join(parts, ", ");
+}
+
+Json text_or_null(const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+}
+
+Json task_json(const Job& job, const Task& task, const std::string& id, const std::string& cluster) {
+    return {{"id", id},
+            {"name", job.name},
+            {"cluster", cluster},
+            {"state", task.state},
+            {"reason", task.reason},
+            {"exit_code", task.exit ? Json(task.exit->code) : Json()},
+            {"signal", task.exit ? Json(task.exit->signal) : Json()},
+            {"restarts", task.restarts},
+            {"partition", text_or_null(task.partition)},
+            {"nodes", text_or_null(task.nodes)},
+            {"submitted", moment_json(job.submitted)},
+            {"started", moment_json(task.started)},
+            {"ended", moment_json(task.finished)},
+            {"log", text_or_null(task.log)},
+            {"workdir", text_or_null(job.workdir_of(task))},
+            {"project", text_or_null(job.project)}};
+}
+
+bool is_folded(const Job& job, bool each_task) {
+    return !each_task && job.tasks.front().index && job.id == job.base_id();
+}
+
+}  // namespace
+
+std::string describe_state(const Task& task, const Stream& stream) {
+    const std::string detail = printable(state_detail(task));
+    return stream.styled(state_style(task), printable(task.state)) + (detail.empty() ? "" : " (" + detail + ')');
+}
+
+std::string jobs_table(const workflow::Status& status, bool each_task, const Stream& stream) {
+    std::vector<Row> rows;
+    const auto add_row = [&](const Job& job, const Task& task, const std::string& id, const std::string& detail) {
+        const std::chrono::seconds elapsed(
+            std::max<std::int64_t>((task.ended ? task.finished : status.now) - task.started, 0));
+        rows.push_back({{id},
+                        {job.name},
+                        {task.state, state_style(task)},
+                        {task.started != 0 ? slurm::format_duration(elapsed) : "-"},
+                        {task.partition},
+                        {format_moment(job.submitted, status.now)},
+                        {detail}});
+    };
+    for (const Job& job : status.jobs) {
+        if (is_folded(job, each_task)) {
+            add_row(job, job.summary(), job.id, array_detail(job));
+            continue;
+        }
+        for (const Task& task : job.tasks) add_row(job, task, job.id_of(task), state_detail(task));
+    }
+    using enum Column::Kind;
+    return format_table({{"ID"},
+                         {"NAME", elastic},
+                         {"STATE"},
+                         {"TIME", number},
+                         {"PARTITION", elastic},
+                         {"SUBMITTED"},
+                         {"DETAIL", elastic}},
+                        rows, stream);
+}
+
+Json jobs_json(const std::vector<Job>& jobs, bool each_task, const std::string& cluster) {
+    Json list = Json::array();
+    for (const Job& job : jobs) {
+        if (is_folded(job, each_task)) {
+            list.push_back(task_json(job, job.summary(), job.id, cluster));
+            list.back().update(
+                {{"log", nullptr}, {"workdir", text_or_null(job.workdir)}, {"tasks", count_states(job)}});
+            continue;
+        }
+        for (const Task& task : job.tasks) list.push_back(task_json(job, task, job.id_of(task), cluster));
+    }
+    return list;
+}
+
+}  // namespace jsub::cli

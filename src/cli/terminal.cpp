@@ -1,0 +1,105 @@
+#include "jsub/cli/terminal.hpp"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "jsub/slurm/duration.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/files.hpp"
+
+namespace jsub::cli {
+namespace {
+
+constexpr auto time_before_bar = std::chrono::milliseconds(300);
+constexpr auto time_between_frames = std::chrono::milliseconds(100);
+
+std::string progress_line(std::string_view label, std::uint64_t done, std::uint64_t total,
+                          std::chrono::duration<double> elapsed) {
+    const double rate = static_cast<double>(done) / elapsed.count();
+    const std::string speed = format_size(static_cast<std::uint64_t>(rate)) + "/s";
+    if (total == 0 || done == 0) return fmt::format("{} {}  {}", label, format_size(done), speed);
+
+    constexpr std::uint64_t cells = 20;
+    done = std::min(done, total);
+    std::string bar;
+    for (std::uint64_t cell = 0; cell < cells; ++cell) bar += cell < done * cells / total ? "█" : "░";
+    const std::chrono::seconds left(static_cast<std::int64_t>(static_cast<double>(total - done) / rate));
+    return fmt::format("{} {} {:3}% of {}  {}  {} left", label, bar, done * 100 / total, format_size(total), speed,
+                       slurm::format_duration(left));
+}
+
+}  // namespace
+
+Stream::Stream(int fd)
+    : fd_(fd),
+      is_terminal_(isatty(fd) != 0),
+      has_colour_(is_terminal_ && environment_variable("NO_COLOR").value_or("").empty() &&
+                  environment_variable("TERM") != "dumb") {}
+
+std::optional<size_t> Stream::width() const {
+    if (!is_terminal_) return std::nullopt;
+    winsize size{};
+    return ioctl(fd_, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string Stream::styled(Style style, std::string_view text) const {
+    if (!has_colour_ || style == Style::plain || text.empty()) return std::string(text);
+    return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(style), text);
+}
+
+void Stream::write(std::string_view bytes) const {
+    // A note that cannot be shown must not stop the work.
+    if (write_all(fd_, bytes) || fd_ == STDERR_FILENO) return;
+    if (errno == EPIPE) throw ReaderGone();
+    throw_errno("cannot write the output");
+}
+
+void Terminal::print(std::string_view bytes) {
+    clear_progress();
+    out_.write(bytes);
+}
+
+void Terminal::print_json(const Json& value) {
+    // ASCII only, so that no name can carry a control character to the terminal.
+    print_line(value.dump(2, ' ', true, Json::error_handler_t::replace));
+}
+
+void Terminal::print_aside(std::string_view bytes) {
+    clear_progress();
+    err_.write(bytes);
+}
+
+void Terminal::report(const Error& error) {
+    note(err_.styled(Style::red, "jsub: ") + printable_lines(error.what()));
+    if (!error.hint().empty()) note(printable_lines(error.hint()));
+}
+
+void Terminal::progress(std::string_view label, std::uint64_t done, std::uint64_t total) {
+    if (!err_.is_terminal()) return;
+    const auto now = Clock::now();
+    if (!progress_started_) progress_started_ = now;
+    if (now - *progress_started_ < time_before_bar || now - progress_drawn_ < time_between_frames) return;
+    progress_drawn_ = now;
+    bar_is_shown_ = true;
+    err_.write('\r' +
+               fit_width(progress_line(label, done, total, now - *progress_started_), err_.width().value_or(80) - 1) +
+               "\x1b[K");
+}
+
+void Terminal::clear_progress() {
+    progress_started_.reset();
+    if (std::exchange(bar_is_shown_, false)) err_.write("\r\x1b[K");
+}
+
+workflow::Events Terminal::events() {
+    return {.note = [this](const std::string& line) { note(line); },
+            .progress = [this](std::string_view label, std::uint64_t done,
+                               std::uint64_t total) { progress(label, done, total); },
+            .chatter = [this](std::string_view text) { print_aside(text); },
+            .shows_progress = err_.is_terminal()};
+}
+
+}  // namespace jsub::cli

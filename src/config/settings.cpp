@@ -1,0 +1,136 @@
+#include "jsub/config/settings.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "jsub/util/display.hpp"
+#include "jsub/util/error.hpp"
+
+namespace jsub::config {
+namespace {
+
+constexpr std::string_view defaults_prefix = "defaults.";
+
+struct ValueKind {
+    std::string_view description;
+    bool (*fits)(std::string_view);
+};
+
+constexpr ValueKind any_text{"one line of text", [](std::string_view) { return true; }};
+constexpr ValueKind ssh_word{"one word that does not start with a dash",
+                             [](std::string_view v) { return !v.starts_with('-') && words(v).size() == 1; }};
+constexpr ValueKind boolean{"true or false", [](std::string_view v) { return v == "true" || v == "false"; }};
+constexpr ValueKind port_number{"a port number", [](std::string_view v) { return parse_number<std::uint16_t>(v) > 0; }};
+constexpr ValueKind whole_number{"a whole number",
+                                 [](std::string_view v) { return parse_number<std::uint64_t>(v).has_value(); }};
+constexpr ValueKind byte_size{"a size such as 500M or 4G",
+                              [](std::string_view v) { return parse_size(v).has_value(); }};
+constexpr ValueKind cluster_path{
+    "a path on the cluster, with ~/ for your home and no variables or backslashes", [](std::string_view v) {
+        const bool other_home = v.starts_with('~') && v != "~" && !v.starts_with("~/");
+        return !other_home && !v.starts_with('$') && !contains(v, "/$") && !contains(v, "\\");
+    }};
+
+struct Setting {
+    std::string_view key;
+    std::string Profile::*field;
+    const ValueKind* kind;
+    std::string_view built_in = {};
+};
+
+constexpr std::array settings = {
+    Setting{"host", &Profile::host, &ssh_word},
+    Setting{"local", &Profile::local, &boolean},
+    Setting{"user", &Profile::user, &ssh_word},
+    Setting{"key", &Profile::key, &any_text},
+    Setting{"port", &Profile::port, &port_number},
+    Setting{"jump", &Profile::jump, &ssh_word},
+    Setting{"ssh_config", &Profile::ssh_config, &any_text},
+    Setting{"root", &Profile::root, &cluster_path, "~/jsub"},
+    Setting{"userdir", &Profile::userdir, &cluster_path},
+    Setting{"dataset_dir", &Profile::dataset_dir, &cluster_path},
+    Setting{"conda", &Profile::conda, &cluster_path},
+    Setting{"max_size", &Profile::max_size, &byte_size, "1G"},
+    Setting{"max_files", &Profile::max_files, &whole_number, "200000"},
+    Setting{"found.home", &Profile::home, &any_text},
+    Setting{"found.account", &Profile::account, &any_text},
+    Setting{"found.foreign_home", &Profile::foreign_home, &any_text},
+    Setting{"found.plain_queries", &Profile::plain_queries, &boolean},
+};
+
+const Setting& find_setting(std::string_view key) {
+    const auto* found = std::ranges::find(settings, key, &Setting::key);
+    if (found != settings.end()) return *found;
+
+    Strings keys = {"setup"};
+    for (const Setting& setting : settings) {
+        if (!setting.key.starts_with("found.")) keys.emplace_back(setting.key);
+    }
+    throw Error(
+        Fault::usage, fmt::format("unknown setting '{}'", key),
+        did_you_mean(key, keys,
+                     fmt::format("The settings are {}, and defaults.OPTION for sbatch, such as defaults.partition.",
+                                 join(keys, ", "))));
+}
+
+}  // namespace
+
+Strings get_setting(const Profile& profile, std::string_view key) {
+    if (key == "setup") return profile.setup;
+    if (key == "userdir" && profile.userdir.empty()) return {get_setting(profile, "root").front() + "/user"};
+    if (key.starts_with(defaults_prefix)) {
+        const auto found = profile.defaults.find(std::string(key.substr(defaults_prefix.size())));
+        return found != profile.defaults.end() ? Strings{found->second} : Strings{};
+    }
+    const Setting& setting = find_setting(key);
+    const std::string& value = profile.*setting.field;
+    if (!value.empty()) return {value};
+    return setting.built_in.empty() ? Strings{} : Strings{std::string(setting.built_in)};
+}
+
+void set_setting(Profile& profile, std::string_view key, const Strings& values) {
+    if (key == "setup") {
+        profile.setup = values;
+        std::erase(profile.setup, "");
+        return;
+    }
+    const Setting* setting = key.starts_with(defaults_prefix) ? nullptr : &find_setting(key);
+    if (values.size() > 1) {
+        throw Error(Fault::usage, fmt::format("'{}' takes one value", key), "Put a value that has spaces in quotes.");
+    }
+    const std::string value = values.empty() ? "" : values.front();
+    const ValueKind& kind = setting != nullptr ? *setting->kind : any_text;
+    if (!value.empty() &&
+        (value.find_first_of(std::string_view("\n\r\0", 3)) != std::string::npos || !kind.fits(value))) {
+        throw Error(Fault::usage, fmt::format("'{}' cannot be '{}'", key, printable(value)),
+                    fmt::format("Give {}.", kind.description));
+    }
+
+    if (setting != nullptr) {
+        profile.*setting->field = value;
+    } else if (const std::string option(key.substr(defaults_prefix.size())); value.empty()) {
+        profile.defaults.erase(option);
+    } else {
+        profile.defaults[option] = value;
+    }
+}
+
+std::vector<std::pair<std::string, Strings>> given_settings(const Profile& profile) {
+    std::vector<std::pair<std::string, Strings>> given;
+    for (const Setting& setting : settings) {
+        if (!(profile.*setting.field).empty()) given.emplace_back(setting.key, Strings{profile.*setting.field});
+    }
+    if (!profile.setup.empty()) given.emplace_back("setup", profile.setup);
+    for (const auto& [option, value] : profile.defaults)
+        given.emplace_back(std::string(defaults_prefix) + option, Strings{value});
+    std::stable_partition(given.begin(), given.end(),
+                          [](const auto& entry) { return !entry.first.starts_with("found."); });
+    return given;
+}
+
+bool affects_findings(std::string_view key) {
+    return is_among(key, Strings{"host", "local", "user", "port", "jump", "ssh_config", "setup"});
+}
+
+}  // namespace jsub::config

@@ -1,0 +1,165 @@
+#include "jsub/config/store.hpp"
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include <set>
+
+#include "jsub/config/settings.hpp"
+#include "jsub/util/error.hpp"
+
+namespace jsub::config {
+namespace {
+
+constexpr int format_version = 1;
+
+fs::path xdg_folder(const std::string& variable, const std::string& in_home) {
+    const fs::path folder = environment_variable(variable).value_or("");
+    return (folder.is_absolute() ? folder : home_folder() / in_home) / "jsub";
+}
+
+class ConfigReader {
+public:
+    explicit ConfigReader(std::string file_name) : file_name_(std::move(file_name)) {}
+
+    [[nodiscard]] Config read(const std::string& text) const {
+        try {
+            return read_config(YAML::Load(text));
+        } catch (const YAML::Exception& error) {
+            fail(error.mark, error.msg, "Mend that line; indent with spaces, not tabs.");
+        }
+    }
+
+private:
+    [[noreturn]] void fail(const YAML::Mark& at, const std::string& message, const std::string& hint) const {
+        throw Error(Fault::usage, fmt::format("{}:{}:{}: {}", file_name_, at.line + 1, at.column + 1, message), hint);
+    }
+
+    [[nodiscard]] std::vector<std::pair<YAML::Node, YAML::Node>> entries(const YAML::Node& node) const {
+        if (!node.IsMap() && !node.IsNull())
+            fail(node.Mark(), "expected lines of the form `key: value`", "Mend that line.");
+        std::vector<std::pair<YAML::Node, YAML::Node>> found;
+        std::set<std::string> seen;
+        for (const auto& entry : node) {
+            if (!seen.insert(entry.first.Scalar()).second) {
+                fail(entry.first.Mark(), fmt::format("'{}' is given twice", entry.first.Scalar()), "Keep one of them.");
+            }
+            found.emplace_back(entry.first, entry.second);
+        }
+        return found;
+    }
+
+    void read_settings(const YAML::Node& node, const std::string& prefix, Profile& profile) const {
+        for (const auto& [key, value] : entries(node)) {
+            const std::string name = prefix + key.Scalar();
+            if (name == "defaults" || name == "found") {
+                read_settings(value, name + '.', profile);
+                continue;
+            }
+            try {
+                const Strings one = value.IsScalar() ? Strings{value.Scalar()} : Strings{};
+                set_setting(profile, name, value.IsSequence() || value.IsMap() ? value.as<Strings>() : one);
+            } catch (const Error& error) {
+                fail(key.Mark(), error.what(), error.hint());
+            }
+        }
+    }
+
+    [[nodiscard]] Config read_config(const YAML::Node& top) const {
+        if (top.IsMap() && top["version"] && top["version"].as<int>() > format_version) {
+            fail(top["version"].Mark(), "this file was written by a newer jsub", "Upgrade jsub.");
+        }
+        Config config;
+        for (const auto& [key, value] : entries(top)) {
+            if (key.Scalar() == "default") {
+                config.default_cluster = value.Scalar();
+            } else if (key.Scalar() == "first_cluster") {
+                read_settings(value, "", config.first);
+            } else if (key.Scalar() == "clusters") {
+                for (const auto& [name, given] : entries(value)) {
+                    config.clusters.emplace_back().name = name.Scalar();
+                    read_settings(given, "", config.clusters.back());
+                }
+            } else if (key.Scalar() != "version") {
+                fail(key.Mark(), fmt::format("unknown key '{}'", key.Scalar()),
+                     did_you_mean(key.Scalar(), {"version", "default", "clusters"},
+                                  "Settings go under `clusters:` and the cluster's name."));
+            }
+        }
+        return config;
+    }
+
+    std::string file_name_;
+};
+
+YAML::Node settings_node(const Profile& profile) {
+    YAML::Node node(YAML::NodeType::Map);
+    for (const auto& [key, values] : given_settings(profile)) {
+        const auto parts = split(key, '.', 2);
+        if (key == "setup") {
+            node[key] = values;
+        } else if (parts.size() == 2) {
+            node[std::string(parts[0])][std::string(parts[1])] = values.front();
+        } else {
+            node[key] = values.front();
+        }
+    }
+    return node;
+}
+
+}  // namespace
+
+Profile* Config::find(std::string_view name) {
+    const auto found = std::ranges::find(clusters, name, &Profile::name);
+    return found != clusters.end() ? &*found : nullptr;
+}
+
+Profile& Config::select(std::string_view name) {
+    if (clusters.empty()) {
+        throw Error(Fault::usage, "no cluster is set up yet",
+                    "Run `jsub init HOST`, with the HOST that you give to ssh.");
+    }
+    if (name.empty()) name = default_cluster.empty() ? clusters.front().name : default_cluster;
+    if (Profile* profile = find(name)) return *profile;
+
+    Strings names;
+    for (const Profile& profile : clusters) names.push_back(profile.name);
+    throw Error(
+        Fault::usage, fmt::format("no cluster is named '{}'", name),
+        did_you_mean(name, names,
+                     fmt::format("You have {}. `jsub init HOST --name NAME` adds another.", join(names, ", "))));
+}
+
+fs::path config_path() {
+    return xdg_folder("XDG_CONFIG_HOME", ".config") / "config.yaml";
+}
+
+fs::path cache_folder() {
+    return xdg_folder("XDG_CACHE_HOME", ".cache");
+}
+
+Config parse_config(const std::string& text, const std::string& file_name) {
+    return ConfigReader(file_name).read(text);
+}
+
+std::string format_config(const Config& config) {
+    YAML::Node top;
+    top["version"] = format_version;
+    if (!config.default_cluster.empty()) top["default"] = config.default_cluster;
+    if (!given_settings(config.first).empty()) top["first_cluster"] = settings_node(config.first);
+    for (const Profile& profile : config.clusters) top["clusters"][profile.name] = settings_node(profile);
+    return YAML::Dump(top) + '\n';
+}
+
+Config load_config() {
+    return parse_config(read_file(config_path()).value_or(""), config_path());
+}
+
+void update_config(const std::function<void(Config&)>& change) {
+    const Fd held = lock(config_path().parent_path() / ".lock");
+    Config config = load_config();
+    change(config);
+    replace_file(config_path(), format_config(config));
+}
+
+}  // namespace jsub::config

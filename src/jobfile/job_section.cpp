@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+
+#include "jsub/jobfile/sections.hpp"
+#include "jsub/util/shell.hpp"
+
+namespace jsub::jobfile {
+namespace {
+
+// `- name: value` is an entry of a mapping. `- NAME=a: b` only looks like one to YAML.
+bool is_mapping_item(const YAML::Node& item) {
+    return item.IsMap() && (item.size() == 0 || item.begin()->first.Scalar().find_first_of("= ") == std::string::npos);
+}
+
+slurm::Option read_option_entry(Document& document, const Document::Entry& entry) {
+    std::optional<std::string> value;
+    if (!entry.value.IsNull()) value = join(document.texts(entry.value), ",");
+    return document.at_place_of(entry.key, [&] { return slurm::make_option(entry.key.Scalar(), value); });
+}
+
+std::vector<slurm::Option> read_options(Document& document, const YAML::Node& node) {
+    std::vector<slurm::Option> options;
+    for (const YAML::Node& item : document.items(node)) {
+        if (is_mapping_item(item)) {
+            for (const auto& entry : document.entries(item, "`general`"))
+                options.push_back(read_option_entry(document, entry));
+            continue;
+        }
+        const std::string text = document.shell_text(item);
+        options.push_back(document.at_place_of(item, [&] {
+            const slurm::Option option = slurm::parse_option(text);
+            return option.value ? slurm::make_option(option.name, unquote(*option.value)) : option;
+        }));
+    }
+    return options;
+}
+
+Variable parse_variable(std::string_view text) {
+    if (text.starts_with("export ")) text = trim(text.substr(7));
+    const auto halves = split(text, '=', 2);
+    Variable variable{std::string(trim(halves.front()))};
+    if (halves.size() == 1) return variable;
+    const std::string_view value = trim(halves.back());
+    variable.value = unquote(value);
+    variable.expands = !value.starts_with('\'') || *variable.value == value;
+    return variable;
+}
+
+std::vector<Variable> read_variables(Document& document, const YAML::Node& node) {
+    std::vector<Variable> variables;
+    const auto add = [&](const YAML::Node& at, Variable variable) {
+        if (!is_variable_name(variable.name)) {
+            document.fail(at, fmt::format("'{}' cannot be the name of a variable", variable.name),
+                          "Write NAME=value, or just NAME to pass a secret from your own environment.");
+        }
+        variables.push_back(std::move(variable));
+    };
+    for (const YAML::Node& item : document.items(node)) {
+        if (!is_mapping_item(item)) {
+            add(item, parse_variable(document.shell_text(item)));
+            continue;
+        }
+        for (const auto& [key, value] : document.entries(item, "`env`")) {
+            add(key, {key.Scalar(), value.IsNull() ? std::nullopt : std::optional(document.text(value))});
+        }
+    }
+    return variables;
+}
+
+Strings read_modules(Document& document, const YAML::Node& node) {
+    Strings modules;
+    for (const YAML::Node& item : document.items(node)) {
+        for (const std::string& word : words(document.text(item))) {
+            if (word.starts_with('-')) {
+                document.fail(item, fmt::format("'{}' is not the name of a module", word),
+                              "Put other `module` commands under `setup:`.");
+            }
+            if (word != "module" && word != "load") modules.push_back(word);
+        }
+    }
+    return modules;
+}
+
+}  // namespace
+
+void read_job(Document& document, const YAML::Node& node, JobSpec& spec) {
+    document.read_keys(node, "`job`",
+                       {
+                           {"name", [&](const YAML::Node& value) { spec.name = document.text(value); }},
+                           {"general", [&](const YAML::Node& value) { spec.options = read_options(document, value); }},
+                           {"module", [&](const YAML::Node& value) { spec.modules = read_modules(document, value); }},
+                           {"env", [&](const YAML::Node& value) { spec.variables = read_variables(document, value); }},
+                           {"setup", [&](const YAML::Node& value) { spec.setup = read_commands(document, value); }},
+                           {"log", [&](const YAML::Node& value) { spec.log = document.text(value); }},
+                       },
+                       where_key_belongs);
+}
+
+}  // namespace jsub::jobfile

@@ -1,0 +1,5 @@
+#include "jsub/cli/app.hpp"
+
+int main(int argc, char** argv) {
+    return jsub::cli::run({argv, argv + argc});
+}

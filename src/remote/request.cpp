@@ -1,0 +1,44 @@
+#include "jsub/remote/request.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/util/embedded.hpp"
+#include "jsub/util/error.hpp"
+#include "jsub/util/shell.hpp"
+
+namespace jsub::remote {
+namespace {
+
+// bash reads a pipe a byte at a time, so comments and indentation stay behind.
+std::string script_text(const std::string& name) {
+    std::string text;
+    for (std::string_view line : records(embedded("remote/" + name + ".sh"))) {
+        line = trim(line);
+        if (!line.empty() && !line.starts_with('#')) text.append(line) += '\n';
+    }
+    return text;
+}
+
+}  // namespace
+
+std::string loader_command(Shell shell) {
+    const std::string line(trim(script_text("loader")));
+    return shell == Shell::login ? line : replace_all(line, " -lc ", " -c ");
+}
+
+std::string loader_input(const Request& request, const std::string& marker) {
+    std::string text = script_text("guard") + fmt::format("in_marker={}\n", marker);
+    for (const auto& [name, value] : request.inputs) {
+        const auto* list = std::get_if<Strings>(&value);
+        text +=
+            fmt::format("in_{}={}\n", name,
+                        list != nullptr ? '(' + shell_join(*list) + ')' : shell_quote(std::get<std::string>(value)));
+    }
+    if (contains(text, std::string_view("\0", 1)))
+        throw Error(Fault::usage, "a name or value holds a NUL character", "Remove it.");
+    for (const std::string& name : request.scripts) text += script_text(name);
+    // A start-up file that reads a few lines gets only empty ones.
+    return std::string(16, '\n') + text + script_text("serve") + '\0';
+}
+
+}  // namespace jsub::remote

@@ -1,0 +1,64 @@
+#include "jsub/slurm/log_pattern.hpp"
+
+#include "jsub/util/text.hpp"
+
+namespace jsub::slurm {
+namespace {
+
+struct PatternPiece {
+    std::string_view text;
+    char letter = 0;  // 0 for plain text
+    size_t width = 0;
+};
+
+std::vector<PatternPiece> pieces_of(std::string_view pattern) {
+    constexpr size_t widest = 10;
+    std::vector<PatternPiece> pieces;
+    while (!pattern.empty()) {
+        const size_t letter = pattern.find_first_not_of("0123456789", 1);
+        if (pattern.starts_with('%') && letter != std::string_view::npos &&
+            contains("%AabJjNnstux", pattern.substr(letter, 1))) {
+            const size_t width = parse_number<size_t>(pattern.substr(1, letter - 1)).value_or(0);
+            pieces.push_back({pattern.substr(0, letter + 1), pattern[letter], std::min(width, widest)});
+        } else {
+            pieces.push_back({pattern.substr(0, pattern.find('%', 1))});
+        }
+        pattern.remove_prefix(pieces.back().text.size());
+    }
+    return pieces;
+}
+
+}  // namespace
+
+std::string fill_pattern(std::string_view pattern, const PatternValues& values) {
+    std::string filled;
+    for (const PatternPiece& piece : pieces_of(pattern)) {
+        const auto value = values.find(piece.letter);
+        if (value == values.end()) {
+            filled += piece.text;
+            continue;
+        }
+        const std::string& text = value->second;
+        if (is_digits(text) && text.size() < piece.width) filled.append(piece.width - text.size(), '0');
+        filled += literal_pattern(text);
+    }
+    return filled;
+}
+
+std::string expand_pattern(std::string_view pattern, const PatternValues& values) {
+    return replace_all(fill_pattern(pattern, values), "%%", "%");
+}
+
+std::string pattern_letters(std::string_view pattern) {
+    std::string letters;
+    for (const PatternPiece& piece : pieces_of(pattern)) {
+        if (piece.letter != 0 && piece.letter != '%') letters += piece.letter;
+    }
+    return letters;
+}
+
+std::string literal_pattern(std::string_view text) {
+    return replace_all(text, "%", "%%");
+}
+
+}  // namespace jsub::slurm

@@ -1,0 +1,146 @@
+#include "jsub/snapshot/index.hpp"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "jsub/snapshot/reading.hpp"
+
+namespace jsub::snapshot {
+namespace {
+
+constexpr std::string_view index_header = "jsub index 1";
+constexpr std::string_view index_footer = "end";
+
+// Past these, a job would spend more on unpacking and deleting than a submit does on sending the rest again.
+constexpr std::uint64_t tolerated_dropped_bytes = 8 << 20;
+constexpr size_t tolerated_dropped_files = 2000;
+
+template <typename Number>
+bool take_number(std::string_view& text, Number& number) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc() || end == text.data() + text.size()) return false;
+    text.remove_prefix(end - text.data() + 1);
+    return true;
+}
+
+bool parse_record(std::string_view record, Index& index) {
+    const char kind = record.empty() ? '\0' : record.front();
+    record.remove_prefix(kind == '\0' ? 0 : 1);
+    if (kind == 'P') {
+        Layer& layer = index.emplace_back();
+        if (!take_number(record, layer.dropped_bytes)) return false;
+        layer.pack = record;
+        return true;
+    }
+    if (index.empty()) return false;
+    if (kind == 'D') {
+        index.back().dropped.emplace_back(record);
+        return true;
+    }
+    Stamp stamp;
+    const bool has_stamp = take_number(record, stamp.size) && take_number(record, stamp.mode) &&
+                           take_number(record, stamp.inode) && take_number(record, stamp.modified_ns) &&
+                           take_number(record, stamp.changed_ns);
+    const size_t space = record.find(' ');
+    if (kind != 'F' || !has_stamp || space == std::string_view::npos) return false;
+    index.back().files.push_back({std::string(record.substr(space + 1)), stamp, std::string(record.substr(0, space))});
+    return true;
+}
+
+// Refreshes the stamp if only that has changed.
+bool is_unchanged(PackedFile& packed, const File& file, const fs::path& folder) {
+    if (packed.stamp == file.stamp) return true;
+    if (packed.stamp.size != file.stamp.size || packed.stamp.mode != file.stamp.mode) return false;
+    const auto now = hash_file(folder, file.path);
+    if (!now || now->hash != packed.hash || now->stamp.mode != packed.stamp.mode) return false;
+    packed.stamp = now->stamp;
+    return true;
+}
+
+std::uint64_t live_bytes(const Layer& layer) {
+    return std::accumulate(layer.files.begin(), layer.files.end(), std::uint64_t{0},
+                           [](std::uint64_t sum, const PackedFile& file) { return sum + file.stamp.size; });
+}
+
+void retire_layers(Index& index) {
+    std::erase_if(index, [](const Layer& layer) {
+        return layer.files.empty() || layer.dropped.size() > tolerated_dropped_files ||
+               layer.dropped_bytes > std::max(tolerated_dropped_bytes, live_bytes(layer));
+    });
+    if (index.size() < max_layers) return;
+    // The lighter half goes into the next pack.
+    while (index.size() > max_layers / 2) index.erase(std::ranges::min_element(index, {}, live_bytes));
+}
+
+}  // namespace
+
+std::string format_index(const Index& index) {
+    std::string text = std::string(index_header) + '\0';
+    fmt::memory_buffer numbers;
+    for (const Layer& layer : index) {
+        text += fmt::format("P{} {}", layer.dropped_bytes, layer.pack) + '\0';
+        for (const std::string& path : layer.dropped) text.append("D").append(path) += '\0';
+        for (const auto& [path, stamp, hash] : layer.files) {
+            numbers.clear();
+            fmt::format_to(fmt::appender(numbers), FMT_COMPILE("F{} {} {} {} {} "), stamp.size, stamp.mode, stamp.inode,
+                           stamp.modified_ns, stamp.changed_ns);
+            text.append(numbers.data(), numbers.size()).append(hash).append(" ").append(path) += '\0';
+        }
+    }
+    return text.append(index_footer);
+}
+
+Index parse_index(std::string_view text) {
+    const auto all = records(text, '\0');
+    if (all.size() < 2 || all.front() != index_header || all.back() != index_footer) return {};
+    Index index;
+    const bool is_whole = std::all_of(all.begin() + 1, all.end() - 1,
+                                      [&](std::string_view record) { return parse_record(record, index); });
+    return is_whole ? std::move(index) : Index{};
+}
+
+Strings unpack_steps(const Index& index) {
+    Strings steps;
+    for (const Layer& layer : index) {
+        steps.push_back(layer.pack);
+        for (const std::string& path : layer.dropped) steps.push_back("./" + path);
+    }
+    return steps;
+}
+
+Update plan_update(Index last, const Scan& scan) {
+    const auto find = [&](const std::string& path) {
+        const auto found = std::ranges::lower_bound(scan.files, path, {}, &File::path);
+        return found != scan.files.end() && found->path == path ? found : scan.files.end();
+    };
+    for (Layer& layer : last) {
+        std::vector<PackedFile> live;
+        for (PackedFile& packed : layer.files) {
+            const auto file = find(packed.path);
+            if (file != scan.files.end() && is_unchanged(packed, *file, scan.folder)) {
+                live.push_back(std::move(packed));
+            } else {
+                layer.dropped_bytes += packed.stamp.size;
+                layer.dropped.push_back(std::move(packed.path));
+            }
+        }
+        layer.files = std::move(live);
+    }
+    retire_layers(last);
+
+    std::vector<bool> is_kept(scan.files.size());
+    for (const Layer& layer : last) {
+        for (const PackedFile& packed : layer.files) is_kept[find(packed.path) - scan.files.begin()] = true;
+    }
+    Update update{std::move(last), {}};
+    for (size_t i = 0; i < scan.files.size(); ++i) {
+        if (is_kept[i]) continue;
+        update.to_send.push_back(scan.files[i]);
+        update.bytes_to_send += scan.files[i].stamp.size;
+    }
+    return update;
+}
+
+}  // namespace jsub::snapshot

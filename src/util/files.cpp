@@ -1,0 +1,119 @@
+#include "jsub/util/files.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pwd.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+
+#include "jsub/util/error.hpp"
+#include "jsub/util/interrupt.hpp"
+
+namespace jsub {
+namespace {
+
+Fd open_lock_file(const fs::path& path) {
+    make_private_folder(path.parent_path());
+    Fd file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+    if (!file) throw_errno("cannot open " + path.string());
+    return file;
+}
+
+// Whether a failed read or write is worth repeating. Waits if the descriptor is non-blocking.
+bool can_retry(int fd, short event) {
+    throw_if_interrupted();
+    if (errno != EAGAIN) return errno == EINTR;
+    pollfd ready{fd, event, 0};
+    poll(&ready, 1, -1);
+    return true;
+}
+
+}  // namespace
+
+Fd::~Fd() {
+    if (number_ >= 0) close(number_);
+}
+
+void read_all(int fd, const std::string& name, const Sink& sink) {
+    std::array<char, 1 << 16> buffer;
+    while (const ssize_t count = read(fd, buffer.data(), buffer.size())) {
+        if (count < 0 && !can_retry(fd, POLLIN)) throw_errno("cannot read " + name);
+        if (count > 0) sink({buffer.data(), static_cast<size_t>(count)});
+    }
+}
+
+bool write_all(int fd, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t count = write(fd, bytes.data(), bytes.size());
+        if (count < 0 && !can_retry(fd, POLLOUT)) return false;
+        if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
+    }
+    return true;
+}
+
+std::optional<std::string> read_file(const fs::path& path) {
+    const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
+    if (!file) throw_errno("cannot read " + path.string());
+    std::string bytes;
+    read_all(file.get(), path, [&](std::string_view piece) { bytes += piece; });
+    return bytes;
+}
+
+void replace_file(const fs::path& path, std::string_view bytes) {
+    make_private_folder(path.parent_path());
+    const fs::path target = fs::weakly_canonical(path);
+    std::string temporary = target.string() + ".XXXXXX";
+    const Fd file(mkostemp(temporary.data(), O_CLOEXEC));
+    if (!file) throw_errno("cannot write " + path.string());
+
+    struct stat old {};
+    if (stat(target.c_str(), &old) == 0) fchmod(file.get(), old.st_mode);
+    if (!write_all(file.get(), bytes) || rename(temporary.c_str(), target.c_str()) != 0) {
+        const int reason = errno;
+        unlink(temporary.c_str());
+        errno = reason;
+        throw_errno("cannot write " + path.string());
+    }
+}
+
+void make_private_folder(const fs::path& path) {
+    if (path.empty() || fs::is_directory(path)) return;
+    make_private_folder(path.parent_path());
+    if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) throw_errno("cannot create " + path.string());
+}
+
+Fd try_lock(const fs::path& path) {
+    Fd file = open_lock_file(path);
+    if (flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
+    if (errno != EWOULDBLOCK) throw_errno("cannot lock " + path.string());
+    return {};
+}
+
+Fd lock(const fs::path& path) {
+    Fd file = open_lock_file(path);
+    while (flock(file.get(), LOCK_EX) != 0) {
+        if (errno != EINTR) throw_errno("cannot lock " + path.string());
+        throw_if_interrupted();
+    }
+    return file;
+}
+
+std::optional<std::string> environment_variable(const std::string& name) {
+    const char* value = std::getenv(name.c_str());
+    return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+fs::path home_folder() {
+    if (const std::string home = environment_variable("HOME").value_or(""); !home.empty()) return home;
+    const passwd* user = getpwuid(getuid());
+    if (user == nullptr) throw Error(Fault::failed, "cannot find your home folder", "Set HOME.");
+    return user->pw_dir;
+}
+
+}  // namespace jsub

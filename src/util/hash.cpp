@@ -1,0 +1,46 @@
+#include "jsub/util/hash.hpp"
+
+#include <fmt/format.h>
+#include <openssl/evp.h>
+
+#include <array>
+#include <random>
+
+#include "jsub/util/error.hpp"
+
+namespace jsub {
+
+Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+    if (!context_ || EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) != 1) {
+        throw Error(Fault::failed, "OpenSSL offers no SHA-256");
+    }
+}
+
+void Sha256::add(std::string_view bytes) {
+    EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
+}
+
+std::string Sha256::finish() {
+    std::array<unsigned char, 32> digest{};
+    EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr);
+    return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+std::string sha256(std::string_view bytes) {
+    Sha256 hash;
+    hash.add(bytes);
+    return hash.finish();
+}
+
+std::string short_hash(std::string_view bytes) {
+    return sha256(bytes).substr(0, 16);
+}
+
+std::string random_hex(size_t digits) {
+    std::random_device source;
+    std::string text;
+    while (text.size() < digits) text += fmt::format("{:08x}", source());
+    return text.substr(0, digits);
+}
+
+}  // namespace jsub

@@ -1,0 +1,85 @@
+#include "jsub/workflow/control.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+namespace jsub::workflow {
+namespace {
+
+bool fits(Action action, const Task& task) {
+    if (action == Action::requeue) return task.state != "PENDING";
+    return !task.ended && (action != Action::hold || task.state != "RUNNING");
+}
+
+// The job as Slurm must be told it. scontrol fails if an id covers a task that the action does not fit.
+std::string slurm_id(Action action, const Job& job) {
+    // The parts of a heterogeneous job go together.
+    if (contains(job.id, "+")) return job.id.substr(0, job.id.find('+'));
+    Strings indexes;
+    for (const Task& task : job.tasks) {
+        if (task.index && fits(action, task)) indexes.push_back(std::to_string(*task.index));
+    }
+    const bool is_part = action != Action::cancel && !indexes.empty() && indexes.size() < job.tasks.size();
+    return is_part ? fmt::format("{}_[{}]", job.id, join(indexes, ",")) : job.id;
+}
+
+void check_fits(Action action, const Job& job) {
+    if (std::ranges::any_of(job.tasks, [&](const Task& task) { return fits(action, task); })) return;
+    const std::string state = job.summary().state;
+    if (action == Action::hold || action == Action::release) {
+        throw Error(
+            Fault::failed,
+            fmt::format("job {} is {}, and only a waiting job can be {}", job.id, state,
+                        action == Action::hold ? "held" : "released"),
+            job.ended() ? "`jsub submit` queues a new one." : fmt::format("`jsub cancel {}` stops it.", job.id));
+    }
+    if (action == Action::requeue) {
+        throw Error(Fault::failed, fmt::format("job {} is already waiting in the queue", job.id),
+                    fmt::format("`jsub ps {}` shows why.", job.id));
+    }
+}
+
+}  // namespace
+
+std::string verb_of(Action action) {
+    static const std::map<Action, std::string> verbs = {
+        {Action::cancel, "cancel"}, {Action::hold, "hold"}, {Action::release, "release"}, {Action::requeue, "requeue"}};
+    return verbs.at(action);
+}
+
+Strings control_jobs(Cluster& cluster, Action action, const std::vector<Job>& jobs) {
+    struct Batch {
+        Strings ids;
+        Strings marks;
+    };
+    std::map<std::string, Batch> batches;
+    Strings acted_on;
+    for (const Job& job : jobs) {
+        check_fits(action, job);
+        if (action == Action::cancel && job.ended()) continue;
+        Batch& batch = batches[job.slurm_cluster];
+        if (const std::string id = slurm_id(action, job); !is_among(id, batch.ids)) batch.ids.push_back(id);
+        acted_on.push_back(job.id);
+        if (action != Action::cancel || job.token.empty()) continue;
+
+        const std::string mark = fmt::format("runs/{}/state/cancelled", job.token);
+        const bool is_one_task = job.id != job.base_id();
+        if (!is_one_task)
+            batch.marks.insert(batch.marks.end(),
+                               {mark, job.tasks.front().index ? "0" : std::to_string(job.summary().restarts)});
+        for (const Task& task : job.tasks) {
+            if (!task.index || task.ended || (!is_one_task && task.restarts == 0)) continue;
+            batch.marks.insert(batch.marks.end(),
+                               {fmt::format("{}.{}", mark, *task.index), std::to_string(task.restarts)});
+        }
+    }
+    for (const auto& [slurm_cluster, batch] : batches) {
+        cluster.query(
+            {{"slurm", "control"},
+             {{"action", verb_of(action)}, {"cluster", slurm_cluster}, {"ids", batch.ids}, {"marks", batch.marks}}});
+    }
+    return acted_on;
+}
+
+}  // namespace jsub::workflow

@@ -1,0 +1,57 @@
+#include "jsub/workflow/files.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "jsub/util/display.hpp"
+#include "jsub/util/shell.hpp"
+
+namespace jsub::workflow {
+
+remote::Reply query_path(Cluster& cluster, const std::string& path, remote::Request request) {
+    const std::string user_folder = cluster.profile().user_folder();
+    const std::string resolved = cluster.profile().resolve(path, user_folder);
+    request.scripts.insert(request.scripts.begin(), {"store", "paths"});
+    request.inputs["path"] = resolved;
+    remote::Reply reply = cluster.query(request);
+    if (!reply.has("missing")) return reply;
+
+    Strings names = fields_of(reply["missing"]);
+    const fs::path missing = names.front();
+    names.erase(names.begin());
+    const std::string folder = missing.parent_path();
+    const std::string shown = folder.starts_with(user_folder + '/') ? folder.substr(user_folder.size() + 1) : folder;
+    const std::string listing = folder == user_folder ? "jsub ls" : "jsub ls " + shell_quote(shown);
+    std::erase(names, missing.filename().string());
+    throw Error(
+        Fault::failed, fmt::format("there is no {} on {}", printable(resolved), cluster.profile().name),
+        printable(did_you_mean(missing.filename().string(), names, fmt::format("`{}` shows what is there.", listing))));
+}
+
+std::vector<FileEntry> list_files(Cluster& cluster, const std::string& path) {
+    const remote::Reply reply = query_path(cluster, path, {{"list"}});
+    std::map<std::string, std::string> targets;
+    const Strings links = fields_of(reply["links"]);
+    for (size_t i = 0; i + 1 < links.size(); i += 2) targets[links[i]] = links[i + 1];
+
+    std::vector<FileEntry> entries;
+    for (const std::string_view record : records(reply["entries"], '\0')) {
+        const auto fields = split(record, ' ', 4);
+        if (fields.size() != 4) continue;
+        const std::string name(fields[3]);
+        entries.push_back({name.starts_with("./") ? name.substr(2) : path, std::string(fields[0]),
+                           parse_number<std::uint64_t>(fields[1]).value_or(0), parse_number(fields[2]).value_or(0),
+                           targets[name]});
+    }
+    std::ranges::sort(entries, {}, &FileEntry::name);
+    return entries;
+}
+
+void read_remote_file(Cluster& cluster, const std::string& path, const Sink& sink) {
+    remote::Request request{{"cat"}};
+    request.on_stream = [&](const std::string&, std::string_view bytes) { sink(bytes); };
+    query_path(cluster, path, request);
+}
+
+}  // namespace jsub::workflow

@@ -1,0 +1,182 @@
+#include "jsub/workflow/follow.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace jsub::workflow {
+namespace {
+
+using std::chrono::milliseconds;
+using std::chrono::seconds;
+
+constexpr seconds shortest_poll{5};
+constexpr seconds longest_poll{30};
+// How long a shared disk or sacct may take to show how a job ended.
+constexpr seconds lag_allowed{4};
+constexpr auto outage_allowed = std::chrono::hours(12);
+
+// Remembers how much of each log has been passed on.
+class LogReader {
+public:
+    LogReader(Cluster& cluster, LogSink sink) : cluster_(cluster), sink_(std::move(sink)) {}
+
+    // Reads for `duration`, or until the jobs write a record if `wake_by` is given.
+    void read(const std::vector<Log>& logs, seconds duration = {}, const Status* wake_by = nullptr) {
+        Strings files;
+        Strings offsets;
+        for (const Log& log : logs) {
+            files.push_back(log.path);
+            offsets.push_back(std::to_string(offsets_[log.path]));
+        }
+        remote::Request request{
+            {"logs"}, {{"files", files}, {"offsets", offsets}, {"seconds", std::to_string(duration.count())}}};
+        if (wake_by != nullptr) request.inputs.insert({{"states", wake_by->state_folders}, {"stamp", wake_by->stamp}});
+        request.hold_input = true;
+        request.on_stream = [&](const std::string& section, std::string_view bytes) {
+            const auto parts = split(section, ' ');
+            const Log& log = logs.at(parse_number<size_t>(parts.at(1)).value());
+            seen_.insert(log.path);
+            if (parts.back() == "truncated") offsets_[log.path] = 0;
+            offsets_[log.path] += bytes.size();
+            if (!bytes.empty()) sink_(log, bytes);
+        };
+        cluster_.query(request);
+    }
+
+    [[nodiscard]] bool has_seen(const std::string& path) const { return seen_.contains(path); }
+    [[nodiscard]] bool has_seen_any() const { return !seen_.empty(); }
+
+private:
+    Cluster& cluster_;
+    LogSink sink_;
+    std::map<std::string, std::uint64_t> offsets_;
+    std::set<std::string> seen_;
+};
+
+bool any_task(const std::vector<Job>& jobs, const std::function<bool(const Task&)>& test) {
+    return std::ranges::any_of(jobs, [&](const Job& job) { return std::ranges::any_of(job.tasks, test); });
+}
+
+class Following {
+public:
+    Following(Cluster& cluster, Status status, const Follower& follower)
+        : cluster_(cluster), status_(std::move(status)), follower_(follower), reader_(cluster, follower.on_log) {
+        for (const Job& job : status_.jobs) ids_.push_back(job.id);
+    }
+
+    std::vector<Job> run() {
+        for (follower_.on_status(status_.jobs);;) {
+            try {
+                if (step()) return std::move(status_.jobs);
+                refresh();
+            } catch (const Error& error) {
+                if (error.fault() != Fault::unreachable) throw;
+                sit_out(error);
+            }
+        }
+    }
+
+private:
+    [[nodiscard]] std::vector<Log> logs() const {
+        return follower_.on_log ? logs_of(status_.jobs) : std::vector<Log>{};
+    }
+
+    // Waits until it is time to ask Slurm again. Returns true instead if all is over.
+    bool step() {
+        if (std::ranges::all_of(status_.jobs, &Job::ended)) return finish();
+        ended_at_.reset();
+
+        const bool about_to_end = !any_task(status_.jobs, [](const Task& task) { return !task.ended && !task.ending; });
+        if (about_to_end && ending_pause_ < shortest_poll) {
+            pause_for(ending_pause_);
+            if (follower_.on_log && ending_pause_ > milliseconds(500)) reader_.read(logs());
+            ending_pause_ *= 2;
+            return false;
+        }
+        if (!about_to_end) ending_pause_ = first_ending_pause;
+
+        // A job's start and end show in its records at once, so those need not wait for the next poll.
+        const auto elapsed = std::chrono::duration_cast<seconds>(Clock::now() - started_);
+        const bool may_wake = queries_ < 3 + elapsed / shortest_poll;
+        reader_.read(logs(), std::clamp(elapsed / 10, shortest_poll, longest_poll), may_wake ? &status_ : nullptr);
+        return false;
+    }
+
+    bool finish() {
+        if (!ended_at_) ended_at_ = Clock::now();
+        if (follower_.on_log) reader_.read(logs());
+        const bool lags = any_task(status_.jobs, [&](const Task& task) {
+            const bool log_is_due =
+                follower_.on_log && task.started != 0 && task.log != "/dev/null" && !reader_.has_seen(task.log);
+            const bool just_ended = task.finished == 0 || task.finished > status_.now - 60;
+            return just_ended && (task.state == "UNKNOWN" || log_is_due);
+        });
+        if (!lags || Clock::now() - *ended_at_ > lag_allowed) return true;
+        pause_for(seconds(1));
+        return false;
+    }
+
+    void refresh() {
+        ++queries_;
+        Status next = find_jobs(cluster_, ids_);
+        if (!next.queue_error.empty() && status_.queue_error.empty())
+            cluster_.events().note("Slurm does not answer; still waiting.");
+        status_ = std::move(next);
+        if (std::exchange(lost_at_, std::nullopt)) cluster_.events().note("Connected again.");
+        follower_.on_status(status_.jobs);
+    }
+
+    void sit_out(const Error& error) {
+        if (!lost_at_) {
+            lost_at_ = Clock::now();
+            cluster_.events().note(fmt::format("Trying again, since {}.", error.what()));
+        }
+        const auto outage = Clock::now() - *lost_at_;
+        if (outage > outage_allowed) throw error;
+        pause_for(std::clamp<Clock::duration>(outage / 2, milliseconds(200), longest_poll));
+    }
+
+    static constexpr milliseconds first_ending_pause{50};
+
+    Cluster& cluster_;
+    Status status_;
+    const Follower& follower_;
+    LogReader reader_;
+    Strings ids_;
+    Clock::time_point started_ = Clock::now();
+    int queries_ = 0;
+    milliseconds ending_pause_ = first_ending_pause;
+    std::optional<Clock::time_point> ended_at_;
+    std::optional<Clock::time_point> lost_at_;
+};
+
+}  // namespace
+
+std::vector<Log> logs_of(const std::vector<Job>& jobs) {
+    std::vector<Log> logs;
+    for (const Job& job : jobs) {
+        if (job.token.empty()) {
+            throw Error(Fault::failed,
+                        fmt::format("job {} was not submitted with jsub, so its log is not known", job.id),
+                        "`jsub cat PATH` prints any file on the cluster.");
+        }
+        for (const Task& task : job.tasks) {
+            logs.push_back({job.id_of(task), task.log});
+            if (!task.error_log.empty()) logs.push_back({job.id_of(task), task.error_log, true});
+        }
+    }
+    return logs;
+}
+
+bool read_logs(Cluster& cluster, const std::vector<Log>& logs, const LogSink& sink) {
+    LogReader reader(cluster, sink);
+    reader.read(logs);
+    return reader.has_seen_any();
+}
+
+std::vector<Job> follow_jobs(Cluster& cluster, Status status, const Follower& follower) {
+    return Following(cluster, std::move(status), follower).run();
+}
+
+}  // namespace jsub::workflow

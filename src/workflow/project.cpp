@@ -1,0 +1,131 @@
+#include "jsub/workflow/project.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
+#include <set>
+
+#include "jsub/util/display.hpp"
+#include "jsub/util/error.hpp"
+#include "jsub/util/hash.hpp"
+#include "jsub/util/shell.hpp"
+
+namespace jsub::workflow {
+namespace {
+
+const Strings job_file_names = {"jsub.yaml", "tuxiv.conf"};
+
+[[noreturn]] void fail_without_job_file(const fs::path& folder) {
+    std::string hint = "Write a jsub.yaml there. The least is one line: `entrypoint: python train.py`.";
+    for (fs::path above = folder.parent_path(); above != above.parent_path(); above = above.parent_path()) {
+        std::error_code unreadable;
+        if (std::ranges::any_of(job_file_names,
+                                [&](const std::string& name) { return fs::exists(above / name, unreadable); })) {
+            hint = fmt::format("There is one further up: `jsub submit {}`.", shell_quote(fs::relative(above).string()));
+            break;
+        }
+    }
+    for (const auto& entry : fs::directory_iterator(folder)) {
+        const std::string name = entry.path().filename();
+        if (name.size() < 7 || near_words(name, job_file_names).empty()) continue;
+        hint = fmt::format("Rename {} to jsub.yaml, or run `jsub submit {}`.", name,
+                           shell_quote(fs::relative(entry.path()).string()));
+    }
+    throw Error(Fault::usage, fmt::format("there is no jsub.yaml or tuxiv.conf in {}", printable(folder.string())),
+                hint);
+}
+
+// Stops just past the limit, since the user may have named a huge file by mistake.
+std::string read_job_file(const fs::path& path) {
+    std::ifstream file(path, std::ios::binary);
+    if (!file) throw Error(Fault::usage, "cannot read " + path.string(), "Check its permissions.");
+    std::string text(std::min<std::uintmax_t>(fs::file_size(path), jobfile::max_job_file_size + 1), '\0');
+    file.read(text.data(), static_cast<std::streamsize>(text.size()));
+    return text;
+}
+
+// The words of the job's commands that could be paths in the project.
+std::set<std::string> named_paths(const jobfile::JobSpec& spec) {
+    std::string text = join(spec.setup, " ") + ' ' + join(spec.entrypoint, " ");
+    std::erase_if(text, [](char c) { return c == '"' || c == '\''; });
+    for (const char* folder : {"${JSUB_WORKDIR}/", "${TACC_WORKDIR}/", "$JSUB_WORKDIR/", "$TACC_WORKDIR/"})
+        text = replace_all(text, folder, "./");
+    std::ranges::replace_if(
+        text,
+        [](char c) {
+            return contains("=;|&<>(),", {&c, 1});
+        },
+        ' ');
+    std::set<std::string> paths;
+    for (const std::string& word : words(text)) paths.insert(fs::path(word).lexically_normal());
+    return paths;
+}
+
+bool is_shell_script_with_crlf(const fs::path& path, const jobfile::JobSpec& spec) {
+    std::array<char, 4096> start{};
+    std::ifstream file(path, std::ios::binary);
+    const std::string_view text(start.data(), file.read(start.data(), start.size()).gcount());
+    const bool run_directly = std::ranges::any_of(spec.entrypoint, [&](const std::string& command) {
+        return words(command).front().ends_with('/' + path.filename().string());
+    });
+    const bool is_shell =
+        path.extension() == ".sh" || path.extension() == ".bash" || (text.starts_with("#!") && run_directly);
+    return is_shell && contains(text, "\r\n");
+}
+
+}  // namespace
+
+Project load_project(const fs::path& path) {
+    if (!fs::exists(path)) {
+        throw Error(Fault::usage, fmt::format("there is no folder or file '{}'", printable(path.string())),
+                    "Name a project's folder or job file. Arguments for your program go after `--`.");
+    }
+    Project project;
+    fs::path file = path;
+    if (fs::is_directory(path)) {
+        Strings present = job_file_names;
+        std::erase_if(present, [&](const std::string& name) { return !fs::is_regular_file(path / name); });
+        if (present.empty()) fail_without_job_file(fs::canonical(path));
+        if (present.size() > 1) project.notes.push_back(fmt::format("Using {}, not {}.", present[0], present[1]));
+        file = path / present.front();
+    }
+    project.folder = fs::canonical(fs::absolute(file).parent_path());
+    project.spec = jobfile::parse_job_file(read_job_file(file), printable(file.lexically_normal().string()));
+    return project;
+}
+
+std::string project_key(const fs::path& folder) {
+    return short_hash(folder.string());
+}
+
+Strings notes_on_files(const jobfile::JobSpec& spec, const snapshot::Scan& scan) {
+    Strings notes;
+    if (!scan.left_out.empty()) notes.push_back(fmt::format("Left out: {}.", printable(some_of(scan.left_out))));
+    if (!scan.links_leading_out.empty()) {
+        notes.push_back(fmt::format("Sent as links, though they lead out of the project: {}.",
+                                    printable(some_of(scan.links_leading_out))));
+    }
+    for (const std::string& path : named_paths(spec)) {
+        const bool is_left_out = std::ranges::any_of(scan.left_out, [&](const std::string& entry) {
+            return entry == path || (entry.ends_with('/') && (path + '/').starts_with(entry));
+        });
+        std::error_code unreadable;
+        if (is_left_out && fs::exists(scan.folder / path, unreadable)) {
+            notes.push_back(
+                fmt::format("The job names {0}, which is ignored and not sent. To send it, add `!/{0}` to .jsubignore.",
+                            printable(path)));
+        }
+        const bool is_sent = std::ranges::binary_search(scan.files, path, {}, &snapshot::File::path);
+        if (is_sent && fs::is_regular_file(scan.folder / path, unreadable) &&
+            is_shell_script_with_crlf(scan.folder / path, spec)) {
+            notes.push_back(fmt::format(
+                "{} has Windows line ends (CRLF), which a shell takes as part of each line. Save it with LF.",
+                printable(path)));
+        }
+    }
+    return notes;
+}
+
+}  // namespace jsub::workflow

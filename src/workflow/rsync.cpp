@@ -1,0 +1,96 @@
+#include "jsub/workflow/rsync.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "jsub/config/store.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/self.hpp"
+
+namespace jsub::workflow {
+namespace {
+
+// rsync splits and escapes what it passes to a remote shell, differently in each release. So it gets a
+// stand-in for the remote path, and the real one reaches the transport through the environment.
+const std::string cluster_variable = "JSUB_RSYNC_CLUSTER";
+const std::string path_variable = "JSUB_RSYNC_PATH";
+
+constexpr int some_files_vanished = 24;
+
+Command rsync_command(const RsyncJob& job, const config::Profile& profile) {
+    const std::string transport =
+        fmt::format("'{}' {}", replace_all(own_executable().string(), "'", "''"), transport_command);
+    Command command{
+        {"rsync", "--perms", "--times", "--partial-dir=.jsub-partial", "--progress", "--rsh", transport},
+        {{cluster_variable, profile.name}, {path_variable, job.remote}, {"RSYNC_PROTECT_ARGS", "0"}, {"LC_ALL", "C"}}};
+    command.words.insert(command.words.end(), job.options.begin(), job.options.end());
+    // rsync checks that what arrives is what it asked for, and `*` fits any one name.
+    const std::string stand_in = job.remote.ends_with('/') ? "cluster:./"
+                                 : job.is_upload           ? "cluster:file"
+                                                           : "cluster:*";
+    command.words.insert(command.words.end(),
+                         {job.is_upload ? job.local : stand_in, job.is_upload ? stand_in : job.local});
+    return command;
+}
+
+[[noreturn]] void fail_transfer(int status, std::string_view errors) {
+    Strings reasons;
+    for (const std::string_view line : records(errors)) {
+        const bool is_summary = line.starts_with("rsync error") || contains(line, "connection unexpectedly closed");
+        if (!is_summary && !trim(line).empty() && reasons.size() < 5) reasons.push_back(printable(trim(line)));
+    }
+    const bool link_broke = status == 255 || (reasons.empty() && status == 12) || contains(errors, "jsub: ") ||
+                            contains(errors, "Broken pipe");
+    const bool disk_failed = contains(errors, "No space") || contains(errors, "quota");
+    if (link_broke && !disk_failed)
+        throw Error(Fault::unreachable, "the connection broke during the transfer",
+                    "Run the same command again; it resumes.");
+    throw Error(Fault::failed, fmt::format("the transfer failed:\n  {}", join(reasons, "\n  ")),
+                "Mend that and run the same command again; it resumes.");
+}
+
+}  // namespace
+
+void RsyncProgress::feed(std::string_view output) {
+    for (const char c : output) {
+        if (c != '\r' && c != '\n') {
+            unfinished_line += c;
+            continue;
+        }
+        // "  1,234,567  45%  1.20MB/s  0:00:03", and at a file's end also "(xfr#2, to-chk=0/3)".
+        const Strings fields = words(std::exchange(unfinished_line, {}));
+        if (fields.size() < 4 || !fields[1].ends_with('%') || !fields[2].ends_with("/s")) continue;
+        bytes_of_current_file = parse_number<std::uint64_t>(replace_all(fields[0], ",", "")).value_or(0);
+        if (fields.size() == 4) continue;
+        ++files;
+        bytes += std::exchange(bytes_of_current_file, 0);
+    }
+}
+
+RsyncProgress run_rsync(Cluster& cluster, const RsyncJob& job) {
+    RsyncProgress progress;
+    std::string errors;
+    const Sink on_output = [&](std::string_view output) {
+        progress.feed(output);
+        cluster.events().progress(job.is_upload ? "Uploading" : "Downloading",
+                                  progress.bytes + progress.bytes_of_current_file, job.total_bytes);
+    };
+    const int status = Process(rsync_command(job, cluster.profile())).finish(on_output, append_to(errors));
+    throw_if_interrupted();
+    // A running job may well delete a file between the listing and the copy.
+    if (status != 0 && status != some_files_vanished) fail_transfer(status, errors);
+    return progress;
+}
+
+int serve_rsync_transport(const Strings& arguments) {
+    const auto path = environment_variable(path_variable);
+    // They are the host, `rsync`, its options, and the stand-in.
+    if (!path || arguments.size() < 4)
+        throw Error(Fault::usage, fmt::format("{} is for rsync's use", transport_command), "Run `jsub --help`.");
+    Strings server(arguments.begin() + 2, arguments.end());
+    server.back() = *path;
+    Cluster cluster(config::load_config().select(environment_variable(cluster_variable).value_or("")), {});
+    return cluster.tunnel({{"rsync"}, {{"arguments", server}, {"raw", flag(true)}}}, STDIN_FILENO, STDOUT_FILENO);
+}
+
+}  // namespace jsub::workflow

@@ -1,0 +1,109 @@
+#include "jsub/workflow/setup.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/config/settings.hpp"
+#include "jsub/config/store.hpp"
+#include "jsub/workflow/cluster.hpp"
+#include "jsub/workflow/environments.hpp"
+
+namespace jsub::workflow {
+namespace {
+
+Findings probe(config::Profile profile, const Events& events) {
+    Cluster cluster(profile, events);
+    remote::Request request{{"slurm", "conda", "probe"},
+                            {{"laptop_home", home_folder().string()}, {"conda", conda_path(profile)}}};
+    const remote::Reply reply = cluster.call(request);
+
+    if (reply.has("slurm_module")) profile.setup.emplace_back("module load slurm");
+    profile.home = reply["home"];
+    profile.account = trim(reply["account"]);
+    profile.foreign_home = reply.has("foreign_home") ? home_folder().string() : "";
+    profile.plain_queries = "";
+    if (profile.setup.empty() && !profile.is_local()) {
+        request.shell = remote::Shell::plain;
+        request.inputs["brief"] = flag(true);
+        if (cluster.call(request)["tools"] == reply["tools"]) profile.plain_queries = "true";
+    }
+
+    const Strings version = words(reply["version"]);
+    return {profile,
+            false,
+            version.empty() ? "" : version.back(),
+            std::string(reply["conda"]),
+            slurm::parse_partitions(reply["partitions"]),
+            fields_of(reply["missing"])};
+}
+
+// Takes `[ssh://][USER@]HOST[:PORT]` apart. The user's name may itself hold an `@`.
+void apply_destination(config::Profile& profile, std::string_view destination) {
+    const bool is_url = destination.starts_with("ssh://");
+    if (is_url) destination = split(destination.substr(6), '/').front();
+    if (const size_t at = destination.rfind('@'); at != std::string_view::npos) {
+        config::set_setting(profile, "user", {std::string(destination.substr(0, at))});
+        destination.remove_prefix(at + 1);
+    }
+    if (const auto parts = split(destination, ':'); parts.size() == 2) {
+        config::set_setting(profile, "port", {std::string(parts[1])});
+        destination = parts[0];
+    }
+    config::set_setting(profile, "host", {std::string(destination)});
+    profile.local.clear();
+}
+
+config::Profile profile_to_probe(const InitRequest& request, config::Config config) {
+    if (request.host.empty() && !request.local) return config.select(request.name);
+
+    config::Profile given = config.first;
+    if (!request.local) apply_destination(given, request.host);
+    const auto same_host = std::ranges::find(config.clusters, given.host, &config::Profile::host);
+    std::string name = request.name;
+    if (name.empty()) name = same_host != config.clusters.end() ? same_host->name : request.local ? "here" : given.host;
+
+    const config::Profile* existing = config.find(name);
+    if (existing != nullptr && request.name.empty() &&
+        (existing->host != given.host ||
+         (!given.user.empty() && !existing->user.empty() && given.user != existing->user))) {
+        throw Error(Fault::usage, fmt::format("there is already another cluster named '{}'", name),
+                    fmt::format("Add `--name NEW` to keep both, or `--name {}` to replace it.", name));
+    }
+    config::Profile profile = existing != nullptr ? *existing : given;
+    profile.name = name;
+    if (request.local) {
+        profile.local = "true";
+        profile.host.clear();
+    } else {
+        apply_destination(profile, request.host);
+    }
+    return profile;
+}
+
+}  // namespace
+
+Findings init_cluster(const InitRequest& request, const Events& events) {
+    config::Profile profile = profile_to_probe(request, config::load_config());
+    if (!request.port.empty()) config::set_setting(profile, "port", {request.port});
+    if (!request.jump.empty()) config::set_setting(profile, "jump", {request.jump});
+    if (!request.ssh_config.empty()) config::set_setting(profile, "ssh_config", {fs::absolute(request.ssh_config)});
+
+    Findings findings = probe(profile, events);
+    config::update_config([&](config::Config& config) {
+        config::Profile* saved = config.find(profile.name);
+        (saved != nullptr ? *saved : config.clusters.emplace_back()) = findings.profile;
+        if (config.find(config.default_cluster) == nullptr) config.default_cluster = config.clusters.front().name;
+        config.first = {};
+        findings.is_default = config.default_cluster == profile.name;
+    });
+    return findings;
+}
+
+config::Profile ready_profile(const std::string& name, const Events& events) {
+    config::Profile profile = config::load_config().select(name);
+    if (!profile.home.empty()) return profile;
+    InitRequest request;
+    request.name = profile.name;
+    return init_cluster(request, events).profile;
+}
+
+}  // namespace jsub::workflow

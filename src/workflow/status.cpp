@@ -1,0 +1,244 @@
+#include "jsub/workflow/status.hpp"
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <map>
+
+#include "jsub/slurm/log_pattern.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/workflow/project.hpp"
+
+namespace jsub::workflow {
+namespace {
+
+constexpr std::int64_t recent_seconds = std::int64_t{24} * 60 * 60;
+
+using Index = std::optional<slurm::TaskIndex>;
+using RunFiles = std::map<std::string_view, std::string_view>;
+
+// What one of Slurm's tools says of one job, by task.
+struct Listing {
+    std::string slurm_cluster;
+    std::map<Index, const slurm::Report*> tasks;
+
+    [[nodiscard]] const slurm::Report* find(Index index) const {
+        return tasks.contains(index) ? tasks.at(index) : nullptr;
+    }
+    [[nodiscard]] const slurm::Report& any() const { return *tasks.begin()->second; }
+};
+
+// Joins the sections of a status reply into jobs.
+class StatusReader {
+public:
+    StatusReader(const remote::Reply& reply, const config::Profile& profile) : profile_(profile) {
+        const auto fields = records(reply["runs"], '\0');
+        for (size_t i = 0; i + 2 < fields.size(); i += 3) {
+            if (!runs_.contains(fields[i]))
+                status_.state_folders.push_back(profile.run_folder(std::string(fields[i])) + "/state");
+            runs_[fields[i]][fields[i + 1]] = fields[i + 2];
+        }
+        for (const auto& [section, text] : reply.sections) {
+            const std::string cluster(split(section, ';').back());
+            if (section.starts_with("queue ")) file_reports(slurm::parse_queue(text), cluster, queued_);
+            if (section.starts_with("accounting ")) file_reports(slurm::parse_accounting(text), cluster, accounted_);
+            if (section.starts_with("queue_failed ")) {
+                silent_clusters_.push_back(cluster);
+                status_.queue_error = trim(text).empty() ? "squeue failed" : printable(records(trim(text)).back());
+            }
+        }
+        status_.now = parse_number(reply["clock"]).value_or(0);
+        status_.stamp = trim(reply["stamp"]);
+    }
+
+    // A job of another root is listed as a stranger, and so is an accounted one if `asked` has its id.
+    Status read(const Strings& asked) {
+        for (const auto& [token, files] : runs_) add_run(std::string(token), files);
+        for (const auto& [key, listing] : queued_) {
+            // Slurm keeps a job that it rejected for a while, as FAILED.
+            const bool was_rejected =
+                listing.any().folder.starts_with(profile_.run_folder("")) && slurm::is_end_state(listing.any().state);
+            if (!runs_.contains(key) && !was_rejected) add_stranger(listing, true);
+        }
+        for (const auto& [key, listing] : accounted_) {
+            const bool is_listed = std::ranges::find(status_.jobs, key, &Job::id) != status_.jobs.end();
+            if (is_among(key, asked) && !is_listed) add_stranger(listing, false);
+        }
+        std::ranges::sort(status_.jobs, [](const Job& a, const Job& b) {
+            return a.submitted != b.submitted ? a.submitted < b.submitted : slurm::id_precedes(a.id, b.id);
+        });
+        return std::move(status_);
+    }
+
+private:
+    // Ids get recycled, so a report belongs to a run only if it names the run's folder.
+    void file_reports(std::vector<slurm::Report> reports, const std::string& cluster,
+                      std::map<std::string, Listing>& listings) {
+        for (slurm::Report& parsed : reports) {
+            const slurm::Report& report = reports_.emplace_back(std::move(parsed));
+            const std::string token = report.folder.substr(report.folder.rfind('/') + 1);
+            Listing& listing = listings[runs_.contains(token) ? token : report.id.job];
+            listing.slurm_cluster = cluster;
+            if (report.id.tasks.empty()) listing.tasks[std::nullopt] = &report;
+            for (const slurm::TaskIndex index : report.id.tasks) listing.tasks[index] = &report;
+        }
+    }
+
+    void add_stranger(const Listing& listing, bool is_queued) {
+        Job& job = status_.jobs.emplace_back();
+        job.id = listing.any().id.job;
+        job.name = listing.any().name;
+        job.slurm_cluster = listing.slurm_cluster;
+        job.submitted = listing.any().submitted;
+        for (const auto& [index, report] : listing.tasks) {
+            job.tasks.push_back(judge_task(is_queued ? Evidence{.queued = report} : Evidence{.accounted = report}));
+            job.tasks.back().index = index;
+        }
+    }
+
+    void add_run(const std::string& token, const RunFiles& files) {
+        const auto file = [&](const std::string& name) {
+            return files.contains(name) ? files.at(name) : std::string_view();
+        };
+        const auto record = parse_record(file("record"));
+        const auto id = split(file("id"), ';');
+        const Listing none;
+        const Listing& queued = queued_.contains(token) ? queued_.at(token) : none;
+        const Listing& accounted = accounted_.contains(token) ? accounted_.at(token) : none;
+        if (!record || (id.front().empty() && (queued.tasks.empty() || slurm::is_end_state(queued.any().state))))
+            return;
+
+        Job job{.id = id.front().empty() ? queued.any().id.job : std::string(id.front()),
+                .name = record->name,
+                .slurm_cluster = std::string(id.size() > 1 ? id.back() : ""),
+                .token = token,
+                .workdir = profile_.run_folder(token) + "/work",
+                .project = record->project,
+                .submitted = record->submitted,
+                .tasks = {}};
+        for (const Index index : record->indexes()) {
+            const std::string suffix = index ? fmt::format(".{}", *index) : "";
+            // sacct names an array that never started by its number alone.
+            Evidence evidence{!is_among(job.slurm_cluster, silent_clusters_), queued.find(index),
+                              accounted.find(index)};
+            if (evidence.queued == nullptr) evidence.queued = queued.find(std::nullopt);
+            if (evidence.accounted == nullptr) evidence.accounted = accounted.find(std::nullopt);
+            if (files.contains("task" + suffix)) evidence.record = parse_task_record(file("task" + suffix));
+            evidence.cancelled_at =
+                std::max(parse_number<int>(file("cancelled")), parse_number<int>(file("cancelled" + suffix)));
+
+            Task task = judge_task(evidence);
+            task.index = index;
+            const slurm::Report* report = evidence.queued != nullptr ? evidence.queued : evidence.accounted;
+            const std::string raw_id = !index ? job.id : report != nullptr && task.started != 0 ? report->raw_id : "";
+            if (!task.log.starts_with('/')) task.log = expected_log(record->log, job.id, index, raw_id);
+            if (!task.error_log.starts_with('/') || record->error_log.empty()) {
+                task.error_log = expected_log(record->error_log, job.id, index, raw_id);
+            }
+            job.tasks.push_back(std::move(task));
+        }
+        status_.jobs.push_back(std::move(job));
+    }
+
+    const config::Profile& profile_;
+    std::map<std::string_view, RunFiles> runs_;
+    std::deque<slurm::Report> reports_;
+    std::map<std::string, Listing> queued_;
+    std::map<std::string, Listing> accounted_;
+    Strings silent_clusters_;
+    Status status_;
+};
+
+Status ask_status(Cluster& cluster, const std::string& scope, const Strings& numbers = {}) {
+    const remote::Reply reply = cluster.query({{"store", "slurm", "status"},
+                                               {{"scope", scope},
+                                                {"ids", numbers},
+                                                {"project", project_key(fs::current_path())},
+                                                {"queue_format", slurm::queue_format()},
+                                                {"accounting_format", slurm::accounting_format()}}});
+    return StatusReader(reply, cluster.profile()).read(numbers);
+}
+
+// Of jobs with one recycled id, the newest is meant.
+std::vector<Job> pick_jobs(const Status& status, const std::string& text, const std::string& cluster_name) {
+    const slurm::JobId id = slurm::parse_job_id(text).value();
+    std::map<std::string, Job> found;
+    for (const Job& job : status.jobs) {
+        if (job.id == id.job || job.id.starts_with(id.job + '+')) found[job.id] = job;
+    }
+    std::vector<Job> picked;
+    for (auto& [name, job] : found) {
+        if (id.tasks.empty()) picked.push_back(job);
+        for (const Task& task : std::exchange(job.tasks, {})) {
+            if (!task.index || !std::ranges::binary_search(id.tasks, *task.index)) continue;
+            picked.push_back(job);
+            picked.back().id = job.id_of(task);
+            picked.back().tasks = {task};
+        }
+    }
+    if (!picked.empty()) return picked;
+    if (!status.queue_error.empty()) throw queue_failure(status);
+    throw Error(Fault::failed, fmt::format("you have no job {} on {}", text, cluster_name),
+                "`jsub ps -a` lists your jobs.");
+}
+
+}  // namespace
+
+std::string expected_log(const std::string& pattern, const std::string& job, std::optional<slurm::TaskIndex> index,
+                         const std::string& raw_id) {
+    slurm::PatternValues values = {{'A', job}, {'n', "0"}, {'t', "0"}, {'s', "batch"}};
+    if (index) values['a'] = std::to_string(*index);
+    if (!raw_id.empty()) values.insert({{'j', raw_id}, {'J', raw_id}});
+    return slurm::expand_pattern(pattern, values);
+}
+
+Error queue_failure(const Status& status) {
+    return {Fault::failed, "Slurm did not answer: " + status.queue_error, "Running jobs go on. Try again in a while."};
+}
+
+void check_ids(const Strings& ids) {
+    for (const std::string& id : ids) {
+        if (slurm::parse_job_id(id)) continue;
+        throw Error(Fault::usage, fmt::format("'{}' is not a job id", printable(id)),
+                    "Ids look like 812 or 812_3; `jsub ps` lists yours.");
+    }
+}
+
+Status list_jobs(Cluster& cluster, bool whole_history) {
+    Status status = ask_status(cluster, whole_history ? "all" : "recent");
+    if (whole_history) return status;
+    std::erase_if(status.jobs, [&](const Job& job) {
+        const std::int64_t last = std::max(job.submitted, std::ranges::max(job.tasks, {}, &Task::finished).finished);
+        return job.ended() && last < status.now - recent_seconds;
+    });
+    return status;
+}
+
+Status find_jobs(Cluster& cluster, const Strings& ids) {
+    check_ids(ids);
+    if (ids.empty()) {
+        Status status = ask_status(cluster, "latest");
+        std::erase_if(status.jobs, [](const Job& job) { return job.token.empty(); });
+        if (status.jobs.empty()) {
+            throw Error(Fault::failed, "you have submitted no job to " + cluster.profile().name,
+                        "Run `jsub submit` in a project's folder.");
+        }
+        return status;
+    }
+    Strings numbers;
+    for (const std::string& id : ids) {
+        const std::string number = slurm::parse_job_id(id).value().number();
+        if (!is_among(number, numbers)) numbers.push_back(number);
+    }
+    Status status = ask_status(cluster, "ids", numbers);
+    std::vector<Job> picked;
+    for (const std::string& id : ids) {
+        for (Job& job : pick_jobs(status, id, cluster.profile().name)) {
+            if (std::ranges::find(picked, job.id, &Job::id) == picked.end()) picked.push_back(std::move(job));
+        }
+    }
+    status.jobs = std::move(picked);
+    return status;
+}
+
+}  // namespace jsub::workflow

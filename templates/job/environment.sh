@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# Modules, the conda environment and secrets.
+
+# A batch shell reads no start-up files, so it may lack the `module` function.
+jsub_find_module() {
+  local file
+  for file in "${MODULESHOME:-/nonexistent}/init/bash" /etc/profile.d/{*lmod*,*modules*}.sh /usr/share/{lmod/lmod,[Mm]odules}/init/bash; do
+    type module &>/dev/null && return
+    # shellcheck source=/dev/null
+    [[ -r $file ]] && source "$file"
+  done
+  type module &>/dev/null
+}
+
+jsub_module() {
+  jsub_find_module || jsub_die "this node has no \`module\` command; load it with \`jsub config set setup LINE\`"
+  module "$@" || jsub_die "\`module $*\` failed; \`module avail\` on the cluster lists the modules"
+}
+
+jsub_site_setup() {
+  [[ $1 == *module* || $1 == ml\ * ]] && jsub_find_module
+  eval "$1" || jsub_die "the profile's setup line failed: $1"
+}
+
+# Exports what `conda env config vars` and packages have stored in the JSON file $1.
+jsub_export_stored() {
+  local rest pair='"([A-Za-z_][A-Za-z0-9_]*)": *"(([^"\\]|\\.)*)"(.*)' value
+  rest=$(<"$1")
+  while [[ $rest =~ $pair ]]; do
+    printf -v value %b "${BASH_REMATCH[2]//\\\"/\"}"
+    [[ $value == '***unset***' ]] || export "${BASH_REMATCH[1]}=$value"
+    rest=${BASH_REMATCH[4]}
+  done
+}
+
+# Activates the environment that submit linked into the run, under the name $1.
+# It goes by prefix, since conda may be absent here, or may think that it has nothing to do.
+jsub_activate() {
+  local prefix hook
+  prefix=$(readlink -- "$JSUB_RUN/env")
+  for _ in {1..30}; do [[ -d $prefix/conda-meta ]] && break; sleep 1; done
+  [[ -d $prefix/conda-meta ]] || jsub_die "the environment $1 is not at $prefix on this node"
+
+  unset PYTHONHOME "${!CONDA_PREFIX_@}"
+  export PATH=$prefix/bin:$PATH CONDA_PREFIX=$prefix CONDA_DEFAULT_ENV=$1 CONDA_SHLVL=1
+  export PYTHONNOUSERSITE=${PYTHONNOUSERSITE-1}
+  for hook in "$prefix"/etc/conda/env_vars.d/* "$prefix/conda-meta/state"; do
+    [[ -f $hook ]] && jsub_export_stored "$hook"
+  done
+  for hook in "$prefix"/etc/conda/activate.d/*.sh; do
+    # shellcheck source=/dev/null
+    [[ -f $hook ]] && source "$hook"
+  done
+  set +eu
+  [[ :$PATH: == *":$prefix/bin:"* ]] || jsub_die "an activation hook of $1 took the environment off PATH"
+}
+
+jsub_export_secrets() {
+  { set +x; } 2>/dev/null
+  local jsub_secret
+  [[ -r $JSUB_RUN/secrets ]] || jsub_die "this job's secrets are gone; submit it again"
+  while IFS= read -r -d '' jsub_secret; do export "${jsub_secret?}"; done <"$JSUB_RUN/secrets"
+}

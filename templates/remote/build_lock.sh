@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# One builder at a time, since builders share a package cache. Many shared disks lack flock, and a pid means
+# nothing on another login node, so the lock is a folder whose holder keeps changing the file `beat` in it.
+
+lock=$in_root/envs/.lock
+beats_missed_by_the_dead=15
+
+# Also notices when the caller or the builder has gone, and then ends everything that this call has started.
+beat() {
+  local count=0
+  trap '' PIPE
+  while kill -0 "$1" && section stream; do
+    echo "$in_marker $((++count))" 1<>"$lock/beat"
+    sleep 1
+  done
+  kill -TERM 0
+}
+
+take_lock() {
+  local seen='' now missed=0 told='' holder=$BASHPID
+  until mkdir -- "$lock" 2>/dev/null; do
+    [[ -w ${lock%/*} ]] && : >"$lock.probe" || cannot_write "${lock%/*}"
+    section stream
+    [[ -n $told ]] || echo "Waiting for another build to finish."
+    told=yes now=''
+    read -r now 2>/dev/null <"$lock/beat"
+    [[ $now == "$seen" ]] || seen=$now missed=0
+    if ((++missed > beats_missed_by_the_dead)); then
+      [[ -d $lock ]] || cannot_write "${lock%/*}"
+      # Of several who take the same holder for dead, only one can move the lock to this name.
+      mv -T -- "$lock" "$lock.dead.${seen%% *}" 2>/dev/null
+      missed=0
+    fi
+    sleep 1
+  done
+  beat "$holder" 2>/dev/null &
+  heartbeat=$!
+}
+
+release_lock() {
+  local holder
+  kill "$heartbeat" 2>/dev/null
+  read -r holder _ 2>/dev/null <"$lock/beat"
+  [[ -n $holder && $holder != "$in_marker" ]] || rm -rf -- "$lock"
+}

@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# Reports what a cluster has. Input: in_laptop_home.
+
+main() {
+  local tool conda
+  section home
+  printf %s "$HOME"
+  section account
+  id -un
+  [[ -d $in_laptop_home ]] || section foreign_home
+
+  if ! type sbatch &>/dev/null && type module &>/dev/null && module load slurm &>/dev/null && type sbatch &>/dev/null; then
+    section slurm_module
+  fi
+  # If this is the same without a login shell, queries need none.
+  section tools
+  type -P squeue sacct scancel scontrol rsync
+  echo "$SLURM_CONF $SLURM_CONF_SERVER $SLURM_JWT"
+  section missing
+  for tool in sbatch squeue tar gzip sha256sum rsync; do type "$tool" &>/dev/null || fields "$tool"; done
+  [[ -n $in_brief ]] && return 0
+
+  find_conda && section conda && printf %s "$conda"
+  type sinfo &>/dev/null || return 0
+  section version
+  sinfo --version
+  section partitions
+  slurm_partitions
+  return 0
+}

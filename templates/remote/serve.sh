@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# The last part of every script: runs the profile's setup and then `main`, and frames the reply.
+# Inputs: in_marker, in_setup[], in_raw (main hands its streams to another program).
+
+# Starts the reply's next section.
+section() {
+  printf '\036%s %s\n' "$in_marker" "$1"
+}
+
+# fail MESSAGE HINT
+fail() {
+  section error
+  printf '%s\0%s' "$1" "$2"
+  exit 1
+}
+
+# Prints each argument with a NUL after it.
+fields() {
+  (($# == 0)) || printf '%s\0' "$@"
+}
+
+prepare_shell() {
+  local line
+  for line in "${in_setup[@]}"; do
+    eval "$line" </dev/null >&2 || fail "the profile's setup line failed: $line" "Change it with \`jsub config set setup LINE...\`."
+  done
+  set +aefuxC
+  unset IFS CDPATH GLOBIGNORE
+  unset -f cat cd ln ls mkdir mv rm stat
+  shopt -s nullglob
+  shopt -u failglob nocasematch
+}
+
+exec 9<&-
+if [[ -n $in_raw ]]; then
+  prepare_shell 2>/dev/null
+  section begin
+  main
+fi
+section begin
+{ stray=$(exec 2>&1 >&3 3>&- && prepare_shell && main); } 3>&1
+status=$?
+section stderr
+printf %s "$stray"
+section "end $status"

@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# Decides once and for all whether a run has a job.
+
+# Reports the job of run $1 in the section `id`, or makes sure that no job ever runs for it.
+settle_run() {
+  local run=$in_root/runs/$1
+  slurm_launched_id "$run"
+  [[ -n $id ]] || id=$(slurm_find "$run")
+  # A job may still be on its way. It runs only if it is first to make this link.
+  if [[ -z $id ]] && ! ln -sT void "$run/owner" 2>/dev/null; then
+    [[ -L $run/owner ]] || cannot_write "$run"
+    read_id "$1"
+  fi
+  if [[ -z $id || (-L $run/owner && $(readlink -- "$run/owner") == void) ]]; then
+    rm -f -- "$run/secrets" "$in_root/recent/$1"
+    return 1
+  fi
+  record_id "$1" "$id"
+  section id
+  printf %s "$id"
+}
+
+# mark_latest TOKEN PROJECT
+mark_latest() {
+  echo "$1" 1<>"$in_root/latest/$2"
+  echo "$1" 1<>"$in_root/latest/any"
+}

@@ -1,0 +1,101 @@
+# shellcheck shell=bash
+# Reports the queue, and the records of some runs.
+# Inputs: in_scope (recent, all, ids or latest), in_ids[], in_project, in_queue_format, in_accounting_format.
+
+ended_runs_in_recent=50
+
+select_runs() {
+  local name token
+  tokens=()
+  case $in_scope in
+    recent) tokens=("$in_root"/recent/*) ;;
+    all) tokens=("$in_root"/runs/*) ;;
+    ids) for name in "${in_ids[@]}"; do read -r token 2>/dev/null <"$in_root/ids/$name" && tokens+=("$token"); done ;;
+    latest) for name in "$in_project" any; do read -r token 2>/dev/null <"$in_root/latest/$name" && tokens=("$token") && break; done ;;
+  esac
+  tokens=("${tokens[@]##*/}")
+}
+
+# Reports the files in a run's state folder. Succeeds if they say for sure how each of its tasks ended.
+report_run() {
+  local file text sure=0 tasks=1 count='"tasks":([0-9]+)'
+  fields "$1" id "${job_of[$1]}"
+  for file in "$in_root/runs/$1"/state/{record,cancelled*,task*}; do
+    text=''
+    IFS= read -r -d '' text 2>/dev/null <"$file"
+    fields "$1" "${file##*/}" "$text"
+    [[ $file == */record && $text =~ $count ]] && tasks=${BASH_REMATCH[1]}
+    [[ $text == state=COMPLETED* || ($text == state=FAILED* && $text != *status=137*) ]] && ((++sure))
+    [[ $file == */cancelled ]] && sure=$tasks
+  done
+  ((sure >= tasks))
+}
+
+ask_accounting() {
+  local cluster batch ids
+  for cluster in "${!unsure[@]}"; do
+    read -ra ids <<<"${unsure[$cluster]}"
+    for ((batch = 0; batch < ${#ids[@]}; batch += 2000)); do
+      section "accounting $cluster"
+      slurm_accounting "$in_accounting_format" "$(IFS=, && echo "${ids[*]:batch:2000}")" "${cluster#;}" 2>/dev/null || return 0
+    done
+  done
+}
+
+# Keeps `recent` short, so that a long history costs nothing. A job that Slurm has forgotten needs no secrets.
+tidy_up() {
+  local token path oldest=()
+  for token; do
+    [[ -e $in_root/runs/$token/secrets ]] && rm -f -- "$in_root/runs/$token/secrets"
+  done
+  [[ $in_scope == recent ]] && (($# > ended_runs_in_recent)) || return 0
+  cd -- "$in_root/runs" || return 0
+  while read -r path; do oldest+=("../recent/${path%/state}"); done < <(
+    stat --format='%Y %n' -- "${@/%//state}" | sort -rn | tail -n "+$((ended_runs_in_recent + 1))" | cut -d ' ' -f 2
+  )
+  rm -f -- "${oldest[@]}"
+}
+
+main() {
+  local LC_ALL=C tokens token id cluster gone=()
+  # Clusters are keyed by what follows the id: `;NAME`, or `;` for the usual one.
+  local -A job_of=() queue_of=([';']='') failed=() unsure=()
+  need_slurm squeue
+  check_store && select_runs
+
+  # Ids are read before the queue, and records after it, so that no job can slip between the two.
+  for token in "${tokens[@]}"; do
+    read_id "$token"
+    job_of[$token]=$id
+    [[ $id == *';'* ]] && queue_of[";${id#*;}"]=''
+  done
+  for cluster in "${!queue_of[@]}"; do
+    queue_of[$cluster]=$(slurm_queue "$in_queue_format" "${cluster#;}" 2>&1) || failed[$cluster]=_failed
+    section "queue${failed[$cluster]} $cluster"
+    printf %s "${queue_of[$cluster]}"
+  done
+  section clock
+  printf '%(%s)T' -1
+  if [[ $in_scope == ids || $in_scope == latest ]] && ((${#tokens[@]})); then
+    section stamp
+    (cd -- "$in_root/runs" && stat --format=%y -- "${tokens[@]/%//state}") 2>/dev/null
+  fi
+
+  section runs
+  for token in "${tokens[@]}"; do
+    id=${job_of[$token]} cluster=';'
+    [[ $id == *';'* ]] && cluster=";${id#*;}"
+    if [[ -z $id || -n ${failed[$cluster]} ]]; then
+      report_run "$token"
+      continue
+    fi
+    [[ ${queue_of[$cluster]} == *"/runs/$token"* ]] || gone+=("$token")
+    report_run "$token" || [[ ${gone[*]: -1} != "$token" ]] || unsure[$cluster]+=" ${id%;*}"
+  done
+  for id in "${in_ids[@]}"; do
+    [[ -e $in_root/ids/$id || ${queue_of[;]} == *"$id"$'\037'* ]] || unsure[;]+=" $id"
+  done
+  ask_accounting
+  tidy_up "${gone[@]}"
+  return 0
+}

@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# jsub's folders on the cluster. Inputs: in_root, in_user_folder.
+
+store_format=1
+
+cannot_write() {
+  fail "cannot write to $1" "Check the free space and your quota there, or move jsub's folder with \`jsub config set root DIR\`."
+}
+
+# Fails if there is no store yet.
+check_store() {
+  local format
+  read -r format 2>/dev/null <"$in_root/format" || return 1
+  [[ $format == "$store_format" ]] || fail "$in_root was written by a newer jsub (format $format)" "Upgrade jsub."
+}
+
+make_private() {
+  # shellcheck disable=SC2174
+  mkdir -p -m 700 -- "$@" || cannot_write "$1"
+}
+
+open_store() {
+  local folders=("$in_root"/{packs,runs,recent,ids,latest,envs} "$in_user_folder") folder present
+  if check_store; then
+    for folder in "${folders[@]}"; do [[ -d $folder ]] || make_private "$folder"; done
+    return 0
+  fi
+  # A folder that is in other use keeps its mode; those inside are private either way.
+  present=("$in_root"/*)
+  make_private "$in_root" "${folders[@]}"
+  ((${#present[@]})) || chmod 700 -- "$in_root"
+  echo "$store_format" 1<>"$in_root/format" || cannot_write "$in_root"
+}
+
+# record_id TOKEN ID[;CLUSTER]
+record_id() {
+  echo "$2" 1<>"$in_root/runs/$1/state/id" && echo "$1" 1<>"$in_root/ids/${2%;*}"
+}
+
+# Sets `id` to the job of run $1, or to nothing if none is known.
+read_id() {
+  local run=$in_root/runs/$1
+  id=''
+  read -r id 2>/dev/null <"$run/state/id" && return
+  [[ -L $run/owner ]] && id=$(readlink -- "$run/owner")
+  [[ $id == void ]] && id=''
+  [[ -z $id ]] || record_id "$1" "$id" 2>/dev/null
+}

@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# Stores a snapshot and queues its job. The payload, if in_has_pack, is a pack followed by its SHA-256.
+# Inputs: in_token, in_project, in_record, in_script, in_helpers, in_snapshot[], in_secrets[], in_unset[], in_folders[].
+
+receive_pack() {
+  local draft=$in_root/packs/.$in_token sum
+  trap 'rm -f -- "$in_root/packs/.$in_token"' EXIT
+  sum=$(set -o pipefail && tee -- "$draft" | head -c -64 | sha256sum) || cannot_write "$in_root/packs"
+  sum=${sum:0:64}
+  [[ $(tail -c 64 -- "$draft" 2>/dev/null) == "$sum" ]] 2>/dev/null || fail "the project arrived damaged" "Submit again."
+  truncate --size=-64 -- "$draft" && mv -f -- "$draft" "$in_root/packs/$sum.tar.gz" || cannot_write "$in_root/packs"
+  trap - EXIT
+  in_snapshot+=("$sum")
+}
+
+report_missing_packs() {
+  local entry missing=()
+  for entry in "${in_snapshot[@]}"; do
+    [[ $entry == ./* || -s $in_root/packs/$entry.tar.gz ]] || missing+=("$entry")
+  done
+  ((${#missing[@]})) && section missing_packs && fields "${missing[@]}"
+}
+
+write_run() {
+  local run=$1
+  mkdir -p -- "$run/state" "${in_folders[@]}" &&
+    printf %s "$in_script" >"$run/job.sh" &&
+    printf %s "$in_helpers" >"$run/helpers.sh" &&
+    fields "${in_snapshot[@]}" >"$run/snapshot" &&
+    printf %s "$in_record" >"$run/state/record" &&
+    { [[ -z $prefix ]] || ln -sT -- "$prefix" "$run/env"; } &&
+    { ((${#in_secrets[@]} == 0)) || (umask 077 && fields "${in_secrets[@]}" >"$run/secrets"); } &&
+    : >"$in_root/recent/$in_token"
+}
+
+check_log_folders() {
+  local folder
+  for folder in "${in_folders[@]}"; do
+    [[ $folder == "$in_root/runs/"* ]] && continue
+    { [[ -d $folder ]] || mkdir -p -- "$folder"; } && [[ -w $folder ]] ||
+      fail "cannot write the job's log in $folder" "Give \`output\` a plain file name, which puts it in your log folder."
+  done
+}
+
+main() {
+  local run=$in_root/runs/$in_token prefix='' id status
+  need_slurm sbatch
+  open_store
+  [[ -z $in_has_pack ]] || receive_pack
+  report_missing_packs && return 0
+  link_datasets || return 0
+  check_log_folders
+  resolve_environment || return 0
+
+  # From here on the script runs to its end, whatever becomes of the connection.
+  trap '' HUP INT PIPE TERM
+  mkdir -m 700 -- "$run" || cannot_write "$in_root/runs"
+  if ! write_run "$run"; then
+    rm -rf -- "$run/secrets" "$run/state"
+    cannot_write "$run"
+  fi
+  slurm_launch "$run" "${in_unset[@]}"
+  status=$?
+  if settle_run "$in_token"; then
+    mark_latest "$in_token" "$in_project"
+  else
+    section partitions
+    slurm_partitions 2>/dev/null
+  fi
+  echo "$status" >"$run/rc"
+
+  section notices
+  [[ -s $run/sbatch.err ]] && printf '%s\n' "$(<"$run/sbatch.err")"
+  while IFS= read -r line || [[ -n $line ]]; do [[ $line == "$id" ]] || printf '%s\n' "$line"; done <"$run/sbatch.out"
+  return 0
+}
