@@ -1,0 +1,13 @@
+find_package(Catch2 2 REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(unit_tests PRIVATE jsub_workflow Catch2::Catch2 rapidcheck)
+add_test(NAME unit COMMAND unit_tests)
+
+# Debian's pytest belongs to Debian's Python, which may not be the first on PATH.
+find_program(PYTEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+add_test(NAME e2e COMMAND "${PYTEST_PYTHON}" -B -m pytest -q -n 4 "${CMAKE_CURRENT_SOURCE_DIR}/e2e")
+set_tests_properties(e2e PROPERTIES ENVIRONMENT "JSUB=$<TARGET_FILE:jsub>")

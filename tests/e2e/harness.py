@@ -1,0 +1,261 @@
+"""A laptop and an account on a real test cluster, both thrown away after each test."""
+
+import fcntl
+import hashlib
+import io
+import json
+import os
+import pty
+import pwd
+import select
+import shutil
+import struct
+import subprocess
+import tarfile
+import tempfile
+import termios
+import textwrap
+import time
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+JSUB = os.environ.get("JSUB", str(REPOSITORY / "build/dev/jsub"))
+PATIENCE = int(os.environ.get("JSUB_TEST_PATIENCE", 120))
+
+
+def until(condition, what="the condition"):
+    """Waits until `condition` gives something true, and returns that."""
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return result
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
+        if path.read_bytes().startswith(b"#!"):
+            path.chmod(0o755)
+
+
+def tree(folder):
+    """The paths of the files and links under a folder."""
+    return {str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_symlink() or path.is_file()}
+
+
+class Cluster:
+    def __init__(self, folder, accounting):
+        self.folder = folder
+        self.accounting = accounting
+
+    def __enter__(self):
+        self.control("up")
+        self.owner = pwd.getpwuid(self.folder.stat().st_uid)
+        self.ssh_config = (self.folder / "ssh_config").read_text()
+        self.port = self.ssh_config.split("Port ")[1].split()[0]
+        return self
+
+    def __exit__(self, *_):
+        self.control("down")
+
+    def control(self, verb, *arguments):
+        subprocess.run([REPOSITORY / "tests/cluster/cluster", verb, self.folder, *arguments], check=True,
+                       stdin=subprocess.DEVNULL, env=os.environ | {"ACCOUNTING": str(int(self.accounting))})
+
+    def run(self, *command, check=True, env=None, **options):
+        """Runs a command as the cluster's user, and returns what it printed."""
+        account = {"user": self.owner.pw_uid, "group": self.owner.pw_gid} if os.geteuid() == 0 else {}
+        variables = {"PATH": "/usr/bin:/bin", "SLURM_CONF": str(self.folder / "slurm.conf")} | (env or {})
+        result = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=PATIENCE,
+                                **({"cwd": "/tmp"} | account | options))
+        assert result.returncode == 0 or not check, result.stderr
+        return result.stdout
+
+    def field(self, job, name):
+        """What Slurm itself says of a job."""
+        return self.run("squeue", "-h", "-t", "all", "-j", job, "-O", f"{name}:0").rstrip("\n")
+
+    def job_ids(self):
+        return set(self.run("squeue", "-h", "-t", "all", "-o", "%F").split())
+
+
+class Lab:
+    def __init__(self, base, cluster):
+        self.cluster = cluster
+        self.folder = Path(tempfile.mkdtemp(dir=base))
+        self.folder.chmod(0o755)
+        self.project = self.folder / "laptop/project"
+        self.project.mkdir(parents=True)
+        self.home = self.folder / "home"
+        self.remote_folder("")
+        self.root = self.home / "jsub"
+        self.userdir = self.root / "user"
+        self.ssh_config = self.folder / "ssh_config"
+        self.ssh_config.write_text(f"{cluster.ssh_config}\nHost *\n  SetEnv LAB_HOME={self.home}\n")
+        self.env = {"PATH": "/usr/bin:/bin", "HOME": str(self.folder / "laptop"), "XDG_RUNTIME_DIR": str(self.folder),
+                    "LANG": "C.UTF-8"}
+        self.children = []
+
+    def __enter__(self):
+        self.earlier_jobs = self.cluster.job_ids()
+        return self
+
+    def __exit__(self, *_):
+        for child in self.children:
+            child.kill()
+            child.wait()
+        self.cluster.run("scancel", "--user", self.cluster.owner.pw_name)
+        self.close_masters()
+        until(lambda: not self.cluster.run("squeue", "-h", "-a"), "an empty queue")
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def close_masters(self):
+        for socket in self.folder.glob("jsub-*/*"):
+            if socket.is_socket():
+                subprocess.run(["ssh", "-F", "none", "-S", socket, "-O", "exit", "lab"], capture_output=True)
+
+    def new_jobs(self):
+        return self.cluster.job_ids() - self.earlier_jobs
+
+    def accepted_jobs(self):
+        return {job for job in self.new_jobs() if self.cluster.field(job, "Reason") != "BadConstraints"}
+
+    # The laptop
+
+    def write(self, files):
+        write_files(self.project, files)
+
+    def git(self, *arguments, cwd=""):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "protocol.file.allow=always"]
+        subprocess.run(["git", *identity, *arguments], cwd=self.project / cwd, env=self.env, check=True,
+                       capture_output=True)
+
+    def start(self, *arguments, env=None, cwd=None, **options):
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        child = subprocess.Popen([JSUB, *map(str, arguments)], cwd=cwd or self.project, env=self.env | (env or {}),
+                                 text=True, errors="surrogateescape", start_new_session=True, **streams)
+        self.children.append(child)
+        return child
+
+    def jsub(self, *arguments, status=0, **options):
+        child = self.start(*arguments, **options)
+        stdout, stderr = child.communicate(timeout=PATIENCE)
+        assert status is None or child.returncode == status, f"status {child.returncode}\n{stdout}\n{stderr}"
+        return subprocess.CompletedProcess(arguments, child.returncode, stdout, stderr)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.jsub(*arguments, "--json", **options).stdout)
+
+    def terminal(self, *arguments, **options):
+        return Terminal(self, arguments, options)
+
+    def init(self, *arguments):
+        return self.jsub("init", "lab", "-F", self.ssh_config, *arguments)
+
+    def submit(self, job_file=None, *arguments, **options):
+        if job_file:
+            self.write({"jsub.yaml": job_file})
+        return json.loads(self.jsub("submit", "--json", *arguments, **options).stdout)
+
+    def run(self, job_file=None, *arguments, **options):
+        """Runs a job to its end, and returns its log."""
+        if job_file:
+            self.write({"jsub.yaml": job_file})
+        return self.jsub("submit", "-f", *arguments, **options).stdout
+
+    def refused(self, job_file=None, *arguments, status=1, **options):
+        """Submits a job that must not be queued, and returns the message."""
+        if job_file:
+            self.write({"jsub.yaml": job_file})
+        before = self.accepted_jobs()
+        result = self.jsub("submit", *arguments, status=status, **options)
+        assert result.stdout == "" and self.accepted_jobs() <= before
+        return result.stderr
+
+    def ps(self, job):
+        (row,) = self.json("ps", job["id"])
+        return row
+
+    def wait_for_log(self, job, text):
+        until(lambda: Path(job["log"]).exists() and text in Path(job["log"]).read_text(), f"'{text}' in the log")
+
+    # The cluster
+
+    def remote_folder(self, name):
+        (self.home / name).mkdir(parents=True, exist_ok=True)
+        self.hand_over()
+        return self.home / name
+
+    def remote_write(self, files):
+        write_files(self.home, files)
+        self.hand_over()
+
+    def hand_over(self):
+        for path in [self.home, *self.home.rglob("*")]:
+            os.lchown(path, self.cluster.owner.pw_uid, self.cluster.owner.pw_gid)
+
+    def wrap(self, command, body):
+        """Puts a script in front of one of the cluster's commands. It finds the real one in $real."""
+        script = f"#!/bin/bash\nreal={shutil.which(command, path='/usr/bin:/bin')}\n{textwrap.dedent(body)}\n"
+        self.remote_write({f"wrappers/{command}": script, ".bash_profile": "PATH=~/wrappers:$PATH\n"})
+        self.init()
+
+    def conda_channel(self, packages):
+        """Makes a channel of tiny packages from {"NAME=VERSION": {path: text}}, and returns its URL."""
+        index, files = {}, {}
+        for spec, contents in packages.items():
+            name, version = spec.split("=")
+            record = {"name": name, "version": version, "build": "0", "build_number": 0, "depends": [],
+                      "noarch": "generic", "subdir": "noarch"}
+            members = contents | {"info/index.json": json.dumps(record), "info/files": "\n".join(contents)}
+            packed = io.BytesIO()
+            with tarfile.open(fileobj=packed, mode="w:bz2") as archive:
+                for path, text in members.items():
+                    member = tarfile.TarInfo(path)
+                    member.size, member.mode = len(text.encode()), 0o755
+                    archive.addfile(member, io.BytesIO(text.encode()))
+            files[f"channel/noarch/{name}-{version}-0.tar.bz2"] = packed.getvalue()
+            index[f"{name}-{version}-0.tar.bz2"] = record | {
+                "size": len(packed.getvalue()), "sha256": hashlib.sha256(packed.getvalue()).hexdigest()}
+        self.remote_write(files | {"channel/noarch/repodata.json": json.dumps({"packages": index})})
+        return f"file://{self.home}/channel"
+
+
+class Terminal:
+    """jsub on a terminal of 80 columns."""
+
+    def __init__(self, lab, arguments, options):
+        self.fd, far = pty.openpty()
+        self.resize(80)
+        self.child = lab.start(*arguments, stdin=far, stdout=far, stderr=far, **options,
+                               preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+        os.close(far)
+        self.seen = b""
+
+    def resize(self, columns):
+        fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+
+    def read(self):
+        try:
+            while select.select([self.fd], [], [], 0)[0] and (piece := os.read(self.fd, 65536)):
+                self.seen += piece
+        except OSError:
+            pass
+        return self.seen.decode(errors="replace")
+
+    def expect(self, text):
+        until(lambda: self.child.poll() is not None or text in self.read(), f"'{text}' on the terminal")
+        assert text in self.read()
+
+    def type(self, text):
+        os.write(self.fd, text.encode())
+
+    def finish(self, status=0):
+        until(lambda: (self.read(), self.child.poll())[1] is not None, "the command's end")
+        screen = self.read()
+        os.close(self.fd)
+        assert self.child.returncode == status, screen
+        return screen

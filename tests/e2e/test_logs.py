@@ -1,0 +1,61 @@
+from pathlib import Path
+
+from harness import until
+
+GATED = "entrypoint: echo first; until [ -e go ]; do sleep 0.05; done; printf last; exit 3"
+
+
+def test_following_shows_lines_as_they_come_and_ends_with_the_status(lab):
+    job = lab.submit(GATED)
+    follower = lab.start("logs", "-f")
+    assert follower.stdout.readline() == "first\n"
+    assert lab.jsub("logs").stdout == "first\n"
+    (Path(job["workdir"]) / "go").touch()
+    assert follower.stdout.read().startswith("last") and follower.wait() == 3
+
+
+def test_ctrl_c_only_detaches(lab):
+    lab.write({"jsub.yaml": GATED})
+    terminal = lab.terminal("submit", "-f")
+    terminal.expect("first")
+    terminal.type("\x03")
+    assert "jsub logs -f" in terminal.finish(status=130)
+    assert [row["state"] for row in lab.json("ps") if row["workdir"]] == ["RUNNING"]
+    # Nothing stays behind on the login node.
+    until(lambda: str(lab.home) not in lab.cluster.run("sh", "-c", "ps eww -C bash | grep -F 'read -u9'", check=False))
+
+
+def test_a_job_that_has_not_started(lab):
+    job = lab.submit("entrypoint: ls", "-s", "hold")
+    result = lab.jsub("logs")
+    assert result.stdout == "" and "JobHeldUser" in result.stderr
+    lab.jsub("cancel", job["id"])
+    assert "before it started" in lab.jsub("logs").stderr
+
+
+def test_the_logs_folders_are_made_first(lab):
+    lab.write({"jsub.yaml": "entrypoint: echo out; echo err >&2\n"
+                            "job: {general: ['output=${TACC_USERDIR}/a/b/%N-%j', error=c/d/%x.err]}"})
+    result = lab.jsub("submit", "-f")
+    assert result.stdout == "out\n" and "err\n" in result.stderr
+    assert lab.jsub("cat", "slurm_log/c/d/project.err").stdout == "err\n"
+    assert "/proc/none" in lab.refused(None, "-s", "output=/proc/none/log")
+
+
+def test_two_jobs_with_one_fixed_log_name_are_not_confused(lab):
+    lab.remote_write({"jsub/user/slurm_log/fixed.out": "from before jsub"})
+    first = lab.submit(GATED, "-s", "output=fixed.out")
+    lab.wait_for_log(first, "first")
+    assert lab.run("entrypoint: echo second", "-s", "output=fixed.out") == "second\n"
+    (Path(first["workdir"]) / "go").touch()
+    assert lab.jsub("logs", "-f", first["id"], status=3).stdout.startswith("first\nlast")
+    assert lab.jsub("cat", "slurm_log/fixed.out").stdout == "second\n"
+    assert lab.jsub("cat", "slurm_log/fixed.out.~1~").stdout == "from before jsub"
+
+
+def test_colour_only_on_a_terminal_and_not_with_no_color(lab):
+    lab.run("entrypoint: ls\njob: {name: %s}" % ("训练" * 40))
+    assert "\x1b[32mCOMPLETED" in lab.terminal("ps").finish()
+    plain = lab.terminal("ps", env={"NO_COLOR": "1"}).finish()
+    assert "\x1b" not in plain + lab.jsub("ps").stdout
+    assert max(len(line) + line.count("训") + line.count("练") for line in plain.splitlines()) <= 80

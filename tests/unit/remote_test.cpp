@@ -1,0 +1,44 @@
+#include "jsub/remote/connection.hpp"
+#include "jsub/remote/framing.hpp"
+#include "support.hpp"
+
+namespace jsub::remote {
+
+TEST_CASE("replies") {
+    rc::prop("sections come out whole, however the stream is cut up", [] {
+        const auto noise = text_of({"\x1e", "\x1eMAR", "MARK ", "\n", "end 0", {"\0", 1}, "x"});
+        const std::string before = *noise;
+        const std::string body = *noise;
+        RC_PRE(!contains(before + ' ' + body, "\x1eMARK "));
+        const std::string stream = before + "\x1eMARK data\n" + body + "\x1eMARK end 3\n" + "after";
+
+        std::string received;
+        ReplyParser parser("MARK", [&](const std::string&, std::string_view bytes) { received += bytes; });
+        for (size_t at = 0, size = 0; at < stream.size(); at += size) {
+            size = *rc::gen::inRange<size_t>(1, 9);
+            parser.feed(stream.substr(at, size));
+        }
+        RC_ASSERT(received == body);
+        RC_ASSERT(parser.status() == 3);
+    });
+    ReplyParser cut("MARK", [](const std::string&, std::string_view) {});
+    cut.feed("\x1eMARK data\nbytes\x1eMARK end 0");
+    CHECK_FALSE(cut.status());
+}
+
+TEST_CASE("a script that is cut short runs nothing") {
+    const TemporaryFolder folder;
+    const Request request{
+        {"store", "slurm", "settle", "lookup"},
+        {{"root", (folder.path / "root").string()}, {"user_folder", (folder.path / "user").string()}, {"token", "t"}}};
+    const std::string input = loader_input(request, "MARK");
+    const auto has_effect = [&](size_t length) {
+        folder.write("input", input.substr(0, length));
+        bash_output(loader_command(Shell::plain) + " <" + (folder.path / "input").string());
+        return fs::exists(folder.path / "root");
+    };
+    for (size_t missing = 1; missing < input.size(); missing += 97) CHECK_FALSE(has_effect(input.size() - missing));
+    CHECK(has_effect(input.size()));
+}
+
+}  // namespace jsub::remote
