@@ -98,8 +98,7 @@ workflow::Events Terminal::events() {
     return {.note = [this](const std::string& line) { note(line); },
             .progress = [this](std::string_view label, std::uint64_t done,
                                std::uint64_t total) { progress(label, done, total); },
-            .chatter = [this](std::string_view text) { print_aside(text); },
-            .shows_progress = err_.is_terminal()};
+            .chatter = [this](std::string_view text) { print_aside(text); }};
 }
 
 }  // namespace jsub::cli

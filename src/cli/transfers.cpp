@@ -19,13 +19,17 @@ int report_transfer(Context& context, const workflow::Transfer& transfer, std::s
         context.terminal.print_json({{"source", transfer.source},
                                      {"destination", transfer.destination},
                                      {"files", transfer.files},
-                                     {"bytes", transfer.bytes}});
-    } else if (transfer.files == 0) {
-        context.terminal.print_line(fmt::format("{} is up to date.", printable(transfer.destination)));
-    } else {
-        context.terminal.print_line(fmt::format("{} {} ({}) to {}", verb, count_of(transfer.files, "file"),
-                                                format_size(transfer.bytes), printable(transfer.destination)));
+                                     {"bytes", transfer.bytes},
+                                     {"deleted", transfer.deleted}});
+        return 0;
     }
+    const std::string place = printable(transfer.destination);
+    if (transfer.files > 0)
+        context.terminal.print_line(fmt::format("{} {} ({}) to {}", verb, count_of(transfer.files, "file"),
+                                                format_size(transfer.bytes), place));
+    if (transfer.deleted > 0)
+        context.terminal.print_line(fmt::format("Deleted {} from {}", count_of(transfer.deleted, "file"), place));
+    if (transfer.files + transfer.deleted == 0) context.terminal.print_line(place + " is up to date.");
     return 0;
 }
 
@@ -54,6 +58,7 @@ void add_transfers(CLI::App& app, Context& context) {
     upload.add_option("SRC", up.source, "A file or folder on this machine")->required();
     upload.add_option("DST", up.destination, "The folder to put it in, or a file's new name");
     upload.add_flag("-c,--cover", up.mirror, "Also delete from the cluster's copy what SRC lacks");
+    upload.add_flag("-r,--recursive", up.recursive, "Changes nothing; a folder is always copied whole");
 
     auto [download, down] = add_command(app, context,
                                         {"download",

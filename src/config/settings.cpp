@@ -55,6 +55,7 @@ constexpr std::array settings = {
     Setting{"max_files", &Profile::max_files, &whole_number, "200000"},
     Setting{"found.home", &Profile::home, &any_text},
     Setting{"found.account", &Profile::account, &any_text},
+    Setting{"found.site", &Profile::site, &any_text},
     Setting{"found.foreign_home", &Profile::foreign_home, &any_text},
     Setting{"found.plain_queries", &Profile::plain_queries, &boolean},
 };

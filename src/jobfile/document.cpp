@@ -51,6 +51,12 @@ Document::Document(std::string text, std::string file_name) : text_(std::move(te
     text_ = replace_all(text_, "\r\n", "\n");
     lines_ = split(text_, '\n');
 
+    for (YAML::Mark at; static_cast<size_t>(at.line) < lines_.size(); ++at.line) {
+        if (!trim(line(at.line)).starts_with("- #SBATCH")) continue;
+        at.column = static_cast<int>(line(at.line).find('#'));
+        fail(at, "YAML reads this as a comment, so the option would be lost", "Remove `#SBATCH`.");
+    }
+
     std::vector<YAML::Node> documents;
     try {
         documents = YAML::LoadAll(text_);

@@ -49,8 +49,9 @@ std::vector<Variable> read_variables(Document& document, const YAML::Node& node)
     std::vector<Variable> variables;
     const auto add = [&](const YAML::Node& at, Variable variable) {
         if (!is_variable_name(variable.name)) {
-            document.fail(at, fmt::format("'{}' cannot be the name of a variable", variable.name),
-                          "Write NAME=value, or just NAME to pass a secret from your own environment.");
+            document.fail(
+                at, fmt::format("'{}' cannot be the name of a variable", variable.name),
+                "Write NAME=value, or just NAME for a secret. Inside [...], put an item that has a comma in quotes.");
         }
         variables.push_back(std::move(variable));
     };

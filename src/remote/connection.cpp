@@ -129,12 +129,12 @@ Connection::Connection(Target target, const Sink& on_login_text) : target_(std::
     if (!target_.is_local()) master_.emplace(target_, on_login_text);
 }
 
-std::unique_ptr<Connection::Session> Connection::open_session(Shell shell) {
+std::unique_ptr<Connection::Session> Connection::open_session(Shell shell, bool for_long) {
     if (warm_ && warm_->shell == shell) return std::move(warm_);
     warm_.reset();
     if (!master_) return std::make_unique<Session>(Fd(), Command{{"sh", "-c", loader_command(shell)}, {}, true}, shell);
     master_->ensure_running();
-    return std::make_unique<Session>(master_->take_slot(), master_->command(loader_command(shell)), shell);
+    return std::make_unique<Session>(master_->take_slot(for_long), master_->command(loader_command(shell)), shell);
 }
 
 void Connection::warm_up(Shell shell) {
@@ -145,8 +145,8 @@ std::unique_ptr<Connection::Exchange> Connection::begin(const Request& request) 
     spdlog::debug("calling {}", request.scripts.back());
     const auto give_up = Clock::now() + longest_wait_for_session;
     for (auto pause = std::chrono::milliseconds(10);; pause = std::min(2 * pause, std::chrono::milliseconds(500))) {
-        auto exchange =
-            std::make_unique<Exchange>(open_session(request.shell), request, master_ ? target_.host : "this machine");
+        auto exchange = std::make_unique<Exchange>(open_session(request.shell, request.hold_input || request.on_stream),
+                                                   request, master_ ? target_.host : "this machine");
         exchange->send();
         if (exchange->begun()) return exchange;
         if (!exchange->was_turned_away()) exchange->fail_unfinished();

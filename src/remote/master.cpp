@@ -14,6 +14,7 @@ namespace {
 
 // OpenSSH allows ten sessions on a connection; two stay free for the user.
 constexpr int slot_count = 8;
+constexpr int long_slot_count = 6;
 
 // A socket's path may have only 86 bytes on macOS, so it cannot lie under the home folder. ssh expands a `%` in it.
 fs::path socket_folder() {
@@ -112,9 +113,9 @@ void Master::log_in(const fs::path& socket) const {
     if (Process(command).finish(collect, collect) != 0) throw login_error(target_, messages, can_ask);
 }
 
-Fd Master::take_slot() const {
+Fd Master::take_slot(bool for_long) const {
     for (;; pause_for(std::chrono::milliseconds(10))) {
-        for (int slot = 0; slot < slot_count; ++slot) {
+        for (int slot = 0; slot < (for_long ? long_slot_count : slot_count); ++slot) {
             if (Fd held = try_lock(fmt::format("{}.{}", socket_.string(), slot))) return held;
         }
     }

@@ -136,6 +136,12 @@ JobPlan plan_job(jobfile::JobSpec spec, const Overrides& overrides, const config
         }
     }
     plan_logs(plan, profile);
+    if (const std::string input = plan.options.value("input").value_or("/");
+        !input.starts_with('/') || input.starts_with(plan.work_folder)) {
+        throw Error(Fault::usage,
+                    "Slurm opens `input` before the project is unpacked, so it cannot be one of the project's files",
+                    "Write `< FILE` after the command in the entrypoint.");
+    }
 
     // These would hide the job's id or its folder from jsub, also when the site's variables set them.
     for (const char* name : {"chdir", "quiet", "parsable", "wait"}) plan.options.set({name, {}, true});

@@ -83,6 +83,7 @@ std::string render_script(const JobPlan& plan, const config::Profile& profile) {
     data.set("environment", unless_empty(spec.environment.is_wanted() ? environment : ""));
     data.set("secrets", Data(has_secrets));
     data.set("variables", list_of(assignments(spec.variables)));
+    data.set("has_setup", Data(!spec.setup.empty()));
     data.set("setup", list_of(spec.setup));
     data.set("start_folder", unless_empty(plan.start_folder.empty() ? "" : quote_value(plan.start_folder)));
     data.set("entrypoint", list_of(spec.entrypoint));

@@ -38,7 +38,7 @@ void check_unknown_name(std::string_view name) {
         name.size() > 1 && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") == std::string_view::npos;
     if (near.empty() && well_formed) return;
     throw Error(Fault::usage, fmt::format("unknown sbatch option '{}'", name),
-                near.empty() ? "Write one option as NAME=VALUE, such as nodes=2."
+                near.empty() ? "Write one option as NAME=VALUE. Inside [...], put an item that has a comma in quotes."
                              : fmt::format("Did you mean '{}'?", near.front()));
 }
 
@@ -124,6 +124,7 @@ Option make_option(std::string_view name, std::optional<std::string_view> value)
 
 Option parse_option(std::string_view text) {
     text = trim(text);
+    if (text.starts_with("#SBATCH ")) text = trim(text.substr(8));
     size_t name_end = std::min(text.find_first_of("= \t"), text.size());
     const bool is_short = text.size() > 2 && text[0] == '-' && text[1] != '-';
     if (is_short && find_option(text.substr(1, name_end - 1)) == nullptr) name_end = 2;

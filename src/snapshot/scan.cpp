@@ -49,6 +49,12 @@ public:
 
     Scan run() {
         walk("", GitListing(scan_.folder, scratch_, 0), std::nullopt);
+        if (scan_.files.empty() && !scan_.left_out.empty()) {
+            throw Error(Fault::failed,
+                        fmt::format("every file in {} is ignored, so there is nothing to send",
+                                    printable(scan_.folder.string())),
+                        "Bring files back in .jsubignore, with lines such as `!*.py`.");
+        }
         if (scan_.bytes > limits_.bytes) {
             refuse(fmt::format("{}, and the limit is {}", format_size(scan_.bytes), format_size(limits_.bytes)),
                    "max_size", false);

@@ -29,8 +29,10 @@ remote::Shell Cluster::query_shell() const {
 }
 
 void Cluster::add_profile(remote::Request& request) const {
-    request.inputs.insert(
-        {{"root", profile_.root_folder()}, {"user_folder", profile_.user_folder()}, {"setup", profile_.setup}});
+    request.inputs.insert({{"root", profile_.root_folder()},
+                           {"user_folder", profile_.user_folder()},
+                           {"site", profile_.site},
+                           {"setup", profile_.setup}});
 }
 
 remote::Reply Cluster::call(remote::Request request) {

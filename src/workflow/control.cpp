@@ -61,15 +61,16 @@ Strings control_jobs(Cluster& cluster, Action action, const std::vector<Job>& jo
         Batch& batch = batches[job.slurm_cluster];
         if (const std::string id = slurm_id(action, job); !is_among(id, batch.ids)) batch.ids.push_back(id);
         acted_on.push_back(job.id);
-        if (action != Action::cancel || job.token.empty()) continue;
+        if (action == Action::hold || action == Action::release || job.token.empty()) continue;
 
-        const std::string mark = fmt::format("runs/{}/state/cancelled", job.token);
+        // A job that is not running cannot record what is done to it.
+        const std::string mark = fmt::format("runs/{}/state/{}", job.token, verb_of(action));
         const bool is_one_task = job.id != job.base_id();
         if (!is_one_task)
             batch.marks.insert(batch.marks.end(),
                                {mark, job.tasks.front().index ? "0" : std::to_string(job.summary().restarts)});
         for (const Task& task : job.tasks) {
-            if (!task.index || task.ended || (!is_one_task && task.restarts == 0)) continue;
+            if (!task.index || !fits(action, task) || (!is_one_task && task.restarts == 0)) continue;
             batch.marks.insert(batch.marks.end(),
                                {fmt::format("{}.{}", mark, *task.index), std::to_string(task.restarts)});
         }

@@ -24,9 +24,13 @@ remote::Reply query_path(Cluster& cluster, const std::string& path, remote::Requ
     const std::string shown = folder.starts_with(user_folder + '/') ? folder.substr(user_folder.size() + 1) : folder;
     const std::string listing = folder == user_folder ? "jsub ls" : "jsub ls " + shell_quote(shown);
     std::erase(names, missing.filename().string());
-    throw Error(
-        Fault::failed, fmt::format("there is no {} on {}", printable(resolved), cluster.profile().name),
-        printable(did_you_mean(missing.filename().string(), names, fmt::format("`{}` shows what is there.", listing))));
+    std::string hint =
+        did_you_mean(missing.filename().string(), names,
+                     fmt::format("`{}` shows what is there. `jsub ps ID` names a job's own work folder.", listing));
+    if (contains(path, "*")) hint = "Wildcards do not expand on the cluster. Name a file or a folder.";
+    if (path.starts_with(home_folder().string() + '/')) hint += " For your home on the cluster, put the ~ in quotes.";
+    throw Error(Fault::failed, fmt::format("there is no {} on {}", printable(resolved), cluster.profile().name),
+                printable(hint));
 }
 
 std::vector<FileEntry> list_files(Cluster& cluster, const std::string& path) {

@@ -51,8 +51,8 @@ Task judge_state(const Evidence& evidence) {
     if (evidence.queued != nullptr) return from_report(*evidence.queued);
 
     const TaskRecord record = evidence.record.value_or(TaskRecord{});
-    const bool cancelled_later = evidence.cancelled_at > record.restarts;
-    if (is_sure(record) && !cancelled_later) return from_record(record, record.state);
+    const bool is_outdated = evidence.cancelled_at > record.restarts || evidence.requeued_at >= record.restarts;
+    if (is_sure(record) && !is_outdated) return from_record(record, record.state);
     if (!evidence.queue_answered) {
         Task task;
         task.reason = "Slurm did not answer";
@@ -60,8 +60,9 @@ Task judge_state(const Evidence& evidence) {
     }
     if (evidence.accounted != nullptr && slurm::is_end_state(evidence.accounted->state))
         return from_report(*evidence.accounted);
-    if (slurm::is_end_state(record.state) && !cancelled_later) return from_record(record, record.state);
-    return from_record(record, evidence.cancelled_at >= record.restarts ? "CANCELLED" : "UNKNOWN");
+    if (slurm::is_end_state(record.state) && !is_outdated) return from_record(record, record.state);
+    const bool was_cancelled = evidence.cancelled_at >= record.restarts && evidence.cancelled_at > evidence.requeued_at;
+    return from_record(record, was_cancelled ? "CANCELLED" : "UNKNOWN");
 }
 
 int rank_as_summary(const Task& task) {

@@ -59,6 +59,7 @@ void RsyncProgress::feed(std::string_view output) {
         }
         // "  1,234,567  45%  1.20MB/s  0:00:03", and at a file's end also "(xfr#2, to-chk=0/3)".
         const Strings fields = words(std::exchange(unfinished_line, {}));
+        if (!fields.empty() && fields.front() == "deleting" && !fields.back().ends_with('/')) ++deleted;
         if (fields.size() < 4 || !fields[1].ends_with('%') || !fields[2].ends_with("/s")) continue;
         bytes_of_current_file = parse_number<std::uint64_t>(replace_all(fields[0], ",", "")).value_or(0);
         if (fields.size() == 4) continue;

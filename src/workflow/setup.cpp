@@ -20,6 +20,11 @@ Findings probe(config::Profile profile, const Events& events) {
     profile.home = reply["home"];
     profile.account = trim(reply["account"]);
     profile.foreign_home = reply.has("foreign_home") ? home_folder().string() : "";
+    profile.site = reply["site"];
+    const bool root_is_taken =
+        !profile.site.empty() && !reply["owner_of_root"].empty() && reply["owner_of_root"] != profile.site;
+    if (root_is_taken && profile.root.empty())
+        profile.root = config::get_setting(profile, "root").front() + '-' + profile.site;
     profile.plain_queries = "";
     if (profile.setup.empty() && !profile.is_local()) {
         request.shell = remote::Shell::plain;

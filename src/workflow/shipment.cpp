@@ -10,7 +10,15 @@ Shipment::Shipment(const fs::path& folder, const config::Profile& profile, const
       scan_(snapshot::scan_project(folder, {profile.size_limit(), profile.file_limit()},
                                    config::cache_folder() / "empty.git")) {
     std::erase_if(scan_.files, [&](const snapshot::File& file) { return is_among(file.path, withheld); });
-    update_ = snapshot::plan_update(snapshot::parse_index(read_file(index_path_).value_or("")), scan_);
+    snapshot::Index last = snapshot::parse_index(read_file(index_path_).value_or(""));
+    // Unpacking such a layer would touch the file, even if only to delete it again.
+    std::erase_if(last, [&](const snapshot::Layer& layer) {
+        return std::ranges::any_of(withheld, [&](const std::string& path) {
+            return is_among(path, layer.dropped) ||
+                   std::ranges::find(layer.files, path, &snapshot::PackedFile::path) != layer.files.end();
+        });
+    });
+    update_ = snapshot::plan_update(std::move(last), scan_);
 }
 
 void Shipment::load(remote::Request& request, const Events& events) {

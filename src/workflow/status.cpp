@@ -124,8 +124,11 @@ private:
             if (evidence.queued == nullptr) evidence.queued = queued.find(std::nullopt);
             if (evidence.accounted == nullptr) evidence.accounted = accounted.find(std::nullopt);
             if (files.contains("task" + suffix)) evidence.record = parse_task_record(file("task" + suffix));
-            evidence.cancelled_at =
-                std::max(parse_number<int>(file("cancelled")), parse_number<int>(file("cancelled" + suffix)));
+            const auto mark = [&](const std::string& name) {
+                return std::max(parse_number<int>(file(name)), parse_number<int>(file(name + suffix)));
+            };
+            evidence.cancelled_at = mark("cancel");
+            evidence.requeued_at = mark("requeue");
 
             Task task = judge_task(evidence);
             task.index = index;

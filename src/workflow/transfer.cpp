@@ -11,7 +11,7 @@ namespace jsub::workflow {
 namespace {
 
 // rsync takes a file of the same size and second for unchanged. Up to here, comparing the bytes is cheap.
-constexpr std::uint64_t largest_compared_file = 64 << 20;
+constexpr std::uint64_t largest_compared_transfer = 256 << 20;
 
 std::uint64_t size_of_tree(const fs::path& folder) {
     std::uint64_t total = 0;
@@ -30,11 +30,12 @@ Transfer copy(Cluster& cluster, RsyncJob job, bool is_folder) {
         job.options.insert(job.options.end(), {"--recursive", "--links"});
     } else {
         job.options.emplace_back("--copy-links");
-        if (job.total_bytes <= largest_compared_file) job.options.emplace_back("--ignore-times");
     }
+    if (job.total_bytes > 0 && job.total_bytes <= largest_compared_transfer) job.options.emplace_back("--checksum");
     const RsyncProgress moved = run_rsync(cluster, job);
     transfer.files = moved.files;
     transfer.bytes = moved.bytes;
+    transfer.deleted = moved.deleted;
     return transfer;
 }
 
@@ -51,33 +52,25 @@ Transfer upload(Cluster& cluster, const fs::path& source, const std::string& des
     if (name.empty()) throw Error(Fault::usage, "/ has no name to be uploaded under", "Name a folder inside it.");
 
     const bool is_folder = fs::is_directory(real);
-    const remote::Reply far =
-        query_path(cluster, destination,
-                   {{"inspect"}, {{"name", name}, {"into_folder", flag(is_folder || destination.ends_with('/'))}}});
+    const remote::Reply far = query_path(cluster, destination,
+                                         {{"inspect"},
+                                          {{"name", name},
+                                           {"into_folder", flag(is_folder || destination.ends_with('/'))},
+                                           {"mirror", flag(is_folder && mirror)}}});
     RsyncJob job{true, real, std::string(far["path"])};
-    if (far.has("link") && is_folder && mirror) {
-        throw Error(Fault::failed,
-                    fmt::format("{} is a link, and mirroring would delete files where it leads", printable(job.remote)),
-                    "Upload into another folder, or without -c.");
-    }
     if (far.has("folder") && !is_folder) {
         throw Error(Fault::failed, fmt::format("{} is a folder on the cluster", printable(job.remote)),
                     "Give the file another name or folder.");
     }
-    const auto holds = [&](const std::string& folder) { return (folder + '/').starts_with(job.remote + '/'); };
-    if (is_folder && mirror && (holds(cluster.profile().root_folder()) || holds(cluster.profile().run_folder("")))) {
-        throw Error(Fault::failed, fmt::format("mirroring onto {} would delete your jobs", printable(job.remote)),
-                    "Upload into another folder, or without -c.");
-    }
-    if (is_folder && mirror) job.options.emplace_back("--delete-after");
-    job.total_bytes = !is_folder ? fs::file_size(real) : cluster.events().shows_progress ? size_of_tree(real) : 0;
+    if (is_folder && mirror) job.options = {"--delete-after", "--verbose"};
+    job.total_bytes = is_folder ? size_of_tree(real) : fs::file_size(real);
     return copy(cluster, job, is_folder);
 }
 
 Transfer download(Cluster& cluster, const std::string& source, const std::string& destination, bool recursive) {
-    const bool measure = recursive && cluster.events().shows_progress;
-    const remote::Reply far =
-        query_path(cluster, source, {{"inspect"}, {{"must_exist", flag(true)}, {"measure", flag(measure)}}});
+    if (destination == "-")
+        throw Error(Fault::usage, "download writes only to files", "`jsub cat PATH` prints a file.");
+    const remote::Reply far = query_path(cluster, source, {{"inspect"}, {{"must_exist", flag(true)}}});
     const bool is_folder = far.has("folder");
     if (is_folder && !recursive) {
         throw Error(Fault::usage, fmt::format("{} is a folder", printable(source)),

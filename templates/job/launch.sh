@@ -1,18 +1,19 @@
 # shellcheck shell=bash
 # Runs the job file's commands: setup lines in the batch shell, and the entrypoint in each task.
 
-# Runs one command in this shell, and ends the shell if it fails. `set -e` would miss `false && x`.
-jsub_run() {
-  local jsub_command=$1 jsub_statuses=() jsub_status
-  shift
-  eval "$jsub_command"$'\n''{ jsub_statuses=("$?" "${PIPESTATUS[@]}"); } 2>/dev/null' || exit
-  ((${jsub_statuses[0]:-0} == 0)) || exit "${jsub_statuses[0]}"
-  # `train | tee log` has failed if train has. A writer that only lost its reader (141) has not.
-  if ((${#jsub_statuses[@]} > 2 && jsub_statuses[${#jsub_statuses[@]} - 1] == 0)); then
-    for jsub_status in "${jsub_statuses[@]}"; do
-      ((jsub_status == 0 || jsub_status == 141)) || exit "$jsub_status"
-    done
-  fi
+# `train | tee log` has failed if train has. But a program in front of `head` only lost its reader.
+jsub_before_item() {
+  local stops_reading='\|&? *(head|grep( +-[A-Za-z]+)* +-[A-Za-z]*[qm])'
+  if [[ $jsub_item =~ $stops_reading ]]; then set +o pipefail; else set -o pipefail; fi
+  trap 'case $- in *e*) jsub_after_item ;; esac' ERR
+}
+
+# `set -e` would miss `false && x`, and `eval ... || exit` would turn off a `set -e` of the user's own.
+jsub_after_item() {
+  local status=$?
+  ((status != 0)) || return 0
+  [[ -n ${jsub_stopping:-} ]] || printf 'jsub: this command ended with status %s: %s\n' "$status" "$jsub_item" >&2
+  exit "$status"
 }
 
 jsub_first_failure() {
@@ -21,18 +22,22 @@ jsub_first_failure() {
 
 # One task: runs the commands in its arguments.
 jsub_task() {
-  local jsub_item jsub_stopping=''
+  jsub_items=("$@") jsub_stopping=''
+  set --
   trap 'jsub_stopping=yes' TERM
   trap : USR1 USR2
   trap 'jsub_status=$?; [[ $jsub_status == 0 || -n $jsub_stopping ]] || ln -sT "$jsub_status" "$(jsub_first_failure)" 2>/dev/null' EXIT
-  for jsub_item; do
-    jsub_run "$jsub_item"
+  for jsub_item in "${jsub_items[@]}"; do
+    jsub_before_item
+    eval "$jsub_item"
+    jsub_after_item
     [[ -z $jsub_stopping ]] || exit 143
   done
 }
 
 # jsub_launch LAUNCHER... -- COMMAND...
 jsub_launch() {
+  set +eu
   local jsub_launcher=() jsub_status
   while [[ $1 != -- ]]; do jsub_launcher+=("$1") && shift; done
   shift

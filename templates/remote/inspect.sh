@@ -1,5 +1,16 @@
 # shellcheck shell=bash
-# Prepares one end of a transfer. Inputs: in_path, in_must_exist, in_measure, in_name, in_into_folder.
+# Prepares one end of a transfer. Inputs: in_path, in_must_exist, in_name, in_into_folder, in_mirror.
+
+# A mirror deletes, so what counts is where the path really leads.
+check_mirror() {
+  local real root user hint='Upload into another folder, or without -c.'
+  real=$(realpath -m -- "$1")/ root=$(realpath -m -- "$in_root")/ user=$(realpath -m -- "$in_user_folder")/
+  if [[ -L $1 || ($1 == "$in_user_folder"/* && $real != "$user"*) ]]; then
+    fail "$1 leads to $real, and mirroring would delete files there" "$hint"
+  elif [[ $root == "$real"* || $user == "$real"* || ($real == "$root"* && $real != "$user"*) ]]; then
+    fail "mirroring onto $1 would delete jsub's own files" "$hint"
+  fi
+}
 
 main() {
   local path=$in_path
@@ -8,15 +19,15 @@ main() {
   if [[ -n $in_must_exist ]]; then
     [[ -e $path ]] || no_such_path "$path"
     section size
-    [[ -d $path && -z $in_measure ]] || du --summarize --bytes --dereference-args -- "$path" 2>/dev/null | cut -f 1
+    timeout 3 du --summarize --bytes --dereference-args -- "$path" 2>/dev/null | cut -f 1
   else
     open_store
     [[ -n $in_into_folder || -d $path ]] && path+=/$in_name
+    [[ -z $in_mirror ]] || check_mirror "$path"
     mkdir -p -- "${path%/*}/" || fail "cannot create ${path%/*}" "Give a folder that you can write in."
   fi
   section path
   printf %s "$path"
   [[ -d $path ]] && section folder
-  [[ -L $path ]] && section link
   return 0
 }

@@ -13,6 +13,5 @@ main() {
     [[ -e $run/rc || -L $run/owner || -s $run/state/id ]] && break
     sleep 0.2
   done
-  settle_run "$in_token" && [[ ! -e $run/rc ]] && mark_latest "$in_token" "$in_project"
-  return 0
+  settle_run "$in_token"  return 0
 }

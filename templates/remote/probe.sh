@@ -22,6 +22,10 @@ main() {
 
   find_conda && section conda && printf %s "$conda"
   type sinfo &>/dev/null || return 0
+  section site
+  slurm_cluster_name
+  section owner_of_root
+  read -r _ tool 2>/dev/null <"${in_root/#\~/$HOME}/format" && printf %s "$tool"
   section version
   sinfo --version
   section partitions

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Decides once and for all whether a run has a job.
+# Decides once and for all whether a run has a job. Input: in_project.
 
 # Reports the job of run $1 in the section `id`, or makes sure that no job ever runs for it.
 settle_run() {
@@ -15,13 +15,12 @@ settle_run() {
     rm -f -- "$run/secrets" "$in_root/recent/$1"
     return 1
   fi
+  if [[ ! -s $run/state/id ]]; then
+    echo "$1" 1<>"$in_root/latest/$in_project"
+    echo "$1" 1<>"$in_root/latest/any"
+  fi
   record_id "$1" "$id"
   section id
   printf %s "$id"
-}
-
-# mark_latest TOKEN PROJECT
-mark_latest() {
-  echo "$1" 1<>"$in_root/latest/$2"
-  echo "$1" 1<>"$in_root/latest/any"
+  return 0
 }

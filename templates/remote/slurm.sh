@@ -67,6 +67,11 @@ slurm_signal() {
   fi
 }
 
+slurm_cluster_name() {
+  local key value
+  while read -r key _ value; do [[ $key == ClusterName ]] && printf %s "$value"; done < <(slurm_ask scontrol show config)
+}
+
 slurm_partitions() {
   slurm_ask sinfo --noheader --summarize --format='%P %a %l %D'
 }

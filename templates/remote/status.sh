@@ -20,13 +20,14 @@ select_runs() {
 report_run() {
   local file text sure=0 tasks=1 count='"tasks":([0-9]+)'
   fields "$1" id "${job_of[$1]}"
-  for file in "$in_root/runs/$1"/state/{record,cancelled*,task*}; do
+  for file in "$in_root/runs/$1"/state/{record,cancel*,task*,requeue*}; do
     text=''
     IFS= read -r -d '' text 2>/dev/null <"$file"
     fields "$1" "${file##*/}" "$text"
     [[ $file == */record && $text =~ $count ]] && tasks=${BASH_REMATCH[1]}
     [[ $text == state=COMPLETED* || ($text == state=FAILED* && $text != *status=137*) ]] && ((++sure))
-    [[ $file == */cancelled ]] && sure=$tasks
+    [[ $file == */cancel ]] && sure=$tasks
+    [[ ${file##*/} == requeue* ]] && sure=0
   done
   ((sure >= tasks))
 }

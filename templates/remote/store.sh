@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# jsub's folders on the cluster. Inputs: in_root, in_user_folder.
+# jsub's folders on the cluster. Inputs: in_root, in_user_folder, in_site.
 
 store_format=1
 
@@ -9,9 +9,12 @@ cannot_write() {
 
 # Fails if there is no store yet.
 check_store() {
-  local format
-  read -r format 2>/dev/null <"$in_root/format" || return 1
+  local format site
+  read -r format site 2>/dev/null <"$in_root/format" || return 1
   [[ $format == "$store_format" ]] || fail "$in_root was written by a newer jsub (format $format)" "Upgrade jsub."
+  # Clusters may share a home folder, and each would take the other's jobs for gone.
+  [[ -z $site || -z $in_site || $site == "$in_site" ]] || fail "$in_root holds the jobs of $site, and this is $in_site" \
+    "Give this cluster a folder of its own: \`jsub config set root '$in_root-$in_site'\`."
 }
 
 make_private() {
@@ -29,7 +32,7 @@ open_store() {
   present=("$in_root"/*)
   make_private "$in_root" "${folders[@]}"
   ((${#present[@]})) || chmod 700 -- "$in_root"
-  echo "$store_format" 1<>"$in_root/format" || cannot_write "$in_root"
+  echo "$store_format $in_site" 1<>"$in_root/format" || cannot_write "$in_root"
 }
 
 # record_id TOKEN ID[;CLUSTER]

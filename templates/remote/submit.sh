@@ -61,9 +61,7 @@ main() {
   fi
   slurm_launch "$run" "${in_unset[@]}"
   status=$?
-  if settle_run "$in_token"; then
-    mark_latest "$in_token" "$in_project"
-  else
+  if ! settle_run "$in_token"; then
     section partitions
     slurm_partitions 2>/dev/null
   fi

@@ -39,18 +39,18 @@ def test_upload_copies_and_mirrors_only_inside_the_folder(lab):
     lab.jsub("upload", "data")
     others = {"single", "renamed", "new/folder/single"}
     assert tree(lab.userdir) == others | {"data/a", "data/sub/b"}
-    lab.jsub("upload", "--cover", "data/")
+    assert lab.jsub("upload", "--cover", "data/").stdout == f"Deleted 1 file from {lab.userdir}/data\n"
     assert tree(lab.userdir) == others | {"data/sub/b"}
     lab.jsub("upload", "absent", status=2)
 
 
 def test_a_mirror_never_deletes_through_a_link_or_among_jobs(lab):
-    lab.remote_write({"shared/precious": "", "jsub/user/x": ""})
+    lab.remote_write({"shared/train/precious": "", "jsub/user/x": ""})
     (lab.userdir / "data").symlink_to(lab.home / "shared")
-    lab.write({"data/a": "", "jsub/a": ""})
-    lab.jsub("upload", "-c", "data", status=1)
-    lab.jsub("upload", "-c", "jsub", "~", status=1)
-    assert tree(lab.home / "shared") == {"precious"} and (lab.userdir / "x").exists()
+    lab.write({"data/a": "", "jsub/a": "", "train/a": "", "runs/a": ""})
+    for source, destination in [("data", "."), ("train", "data"), ("jsub", "~"), ("jsub", "../.."), ("runs", "~/jsub")]:
+        assert "would delete" in lab.jsub("upload", "-c", source, destination, status=1).stderr
+    assert tree(lab.home / "shared") == {"train/precious"} and (lab.userdir / "x").exists()
 
 
 def test_download(lab):
@@ -66,7 +66,8 @@ def test_download(lab):
     lab.remote_write({"jsub/user/out/a": "9"})
     shutil.copystat(lab.project / "a", lab.userdir / "out/a")
     lab.jsub("download", "out/a")
-    assert (lab.project / "a").read_text() == "9"
+    lab.jsub("download", "-r", "out", "copy")
+    assert (lab.project / "a").read_text() == (lab.project / "copy/out/a").read_text() == "9"
 
 
 @pytest.mark.parametrize("name", ["-a b's \"é\"", "$(touch ran);`touch ran`", "[x]*\\", "host:a\nb"])

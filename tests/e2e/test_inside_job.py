@@ -33,24 +33,28 @@ def test_the_folders_have_both_names_and_chdir_moves_only_the_entrypoint(lab):
 
 
 @pytest.mark.parametrize("item, status", [
-    ("false && echo x", 1), ("(exit 7) | cat", 7), ("A=$(exit 3)", 3), ("exit 4", 4), ("no-such-program", 127),
+    ("false && echo x", 1), ("(exit 7) | cat && echo later", 7), ("A=$(exit 3)", 3), ("exit 4", 4),
+    ("set -eu\n  - for s in 6 0; do (exit $s); done", 6), ("no-such-program", 127),
     ("|\n    (exit 5)\n    echo later", 5)])
 def test_the_first_item_to_fail_ends_the_job(lab, item, status):
-    assert "later" not in lab.run(f"entrypoint:\n  - {item}\n  - echo later\n", status=status)
+    assert "later" not in lab.run(f"entrypoint:\n  - {item}\n  - echo later\n", status=status).splitlines()
 
 
 def test_what_is_no_failure(lab):
     assert lab.run("""
         entrypoint:
           - yes | head -1
-          - false || true
+          - false | cat || true
+          - declare -a B=(x y)
           - if false; then true; fi
-          - echo "[$UNSET]" $#
-        """) == "y\n[] 0\n"
+          - echo "[$UNSET]" $# $A ${B[1]}
+        job: {setup: declare -x A=1}
+        """) == "y\n[] 0 1 y\n"
 
 
 def test_a_failed_setup_line_stops_the_job(lab):
-    assert "ran" not in lab.run("entrypoint: echo ran\njob: {setup: [(exit 9), echo ran]}", status=9)
+    assert lab.run("entrypoint: echo ran\njob: {setup: [(exit 9), echo ran]}", status=9) == (
+        "jsub: this command ended with status 9: (exit 9)\n")
 
 
 def test_one_failed_task_ends_the_others_and_gives_its_status(lab):

@@ -38,6 +38,14 @@ def test_several_clusters(lab, bare_lab):
     assert [(entry["name"], entry["default"]) for entry in lab.json("config", "list")] == [("lab", True)]
 
 
+def test_clusters_that_share_a_home_keep_their_jobs_apart(lab):
+    lab.run("entrypoint: ls")
+    lab.wrap("scontrol", '$real "$@" | sed "s/^ClusterName.*/ClusterName = other/"')
+    assert lab.json("init")["root"] == f"{lab.root}-other"
+    lab.jsub("config", "unset", "root")
+    assert "jsub config set root" in lab.jsub("ps", status=1).stderr
+
+
 def test_user_and_key_before_init_and_a_user_name_with_an_at_sign(fresh):
     kept = [line for line in fresh.ssh_config.read_text().splitlines() if "IdentityFile" not in line]
     fresh.ssh_config.write_text("\n".join(kept))

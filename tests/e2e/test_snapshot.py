@@ -113,10 +113,10 @@ def test_a_file_that_changes_while_it_is_read_arrives_whole(lab):
 
     def keep_replacing():
         while not done.is_set():
-            for letter, size in [(b"b", 1_000_000), (b"a", 3_000_000)]:
-                (lab.folder / "next").write_bytes(letter * size)
-                (lab.folder / "next").rename(lab.project / "busy")
-            done.wait(0.005)
+            for letter in [b"b", b"a"]:
+                with open(lab.project / "busy", "r+b", buffering=0) as file:
+                    file.write(letter * 3_000_000)
+                done.wait(0.02)
 
     writer = threading.Thread(target=keep_replacing)
     writer.start()
@@ -125,7 +125,7 @@ def test_a_file_that_changes_while_it_is_read_arrives_whole(lab):
     finally:
         done.set()
         writer.join()
-    assert (lab.workdir / "busy").read_bytes() in (b"a" * 3_000_000, b"b" * 1_000_000)
+    assert (lab.workdir / "busy").read_bytes() in (b"a" * 3_000_000, b"b" * 3_000_000)
 
 
 def test_a_link_that_leads_out_is_kept_and_pointed_out(lab):
@@ -141,6 +141,11 @@ def test_what_the_entrypoint_names_is_checked(lab):
                "jsub.yaml": "entrypoint: bash job.sh --input=${TACC_WORKDIR}/data/x.csv"})
     said = lab.jsub("submit", "--dry-run").stderr
     assert "add `!/data/x.csv` to .jsubignore" in said and "job.sh has Windows line ends" in said
+
+
+def test_a_snapshot_is_never_empty(lab):
+    lab.write({".gitignore": "*"})
+    assert "nothing to send" in lab.refused("entrypoint: ls")
 
 
 def test_limits(lab):
@@ -166,4 +171,5 @@ def test_a_wrong_or_missing_cache_is_mended(lab):
 
 def test_a_log_in_the_work_folder_is_not_replaced_by_an_old_copy(lab):
     lab.write({"out.txt": "downloaded earlier"})
+    lab.run("entrypoint: ls")
     assert lab.run("entrypoint: echo new\njob: {general: 'output=${TACC_WORKDIR}/out.txt'}") == "new\n"

@@ -84,6 +84,13 @@ def test_a_failed_query_never_means_gone(lab):
     assert follower.communicate()[0] == "ran\n" and follower.returncode == 0
 
 
+def test_a_requeued_job_is_not_judged_by_its_last_attempt(lab):
+    lab.run("entrypoint: ls")
+    lab.jsub("requeue")
+    lab.wrap("squeue", "exit 1")
+    assert [row["state"] for row in lab.json("ps", status=1)] == ["UNKNOWN"]
+
+
 @pytest.mark.parametrize("state, ended", [("OUT_OF_MEMORY", True), ("BRAND_NEW", False), ("PREEMPTED", False)])
 def test_rare_states_are_shown_as_they_are(lab, state, ended):
     job = lab.submit("entrypoint: ls", "-s", "hold")

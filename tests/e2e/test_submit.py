@@ -3,6 +3,7 @@ import os
 import shutil
 from pathlib import Path
 
+import pytest
 from harness import REPOSITORY, tree, until
 
 AWKWARD = ["a b", "it's", '"q"', "$(touch ~/ran)", "`touch ~/ran`", "-rf", "é 训", "#x", "a\\b", "%j", ";", "*"]
@@ -99,6 +100,20 @@ def test_advice_from_plugins_is_not_taken_for_the_id(lab):
     result = lab.jsub("submit")
     assert {result.stdout.strip()} == lab.new_jobs()
     assert "4000 core hours" in result.stderr and "17 is a prime" in result.stderr
+
+
+@pytest.mark.parametrize("order", ['$real "$@"; CUT', 'CUT; $real "$@"'])
+def test_a_lost_reply_still_gives_one_job(lab, order):
+    cut = "[[ -e ~/cut ]] || { touch ~/cut; until [[ -e ~/go ]]; do sleep 0.05; done; }"
+    lab.wrap("sbatch", order.replace("CUT", cut))
+    lab.write({"jsub.yaml": "entrypoint: echo ran"})
+    submit = lab.start("submit")
+    until((lab.home / "cut").exists)
+    lab.close_masters()
+    assert "connection broke" in submit.stderr.readline()
+    lab.remote_write({"go": ""})
+    assert {submit.stdout.read().strip()} == lab.new_jobs() and submit.wait() == 0
+    assert lab.jsub("logs", "-f").stdout == "ran\n"
 
 
 def test_a_named_cluster_is_passed_on_exactly_when_the_submit_named_one(lab):

@@ -122,6 +122,7 @@ TEST_CASE("a fault names its place and the likely cure") {
         {"entrypoint: a\njob:\n  env: [1A=2]", "jsub.yaml:3:9:", "NAME=value"},
         {"entrypoint: a\ndatasets: [../etc]", "jsub.yaml:2:12:", "dataset"},
         {"entrypoint: a\nenvironment:\n  dependencies: [--force]", "jsub.yaml:3:18:", "not a package"},
+        {"entrypoint: a\njob:\n  general:\n    - #SBATCH --time=5", "jsub.yaml:4:7:", "comment"},
         {"", "jsub.yaml:1:1:", "no entrypoint"},
     }));
     CHECK_THAT(error_of([text = text] { parse(text); }), Contains(place) && Contains(advice));

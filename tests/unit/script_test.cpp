@@ -78,7 +78,11 @@ datasets: mnist
   jsub_export_secrets
   export PATH="$PATH:/x"
   export A="\$(id)"
-  jsub_run 'ulimit -n 4096'
+
+  setup=(
+    'ulimit -n 4096'
+  )
+  for jsub_item in "${setup[@]}"; do jsub_before_item; eval "$jsub_item"; jsub_after_item; done
   cd -- src || exit
 
   entrypoint=(

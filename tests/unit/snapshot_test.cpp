@@ -57,7 +57,9 @@ TEST_CASE("ignore rules") {
 
         const auto paths_under = [&](const std::string& name) {
             bench.folder.write("project/" + name, rule + "\r\n");
-            Strings paths = bench.paths();
+            Strings paths;
+            const std::string error = error_of([&] { paths = bench.paths(); });
+            RC_ASSERT(error == "no error" || contains(error, "nothing to send"));
             std::erase(paths, name);
             fs::remove(bench.project / name);
             return paths;

@@ -33,6 +33,8 @@ struct Profile {
     // The rest is what `init` found out.
     std::string home;
     std::string account;
+    /// Slurm's own name for the cluster.
+    std::string site;
     /// This machine's home folder, if the cluster has no such folder.
     std::string foreign_home;
     /// "true" if Slurm's commands work the same without a login shell, which makes queries faster.

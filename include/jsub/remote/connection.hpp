@@ -38,7 +38,7 @@ private:
     };
     class Exchange;
 
-    std::unique_ptr<Session> open_session(Shell shell);
+    std::unique_ptr<Session> open_session(Shell shell, bool for_long = false);
     std::unique_ptr<Exchange> begin(const Request& request);
 
     Target target_;

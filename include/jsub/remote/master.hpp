@@ -16,7 +16,8 @@ public:
     void ensure_running();
 
     /// Waits for one of the few sessions that a server allows, and holds it until the result is closed.
-    [[nodiscard]] Fd take_slot() const;
+    /// Long calls never take the last of them.
+    [[nodiscard]] Fd take_slot(bool for_long) const;
 
     /// Runs `command_line` through the master, and fails rather than log in afresh.
     [[nodiscard]] Command command(std::string_view command_line) const;

@@ -16,8 +16,6 @@ struct Events {
     std::function<void(std::string_view label, std::uint64_t done, std::uint64_t total)> progress = [](auto...) {};
     /// What another program says while it works, such as a solver.
     Sink chatter = [](std::string_view) {};
-    /// Whether anyone sees `progress`, so that a total is worth finding out.
-    bool shows_progress = false;
 };
 
 }  // namespace jsub::workflow

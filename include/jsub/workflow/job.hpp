@@ -62,8 +62,9 @@ struct Evidence {
     const slurm::Report* queued = nullptr;
     const slurm::Report* accounted = nullptr;
     std::optional<TaskRecord> record = {};
-    /// The restart count at which `jsub cancel` ended it.
+    /// The restart counts at which `jsub cancel` and `jsub requeue` last ended an attempt.
     std::optional<int> cancelled_at = {};
+    std::optional<int> requeued_at = {};
 };
 
 /// Believes squeue first, then the job's own record and sacct, and otherwise says UNKNOWN.

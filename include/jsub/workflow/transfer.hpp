@@ -16,6 +16,7 @@ struct Transfer {
     /// What had to be moved; files that were up to date do not count.
     std::uint64_t files = 0;
     std::uint64_t bytes = 0;
+    std::uint64_t deleted = 0;
 };
 
 /// With `mirror`, also deletes what the cluster's copy of the folder has and this one lacks.
