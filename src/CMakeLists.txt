@@ -6,7 +6,8 @@ function(add_room name)
   target_link_libraries(jsub_${name} ${ARGN})
 endfunction()
 
-add_room(util PUBLIC spdlog::spdlog Threads::Threads PRIVATE OpenSSL::Crypto PkgConfig::utf8proc)
+add_room(util PUBLIC spdlog::spdlog Threads::Threads PRIVATE CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto
+         PkgConfig::utf8proc)
 add_room(slurm PUBLIC jsub_util)
 add_room(config PUBLIC jsub_util PRIVATE yaml-cpp)
 add_room(remote PUBLIC jsub_util)

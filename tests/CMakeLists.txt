@@ -9,5 +9,7 @@ add_test(NAME unit COMMAND unit_tests)
 
 # Debian's pytest belongs to Debian's Python, which may not be the first on PATH.
 find_program(PYTEST_PYTHON python3 HINTS /usr/bin REQUIRED)
-add_test(NAME e2e COMMAND "${PYTEST_PYTHON}" -B -m pytest -q -n 4 "${CMAKE_CURRENT_SOURCE_DIR}/e2e")
-set_tests_properties(e2e PROPERTIES ENVIRONMENT "JSUB=$<TARGET_FILE:jsub>")
+set(pytest "${PYTEST_PYTHON}" -B -m pytest -q "${CMAKE_CURRENT_SOURCE_DIR}/e2e")
+add_test(NAME e2e COMMAND ${pytest} -n 4 -m "not slow")
+add_test(NAME slow COMMAND ${pytest} -n 2 -m slow)
+set_tests_properties(e2e slow PROPERTIES ENVIRONMENT "JSUB=$<TARGET_FILE:jsub>")

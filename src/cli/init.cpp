@@ -23,7 +23,8 @@ Json findings_json(const workflow::Findings& found) {
             {"slurm", found.slurm_version},
             {"root", found.profile.root_folder()},
             {"userdir", found.profile.user_folder()},
-            {"conda", found.conda},
+            {"conda", text_or_null(found.conda)},
+            {"container_runtime", text_or_null(found.container_runtime)},
             {"partitions", partitions},
             {"missing", found.missing}};
 }
@@ -39,7 +40,9 @@ void print_findings(Terminal& terminal, const workflow::Findings& found) {
     terminal.print(format_table(
         {{}, {}},
         {{{"Slurm", Style::dim}, or_missing(found.slurm_version, "not found")},
-         {{"conda", Style::dim}, or_missing(found.conda, "not found; `jsub config set conda PATH` names one")},
+         {{"conda", Style::dim}, or_missing(found.conda, "none; `jsub init --micromamba FILE_OR_URL` installs one")},
+         {{"Containers", Style::dim},
+          or_missing(found.container_runtime, "no Apptainer or Singularity on the login node")},
          {{"User folder", Style::dim}, {profile.user_folder()}}},
         terminal.out()));
     std::vector<Row> rows;
@@ -96,6 +99,8 @@ void add_init(CLI::App& app, Context& context) {
         ->type_name("FILE");
     command.add_option("-p,--port", options.port, "The ssh port")->type_name("PORT");
     command.add_option("-J,--jump", options.jump, "A host to go through")->type_name("HOST");
+    command.add_option("--micromamba", options.micromamba, "Install this micromamba on the cluster")
+        ->type_name("FILE|URL");
     command.add_flag("--local", options.local, "This machine is the login node")->excludes(host);
 }
 

@@ -41,10 +41,6 @@ std::string array_detail(const Job& job) {
     return join(parts, ", ");
 }
 
-Json text_or_null(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-}
-
 Json task_json(const Job& job, const Task& task, const std::string& id, const std::string& cluster) {
     return {{"id", id},
             {"name", job.name},

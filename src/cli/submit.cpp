@@ -16,10 +16,11 @@ struct SubmitOptions {
     Strings settings;
     bool follow = false;
     bool dry_run = false;
+    bool rebuild = false;
 };
 
 script::Overrides read_overrides(const Context& context, const SubmitOptions& options) {
-    script::Overrides overrides{{}, context.passed_on};
+    script::Overrides overrides{{}, context.passed_on, options.rebuild};
     for (const std::string& setting : options.settings) overrides.options.push_back(slurm::parse_option(setting));
     return overrides;
 }
@@ -111,6 +112,7 @@ void add_submit(CLI::App& app, Context& context) {
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
     command.add_flag("-f,--follow", options.follow, "Show the log, and end with the job's status");
+    command.add_flag("--rebuild", options.rebuild, "Build the environment or pull the image afresh");
     command.add_flag("--dry-run", options.dry_run, "Print the script and what would be sent");
 }
 

@@ -33,7 +33,7 @@ std::string Profile::resolve(std::string_view path, const std::string& base) con
 }
 
 std::string Profile::root_folder() const {
-    return resolve(get_setting(*this, "root").front(), resolve("~", ""));
+    return in_home(get_setting(*this, "root").front());
 }
 
 std::string Profile::user_folder() const {
@@ -46,6 +46,10 @@ std::uint64_t Profile::size_limit() const {
 
 std::uint64_t Profile::file_limit() const {
     return parse_number<std::uint64_t>(get_setting(*this, "max_files").front()).value();
+}
+
+bool is_version(std::string_view text) {
+    return std::ranges::all_of(split(text, '.', 3), is_digits);
 }
 
 }  // namespace jsub::config

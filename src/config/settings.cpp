@@ -32,6 +32,14 @@ constexpr ValueKind cluster_path{
         return !other_home && !v.starts_with('$') && !contains(v, "/$") && !contains(v, "\\");
     }};
 
+constexpr ValueKind node_path{"an absolute path, which may hold variables such as $TMPDIR",
+                              [](std::string_view v) { return contains("/$~", v.substr(0, 1)); }};
+constexpr ValueKind web_address{"an address that starts with http:// or https://", [](std::string_view v) {
+                                    return v.starts_with("http://") || v.starts_with("https://");
+                                }};
+constexpr ValueKind version_number{"a version such as 12.4", is_version};
+constexpr ValueKind build_place{"login or compute", [](std::string_view v) { return v == "login" || v == "compute"; }};
+
 struct Setting {
     std::string_view key;
     std::string Profile::*field;
@@ -50,7 +58,12 @@ constexpr std::array settings = {
     Setting{"root", &Profile::root, &cluster_path, "~/jsub"},
     Setting{"userdir", &Profile::userdir, &cluster_path},
     Setting{"dataset_dir", &Profile::dataset_dir, &cluster_path},
+    Setting{"dataset_catalog", &Profile::dataset_catalog, &web_address},
+    Setting{"scratch", &Profile::scratch, &node_path, "${TMPDIR:-/tmp}"},
     Setting{"conda", &Profile::conda, &cluster_path},
+    Setting{"cuda", &Profile::cuda, &version_number},
+    Setting{"container_runtime", &Profile::container_runtime, &cluster_path},
+    Setting{"build_on", &Profile::build_on, &build_place, "login"},
     Setting{"max_size", &Profile::max_size, &byte_size, "1G"},
     Setting{"max_files", &Profile::max_files, &whole_number, "200000"},
     Setting{"found.home", &Profile::home, &any_text},
@@ -100,8 +113,8 @@ void set_setting(Profile& profile, std::string_view key, const Strings& values) 
     if (values.size() > 1) {
         throw Error(Fault::usage, fmt::format("'{}' takes one value", key), "Put a value that has spaces in quotes.");
     }
-    const std::string value = values.empty() ? "" : values.front();
     const ValueKind& kind = setting != nullptr ? *setting->kind : any_text;
+    const std::string value = values.empty() ? "" : &kind == &boolean ? to_lower(values.front()) : values.front();
     if (!value.empty() &&
         (value.find_first_of(std::string_view("\n\r\0", 3)) != std::string::npos || !kind.fits(value))) {
         throw Error(Fault::usage, fmt::format("'{}' cannot be '{}'", key, printable(value)),

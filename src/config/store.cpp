@@ -7,6 +7,7 @@
 
 #include "jsub/config/settings.hpp"
 #include "jsub/util/error.hpp"
+#include "jsub/util/yaml_text.hpp"
 
 namespace jsub::config {
 namespace {
@@ -138,8 +139,18 @@ fs::path cache_folder() {
     return xdg_folder("XDG_CACHE_HOME", ".cache");
 }
 
+fs::path data_folder() {
+    return xdg_folder("XDG_DATA_HOME", ".local/share");
+}
+
 Config parse_config(const std::string& text, const std::string& file_name) {
-    return ConfigReader(file_name).read(text);
+    const std::string plain = with_plain_line_ends(text);
+    if (const auto fault = find_paste_fault(plain)) {
+        throw Error(Fault::usage,
+                    fmt::format("{}:{}:{}: {}", file_name, fault->line + 1, fault->column + 1, fault->message),
+                    fault->hint);
+    }
+    return ConfigReader(file_name).read(plain);
 }
 
 std::string format_config(const Config& config) {

@@ -8,6 +8,7 @@
 #include "jsub/jobfile/shell_scanner.hpp"
 #include "jsub/jobfile/spec.hpp"
 #include "jsub/util/display.hpp"
+#include "jsub/util/yaml_text.hpp"
 
 namespace jsub::jobfile {
 namespace {
@@ -47,9 +48,14 @@ Document::Document(std::string text, std::string file_name) : text_(std::move(te
             fmt::format("{} is larger than {}, the limit for a job file", file_name_, format_size(max_job_file_size)),
             "Move long scripts and data into files of their own.");
     }
-    if (text_.starts_with("\xef\xbb\xbf")) text_.erase(0, 3);
-    text_ = replace_all(text_, "\r\n", "\n");
+    text_ = with_plain_line_ends(text_);
     lines_ = split(text_, '\n');
+    if (const auto fault = find_paste_fault(text_)) {
+        YAML::Mark at;
+        at.line = fault->line;
+        at.column = fault->column;
+        fail(at, fault->message, fault->hint);
+    }
 
     for (YAML::Mark at; static_cast<size_t>(at.line) < lines_.size(); ++at.line) {
         if (!trim(line(at.line)).starts_with("- #SBATCH")) continue;

@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
 #include "jsub/jobfile/sections.hpp"
+#include "jsub/util/http.hpp"
+#include "jsub/util/shell.hpp"
 
 namespace jsub::jobfile {
 namespace {
 
-// conda would read a leading dash as an option.
-std::string read_conda_word(Document& document, const YAML::Node& node, std::string_view what) {
+// A program would read a leading dash as an option.
+std::string read_word(Document& document, const YAML::Node& node, std::string_view what) {
     std::string text = document.text(node);
     if (text.starts_with('-')) {
         document.fail(node, fmt::format("'{}' is not {}", text, what),
@@ -15,13 +17,20 @@ std::string read_conda_word(Document& document, const YAML::Node& node, std::str
     return text;
 }
 
+Strings read_words(Document& document, const YAML::Node& list, std::string_view what) {
+    Strings found;
+    for (const YAML::Node& item : document.items(list)) found.push_back(read_word(document, item, what));
+    std::erase(found, "");
+    return found;
+}
+
 void read_dependency(Document& document, const YAML::Node& item, Environment& environment) {
     if (item.IsMap() ? item.size() == 0 : item.Scalar() == "{}") {
         environment.create_if_missing = true;
         return;
     }
     if (!item.IsMap()) {
-        environment.dependencies.push_back(read_conda_word(document, item, "a package"));
+        environment.dependencies.push_back(read_word(document, item, "a package"));
         return;
     }
     for (const auto& [key, value] : document.entries(item, "a dependency")) {
@@ -31,8 +40,58 @@ void read_dependency(Document& document, const YAML::Node& item, Environment& en
         }
         const std::string version = document.text(value);
         const bool has_operator = version.empty() || contains("=<>!~", version.substr(0, 1));
-        environment.dependencies.push_back(read_conda_word(document, key, "a package") + (has_operator ? "" : "=") +
-                                           version);
+        environment.dependencies.push_back(read_word(document, key, "a package") + (has_operator ? "" : "=") + version);
+    }
+}
+
+// The keys that a job file shares with conda's own files.
+std::vector<Document::Key> conda_keys(Document& document, Environment& environment) {
+    const auto read_dependencies = [&](const YAML::Node& list) {
+        for (const YAML::Node& item : document.items(list)) read_dependency(document, item, environment);
+        std::erase(environment.dependencies, "");
+    };
+    return {
+        {"name", [&](const YAML::Node& value) { environment.name = document.text(value); }},
+        {"channels", [&](const YAML::Node& list) { environment.channels = read_words(document, list, "a channel"); }},
+        {"dependencies", read_dependencies}};
+}
+
+// `--env A=1` is two words.
+Strings read_flags(Document& document, const YAML::Node& list) {
+    Strings flags;
+    for (const std::string& item : document.texts(list)) {
+        const size_t space = item.starts_with('-') ? item.find_first_of(" =") : std::string::npos;
+        const std::string_view rest =
+            space != std::string::npos && item[space] == ' ' ? trim(std::string_view(item).substr(space)) : "";
+        const Strings parts = rest.empty()            ? Strings{item}
+                              : rest.starts_with('-') ? words(item)
+                                                      : Strings{item.substr(0, space), std::string(unquote(rest))};
+        flags.insert(flags.end(), parts.begin(), parts.end());
+    }
+    return flags;
+}
+
+void check_environment(const Document& document, const YAML::Node& node, const Environment& environment) {
+    const std::string packages = environment.file.empty() ? "dependencies" : "file";
+    const bool has_packages = environment.has_packages() || !environment.file.empty();
+    if (!environment.container.empty() && (has_packages || !environment.venv.empty())) {
+        document.fail(node["container"],
+                      fmt::format("`container` cannot be used together with `{}`", has_packages ? packages : "venv"),
+                      "A container brings its own software. Install the packages in a recipe (a .def file), and name "
+                      "that as the container.");
+    }
+    if (!environment.venv.empty() && has_packages) {
+        document.fail(node["venv"], fmt::format("`venv` cannot be used together with `{}`", packages),
+                      "jsub never installs into your own environment. Remove one of them.");
+    }
+    if (environment.container.empty() && (!environment.binds.empty() || !environment.flags.empty())) {
+        document.fail(node[environment.binds.empty() ? "flags" : "binds"], "this is for a container, and there is none",
+                      "Add `container:`, or remove this.");
+    }
+    const std::string& name = environment.name;
+    if ((contains(name, "/") || name.starts_with('.')) && (has_packages || environment.create_if_missing)) {
+        document.fail(node["name"], fmt::format("'{}' is a path, and jsub builds only environments of its own", name),
+                      "Give a plain name, or remove `dependencies` to use that environment as it is.");
     }
 }
 
@@ -40,30 +99,42 @@ void read_dependency(Document& document, const YAML::Node& item, Environment& en
 
 Environment read_environment(Document& document, const YAML::Node& node) {
     Environment environment;
-    const auto read_channels = [&](const YAML::Node& list) {
-        for (const YAML::Node& item : document.items(list))
-            environment.channels.push_back(read_conda_word(document, item, "a channel"));
-    };
-    const auto read_dependencies = [&](const YAML::Node& list) {
-        for (const YAML::Node& item : document.items(list)) read_dependency(document, item, environment);
-    };
-    document.read_keys(node, "`environment`",
-                       {
-                           {"name", [&](const YAML::Node& value) { environment.name = document.text(value); }},
-                           {"channels", read_channels},
-                           {"dependencies", read_dependencies},
-                       },
-                       where_key_belongs);
-    std::erase(environment.channels, "");
-    std::erase(environment.dependencies, "");
-
-    const std::string& name = environment.name;
-    const bool is_path = contains(name, "/") || name == "." || name == "..";
-    if (is_path && (environment.needs_build() || environment.create_if_missing)) {
-        document.fail(node["name"], fmt::format("'{}' is a path, and jsub builds only environments of its own", name),
-                      "Give a plain name, or remove `dependencies` to use that environment as it is.");
-    }
+    std::vector<Document::Key> keys = conda_keys(document, environment);
+    keys.insert(
+        keys.end(),
+        {
+            {"file", [&](const YAML::Node& value) { environment.file = document.text(value); }},
+            {"venv", [&](const YAML::Node& value) { environment.venv = document.text(value); }},
+            {"container",
+             [&](const YAML::Node& value) { environment.container = read_word(document, value, "an image"); }},
+            {"binds",
+             [&](const YAML::Node& list) { environment.binds = read_words(document, list, "a folder to bind"); }},
+            {"flags", [&](const YAML::Node& list) { environment.flags = read_flags(document, list); }},
+        });
+    document.read_keys(node, "`environment`", keys, where_key_belongs);
+    check_environment(document, node, environment);
     return environment;
+}
+
+CondaFile parse_conda_file(const std::string& text, const std::string& file_name) {
+    Document document(text, file_name);
+    CondaFile file;
+    std::vector<Document::Key> keys = conda_keys(document, file.environment);
+    keys.push_back({"variables", [&](const YAML::Node& mapping) {
+                        for (const auto& [key, value] : document.entries(mapping, "`variables`")) {
+                            if (!is_variable_name(key.Scalar()))
+                                document.fail(key, "this cannot be the name of a variable",
+                                              "Use letters, digits and underscores.");
+                            file.variables.push_back({key.Scalar(), document.text(value), false});
+                        }
+                    }});
+    // Other tools keep their own keys here. Only a slip for one of conda's is a fault.
+    for (const auto& [key, value] : document.entries(document.root(), "an environment file")) {
+        const Strings known = {"name", "channels", "dependencies", "variables"};
+        if (near_words(key.Scalar(), known).empty()) keys.push_back({key.Scalar(), [](const YAML::Node&) {}});
+    }
+    document.read_keys(document.root(), "an environment file", keys);
+    return file;
 }
 
 }  // namespace jsub::jobfile

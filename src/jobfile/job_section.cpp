@@ -81,19 +81,32 @@ Strings read_modules(Document& document, const YAML::Node& node) {
     return modules;
 }
 
+Launcher read_launcher(Document& document, const YAML::Node& node) {
+    const std::string name = to_lower(document.text(node));
+    const auto found = std::ranges::find(launcher_names, name);
+    if (found != launcher_names.end()) return static_cast<Launcher>(found - launcher_names.begin());
+    document.fail(
+        node, fmt::format("unknown launcher '{}'", name),
+        did_you_mean(
+            name, launcher_names,
+            "Write `srun` (once per task), `node` (once per node, for torchrun) or `none` (once, for mpirun)."));
+}
+
 }  // namespace
 
 void read_job(Document& document, const YAML::Node& node, JobSpec& spec) {
-    document.read_keys(node, "`job`",
-                       {
-                           {"name", [&](const YAML::Node& value) { spec.name = document.text(value); }},
-                           {"general", [&](const YAML::Node& value) { spec.options = read_options(document, value); }},
-                           {"module", [&](const YAML::Node& value) { spec.modules = read_modules(document, value); }},
-                           {"env", [&](const YAML::Node& value) { spec.variables = read_variables(document, value); }},
-                           {"setup", [&](const YAML::Node& value) { spec.setup = read_commands(document, value); }},
-                           {"log", [&](const YAML::Node& value) { spec.log = document.text(value); }},
-                       },
-                       where_key_belongs);
+    document.read_keys(
+        node, "`job`",
+        {
+            {"name", [&](const YAML::Node& value) { spec.name = document.text(value); }},
+            {"general", [&](const YAML::Node& value) { spec.options = read_options(document, value); }},
+            {"module", [&](const YAML::Node& value) { spec.modules = read_modules(document, value); }},
+            {"env", [&](const YAML::Node& value) { spec.variables = read_variables(document, value); }},
+            {"setup", [&](const YAML::Node& value) { spec.setup = read_commands(document, value); }},
+            {"launcher", [&](const YAML::Node& value) { spec.launcher = read_launcher(document, value); }},
+            {"log", [&](const YAML::Node& value) { spec.log = document.text(value); }},
+        },
+        where_key_belongs);
 }
 
 }  // namespace jsub::jobfile

@@ -12,8 +12,8 @@ namespace jsub::jobfile {
 std::string where_key_belongs(const std::string& key) {
     static const std::map<std::string, Strings> keys_by_place = {
         {"at the top level, with no indentation", {"entrypoint", "environment", "job", "datasets"}},
-        {"under `job:`", {"name", "general", "module", "env", "setup"}},
-        {"under `environment:`", {"channels", "dependencies"}},
+        {"under `job:`", {"name", "general", "module", "env", "setup", "launcher"}},
+        {"under `environment:`", {"channels", "dependencies", "file", "venv", "container", "binds", "flags"}},
         {"in the list under `dependencies:`", {"pip"}}};
     for (const auto& [place, keys] : keys_by_place) {
         if (is_among(key, keys)) return fmt::format("'{}' belongs {}.", key, place);

@@ -19,12 +19,6 @@ constexpr auto longest_wait_for_session = std::chrono::seconds(60);
 // Unwinds a payload that the script has stopped reading.
 struct PayloadUnwanted {};
 
-std::string last_lines(std::string_view text) {
-    auto lines = records(trim(text));
-    if (lines.size() > 3) lines.erase(lines.begin(), lines.end() - 3);
-    return printable_lines(fmt::to_string(fmt::join(lines, "\n")));
-}
-
 }  // namespace
 
 /// One request on its way through one session.
@@ -76,14 +70,9 @@ public:
         while (!parser_.status() && process().output_open()) step();
         if (!parser_.status()) fail_unfinished();
 
-        const std::string stray = last_lines(reply_["stderr"]);
-        if (!stray.empty()) spdlog::debug("{} said: {}", host_, stray);
-        if (parser_.status() == 0) return std::move(reply_);
-        if (!reply_.has("error"))
-            throw Error(Fault::failed, fmt::format("on {}: {}", host_, stray.empty() ? "the script failed" : stray));
-        const auto parts = split(reply_["error"], '\0', 2);
-        throw Error(Fault::failed, printable_lines(parts.front()) + (stray.empty() ? "" : '\n' + stray),
-                    printable_lines(parts.back()));
+        if (!reply_["stderr"].empty()) spdlog::debug("{} said: {}", host_, printable_lines(reply_["stderr"]));
+        if (parser_.status() != 0) throw script_error(reply_);
+        return std::move(reply_);
     }
 
 private:

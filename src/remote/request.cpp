@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "jsub/util/display.hpp"
 #include "jsub/util/embedded.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/shell.hpp"
@@ -20,6 +21,15 @@ std::string script_text(const std::string& name) {
 }
 
 }  // namespace
+
+Error script_error(const Reply& reply) {
+    const std::string stray = last_lines(reply["stderr"]);
+    if (!reply.has("error"))
+        return {Fault::failed, "on the cluster: " + (stray.empty() ? "jsub's script failed" : stray)};
+    const auto parts = split(reply["error"], '\0', 2);
+    return {Fault::failed, printable_lines(parts.front()) + (stray.empty() ? "" : '\n' + stray),
+            printable_lines(parts.back())};
+}
 
 std::string loader_command(Shell shell) {
     const std::string line(trim(script_text("loader")));

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "jsub/jobfile/commands.hpp"
+#include "jsub/script/launcher.hpp"
 #include "jsub/slurm/log_pattern.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
@@ -60,7 +61,7 @@ void check_log_name(const std::string& given, const Folders& known) {
 LogPlan plan_log(const std::string& given, const JobPlan& plan, const config::Profile& profile) {
     if (given == "/dev/null") return {given};
     Folders values = folder_variables(profile, plan.work_folder);
-    values.insert({{"HOME", profile.resolve("~", "")}, {"USER", profile.account}});
+    values.insert({{"HOME", profile.in_home("~")}, {"USER", profile.account}});
     check_log_name(given, values);
     for (auto& [name, value] : values) value = slurm::literal_pattern(value);
 
@@ -147,11 +148,14 @@ JobPlan plan_job(jobfile::JobSpec spec, const Overrides& overrides, const config
     for (const char* name : {"chdir", "quiet", "parsable", "wait"}) plan.options.set({name, {}, true});
     if (!plan.options.has("array")) plan.options.set({"array", {}, true});
 
-    if (!plan.spec.datasets.empty() && profile.dataset_dir.empty()) {
-        throw Error(Fault::usage,
-                    fmt::format("the job uses the dataset '{}', but cluster {} has no dataset_dir",
-                                plan.spec.datasets.front().name, profile.name),
-                    "Run `jsub config set dataset_dir /folder/of/datasets`.");
+    plan_launcher(plan);
+
+    for (const jobfile::Dataset& dataset : plan.spec.datasets) {
+        if (!dataset.path.empty() || !dataset.url.empty() || !profile.dataset_dir.empty()) continue;
+        throw Error(
+            Fault::usage,
+            fmt::format("the job uses the dataset '{}', but the cluster's profile has no dataset_dir", dataset.name),
+            "Run `jsub config set dataset_dir /folder/of/datasets`.");
     }
     return plan;
 }

@@ -2,6 +2,8 @@
 
 #include <kainjow/mustache.hpp>
 
+#include "jsub/config/settings.hpp"
+#include "jsub/script/launcher.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/embedded.hpp"
 #include "jsub/util/shell.hpp"
@@ -59,34 +61,72 @@ std::string without_tag_lines(std::string_view text) {
     return result;
 }
 
-}  // namespace
-
-std::string dataset_path(const jobfile::Dataset& dataset, const config::Profile& profile) {
-    return profile.resolve(profile.dataset_dir, profile.resolve("~", "")) + '/' + dataset.name;
+Strings dataset_arguments(const jobfile::JobSpec& spec, const config::Profile& profile) {
+    Strings lines;
+    for (const jobfile::Dataset& dataset : spec.datasets) {
+        const std::string scratch =
+            dataset.stage ? ' ' + quote_value(config::get_setting(profile, "scratch").front()) : "";
+        lines.push_back(shell_join({dataset.variable(), dataset.name}) + scratch);
+    }
+    return lines;
 }
+
+std::string container_arguments(const JobPlan& plan, const config::Profile& profile) {
+    const jobfile::Environment& environment = plan.spec.environment;
+    if (environment.container.empty()) return "";
+    Strings arguments = {shell_quote(profile.runtime_path())};
+    if (requests_gpus(plan.options) && !is_among("--nv", environment.flags) && !is_among("--rocm", environment.flags))
+        arguments.emplace_back("--nv");
+    for (const std::string& bind : environment.binds) arguments.push_back("--bind " + quote_value(bind));
+    for (const std::string& flag : environment.flags) arguments.push_back(quote_value(flag));
+    return join(arguments, " ");
+}
+
+// A value such as `$PATH:/x` must be worked out again from the image's own variables.
+std::string container_variables(const jobfile::JobSpec& spec) {
+    Strings kept;
+    for (const jobfile::Variable& variable : spec.variables) {
+        const bool refers = variable.value && variable.expands && contains(*variable.value, "$");
+        kept.push_back(refers ? assignments({variable}).front() : variable.name);
+    }
+    return spec.environment.container.empty() ? "" : shell_join(kept);
+}
+
+void describe_software(Data& data, const JobPlan& plan, const config::Profile& profile) {
+    const jobfile::JobSpec& spec = plan.spec;
+    const jobfile::Environment& environment = spec.environment;
+    data.set("site_setup", list_of(profile.setup));
+    data.set("gpus", Data(requests_gpus(plan.options)));
+    data.set("modules", unless_empty(shell_join(spec.modules)));
+    data.set("conda", unless_empty(!environment.uses_conda()  ? ""
+                                   : environment.name.empty() ? "conda"
+                                                              : printable(environment.name)));
+    data.set("venv", Data(!environment.venv.empty()));
+    data.set("container", unless_empty(container_arguments(plan, profile)));
+    data.set("container_variables", unless_empty(container_variables(spec)));
+    data.set("project_installs", unless_empty(shell_join(environment.project_installs)));
+    data.set("secrets",
+             Data(std::ranges::any_of(spec.variables, [](const auto& variable) { return !variable.value; })));
+    data.set("variables", list_of(assignments(spec.variables)));
+}
+
+}  // namespace
 
 std::string render_script(const JobPlan& plan, const config::Profile& profile) {
     const jobfile::JobSpec& spec = plan.spec;
-    Strings datasets;
-    for (const auto& dataset : spec.datasets)
-        datasets.push_back(dataset.variable() + '=' + shell_quote(dataset_path(dataset, profile)));
-    const bool has_secrets = std::ranges::any_of(spec.variables, [](const auto& variable) { return !variable.value; });
-    const std::string environment = spec.environment.name.empty() ? "conda" : printable(spec.environment.name);
-
+    const std::string& launcher = jobfile::launcher_names.at(static_cast<size_t>(plan.launcher));
     Data data("empty_line", "\n");
     data.set("directives", list_of(directives(plan.options)));
     data.set("user_folder", profile.user_folder());
-    data.set("datasets", list_of(datasets));
     data.set("aliased_streams", unless_empty(aliased_streams(plan)));
-    data.set("site_setup", list_of(profile.setup));
-    data.set("modules", unless_empty(shell_join(spec.modules)));
-    data.set("environment", unless_empty(spec.environment.is_wanted() ? environment : ""));
-    data.set("secrets", Data(has_secrets));
-    data.set("variables", list_of(assignments(spec.variables)));
+    data.set("datasets", list_of(dataset_arguments(spec, profile)));
+    describe_software(data, plan, profile);
     data.set("has_setup", Data(!spec.setup.empty()));
     data.set("setup", list_of(spec.setup));
     data.set("start_folder", unless_empty(plan.start_folder.empty() ? "" : quote_value(plan.start_folder)));
     data.set("entrypoint", list_of(spec.entrypoint));
+    data.set("launcher", launcher);
+    data.set(launcher, Data(true));
     data.set("cpus_per_task", unless_empty(plan.options.value("cpus-per-task").value_or("")));
 
     kainjow::mustache::mustache script{without_tag_lines(embedded("job/job.sbatch.mustache"))};
@@ -94,10 +134,13 @@ std::string render_script(const JobPlan& plan, const config::Profile& profile) {
     return script.render(data);
 }
 
-std::string runtime_helpers() {
+std::string runtime_helpers(const JobPlan& plan) {
+    Strings names = {"job/supervise.sh", "job/unpack.sh", "job/environment.sh", "job/items.sh", "job/launch.sh"};
+    if (!plan.spec.datasets.empty()) names.emplace_back("job/datasets.sh");
+    if (!plan.spec.environment.container.empty()) names.insert(names.end(), {"remote/runtime.sh", "job/container.sh"});
+    if (!plan.spec.environment.project_installs.empty()) names.emplace_back("remote/install_project.sh");
     std::string text;
-    for (const char* name : {"job/supervise.sh", "job/unpack.sh", "job/environment.sh", "job/launch.sh"})
-        text += embedded(name);
+    for (const std::string& name : names) text += embedded(name);
     return text;
 }
 

@@ -42,8 +42,11 @@ private:
 
 class Walker {
 public:
-    Walker(const fs::path& folder, const Limits& limits, fs::path scratch)
-        : rules_(read_file(folder / ".jsubignore").value_or("")), limits_(limits), scratch_(std::move(scratch)) {
+    Walker(const fs::path& folder, const Limits& limits, fs::path scratch, const Strings& withheld)
+        : rules_(read_file(folder / ".jsubignore").value_or("")),
+          limits_(limits),
+          scratch_(std::move(scratch)),
+          withheld_(withheld) {
         scan_.folder = folder;
     }
 
@@ -82,7 +85,7 @@ private:
                 if (errno != ENOENT) throw_errno("cannot read " + (scan_.folder / path).string());
             } else if (S_ISDIR(status.st_mode)) {
                 visit_folder(path, dirfd(folder.get()), git, inherited);
-            } else if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) {
+            } else if ((S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) && !is_among(path, withheld_)) {
                 const Verdict by_git = git.has(path) ? Verdict::keep : Verdict::drop;
                 if (rules_.judge(path, false).value_or(inherited.value_or(by_git)) == Verdict::keep) {
                     keep({std::move(path), stamp_of(status)});
@@ -156,6 +159,7 @@ private:
     IgnoreRules rules_;
     Limits limits_;
     fs::path scratch_;
+    const Strings& withheld_;
     Scan scan_;
 };
 
@@ -176,8 +180,13 @@ Stamp stamp_of(const struct stat& status) {
             nanoseconds(changed)};
 }
 
-Scan scan_project(const fs::path& folder, const Limits& limits, const fs::path& scratch) {
-    return Walker(folder, limits, scratch).run();
+Stamp stamp_at(const fs::path& path) {
+    struct stat status {};
+    return lstat(path.c_str(), &status) == 0 ? stamp_of(status) : Stamp{};
+}
+
+Scan scan_project(const fs::path& folder, const Limits& limits, const fs::path& scratch, const Strings& withheld) {
+    return Walker(folder, limits, scratch, withheld).run();
 }
 
 }  // namespace jsub::snapshot

@@ -53,6 +53,12 @@ std::string printable_lines(std::string_view text) {
     return join(lines, "\n");
 }
 
+std::string last_lines(std::string_view text) {
+    auto lines = records(trim(text));
+    if (lines.size() > 3) lines.erase(lines.begin(), lines.end() - 3);
+    return printable_lines(fmt::to_string(fmt::join(lines, "\n")));
+}
+
 size_t display_width(std::string_view text) {
     size_t width = 0;
     while (!text.empty()) width += static_cast<size_t>(utf8proc_charwidth(take_character(text).code));

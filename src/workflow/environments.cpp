@@ -2,75 +2,104 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
+#include "jsub/config/store.hpp"
+#include "jsub/util/archive.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/hash.hpp"
+#include "jsub/util/http.hpp"
 
 namespace jsub::workflow {
 namespace {
 
-Strings packages_for(const jobfile::Environment& environment) {
-    Strings packages = environment.dependencies;
-    if (!environment.pip.empty()) packages.emplace_back("pip");
-    std::ranges::sort(packages);
-    packages.erase(std::unique(packages.begin(), packages.end()), packages.end());
-    return packages;
-}
-
-// Equal contents share one build, whatever their names. An empty environment has nothing but its name.
-std::string environment_hash(const jobfile::Environment& environment) {
-    if (!environment.needs_build())
-        return environment.create_if_missing && environment.is_wanted() ? short_hash(environment.name) : "";
-    return short_hash(join(
-        {join(channels_for(environment), "\n"), join(packages_for(environment), "\n"), join(environment.pip, "\n")},
-        "\n\n"));
+remote::Reply ask_about(Cluster& cluster, const Strings& scripts, const std::string& name) {
+    const config::Profile& profile = cluster.profile();
+    remote::Request request{
+        {"store", "runtime", "conda"},
+        {{"conda", profile.conda_path()}, {"env_name", contains(name, "/") ? profile.in_home(name) : name}}};
+    request.scripts.insert(request.scripts.end(), scripts.begin(), scripts.end());
+    request.on_stream = [&](const std::string&, std::string_view text) { cluster.events().chatter(text); };
+    remote::Reply reply = cluster.call(request);
+    check_environment_found(reply, name);
+    return reply;
 }
 
 }  // namespace
 
-std::string conda_path(const config::Profile& profile) {
-    return profile.conda.empty() ? "" : profile.resolve(profile.conda, profile.resolve("~", ""));
-}
-
-Strings channels_for(const jobfile::Environment& environment) {
-    Strings channels = environment.channels;
-    const bool is_closed = std::erase(channels, "nodefaults") > 0;
-    // A channel such as `pytorch` has no Python of its own. conda would fill that gap from `defaults`.
-    const bool stands_alone = std::ranges::any_of(channels, [](const std::string& channel) {
-        return channel == "conda-forge" || channel == "defaults" || contains(channel, "://") ||
-               channel.starts_with('/');
-    });
-    if (channels.empty() || (!is_closed && !stands_alone)) channels.emplace_back("conda-forge");
-    return channels;
-}
-
-void add_environment_inputs(remote::Request& request, const jobfile::Environment& environment,
-                            const config::Profile& profile) {
-    const bool is_path = contains(environment.name, "/");
-    request.inputs.insert(
-        {{"conda", conda_path(profile)},
-         {"env_name", is_path ? profile.resolve(environment.name, profile.resolve("~", "")) : environment.name},
-         {"env_hash", environment_hash(environment)},
-         {"env_lookup", flag(environment.is_wanted() && !environment.needs_build())}});
-}
-
-void build_environment(Cluster& cluster, const jobfile::Environment& environment) {
-    cluster.events().note(fmt::format("Building the environment{}; later submits reuse it.",
-                                      environment.name.empty() ? "" : ' ' + printable(environment.name)));
-    remote::Request request{
-        {"store", "conda", "build_lock", "build_environment"},
-        {{"channels", channels_for(environment)}, {"packages", packages_for(environment)}, {"pip", environment.pip}}};
-    add_environment_inputs(request, environment, cluster.profile());
-    request.on_stream = [&](const std::string&, std::string_view text) { cluster.events().chatter(text); };
-    cluster.call(request);
-}
-
-Error missing_environment(const jobfile::Environment& environment, Strings existing) {
+void check_environment_found(const remote::Reply& reply, const std::string& name) {
+    if (!reply.has("missing_environment")) return;
+    Strings existing = fields_of(reply["missing_environment"]);
     std::ranges::sort(existing);
     existing.erase(std::unique(existing.begin(), existing.end()), existing.end());
-    const std::string known = existing.empty() ? "it has none" : "it has " + printable(some_of(existing, 20));
-    return {Fault::failed, fmt::format("the cluster has no environment '{}'; {}", printable(environment.name), known),
-            printable(did_you_mean(environment.name, existing,
-                                   "Name one of those, or list `dependencies` and jsub builds it."))};
+    const std::string known = existing.empty() ? "it has none" : "it has " + some_of(existing, 20);
+    throw Error(
+        Fault::failed, printable(fmt::format("the cluster has no environment '{}'; {}", name, known)),
+        printable(did_you_mean(name, existing,
+                               "`jsub env ls` lists them. jsub builds one for a job file that has `dependencies`.")));
+}
+
+std::vector<EnvironmentEntry> list_environments(Cluster& cluster) {
+    const Strings fields = fields_of(ask_about(cluster, {"environments"}, "")["environments"]);
+    std::vector<EnvironmentEntry> entries;
+    std::set<std::string> seen;
+    for (size_t i = 0; i + 4 < fields.size(); i += 5) {
+        if (!seen.insert(fields[i] + fields[i + 2]).second) continue;
+        entries.push_back(
+            {fields[i], fields[i + 1], fields[i + 2], parse_number(fields[i + 3]).value_or(0), fields[i + 4]});
+    }
+    std::ranges::stable_sort(entries, std::greater<>(), &EnvironmentEntry::built);
+    return entries;
+}
+
+std::vector<Package> list_packages(Cluster& cluster, const std::string& name) {
+    const remote::Reply reply = ask_about(cluster, {"environments"}, name);
+    std::vector<Package> packages;
+    const auto take_last = [](std::string& text) {
+        std::string last = text.substr(text.rfind('-') + 1);
+        text.resize(std::min(text.rfind('-'), text.size()));
+        return last;
+    };
+    for (const char* section : {"conda_packages", "pip_packages"}) {
+        for (std::string file : fields_of(reply[section])) {
+            const std::string build = section == std::string_view("pip_packages") ? "pip" : take_last(file);
+            const std::string version = take_last(file);
+            if (std::ranges::find(packages, file, &Package::name) == packages.end())
+                packages.push_back({file, version, build});
+        }
+    }
+    std::ranges::sort(packages, {}, &Package::name);
+    return packages;
+}
+
+std::optional<std::string> remove_environment(Cluster& cluster, const std::string& name) {
+    if (name.empty() || name.starts_with('.') || contains(name, "/")) {
+        throw Error(Fault::usage, fmt::format("'{}' is not the name of one of jsub's environments", name),
+                    "`jsub env ls` lists them.");
+    }
+    const remote::Reply reply = ask_about(cluster, {"slurm", "build_lock", "remove_environment"}, name);
+    return reply.has("kept_as") ? std::optional<std::string>(reply["kept_as"]) : std::nullopt;
+}
+
+void install_micromamba(Cluster& cluster, const std::string& source) {
+    const fs::path file = is_url(source) ? config::cache_folder() / "downloads/micromamba" : fs::path(source);
+    if (is_url(source)) {
+        fs::remove(file);
+        http_download(source, file, [&](std::uint64_t done, std::uint64_t total) {
+            cluster.events().progress("Fetching", done, total);
+        });
+    }
+    std::optional<std::string> program = read_file(file);
+    if (!program)
+        throw Error(Fault::usage, "there is no file " + source, "Give a micromamba for Linux, as a file or a URL.");
+    if (program->starts_with("BZh") || is_archive_name(source)) program = read_archive_member(file, "bin/micromamba");
+    if (is_url(source)) fs::remove(file);
+    if (!program)
+        throw Error(Fault::usage, source + " holds no bin/micromamba", "Give the program itself, or its .tar.bz2.");
+
+    remote::Request request{{"store", "install_micromamba"}, {{"size", std::to_string(program->size())}}};
+    request.payload = [&](const Sink& sink) { sink(*program); };
+    cluster.call(request);
 }
 
 }  // namespace jsub::workflow

@@ -11,6 +11,7 @@
 #include "jsub/util/error.hpp"
 #include "jsub/util/hash.hpp"
 #include "jsub/util/shell.hpp"
+#include "jsub/workflow/recipe.hpp"
 
 namespace jsub::workflow {
 namespace {
@@ -37,15 +38,6 @@ const Strings job_file_names = {"jsub.yaml", "tuxiv.conf"};
                 hint);
 }
 
-// Stops just past the limit, since the user may have named a huge file by mistake.
-std::string read_job_file(const fs::path& path) {
-    std::ifstream file(path, std::ios::binary);
-    if (!file) throw Error(Fault::usage, "cannot read " + path.string(), "Check its permissions.");
-    std::string text(std::min<std::uintmax_t>(fs::file_size(path), jobfile::max_job_file_size + 1), '\0');
-    file.read(text.data(), static_cast<std::streamsize>(text.size()));
-    return text;
-}
-
 // The words of the job's commands that could be paths in the project.
 std::set<std::string> named_paths(const jobfile::JobSpec& spec) {
     std::string text = join(spec.setup, " ") + ' ' + join(spec.entrypoint, " ");
@@ -63,8 +55,9 @@ std::set<std::string> named_paths(const jobfile::JobSpec& spec) {
     return paths;
 }
 
-bool is_shell_script_with_crlf(const fs::path& path, const jobfile::JobSpec& spec) {
-    std::array<char, 4096> start{};
+// The start of the file, if the job runs it as a script.
+std::string script_text_of(const fs::path& path, const jobfile::JobSpec& spec) {
+    std::array<char, 1 << 14> start{};
     std::ifstream file(path, std::ios::binary);
     const std::string_view text(start.data(), file.read(start.data(), start.size()).gcount());
     const bool run_directly = std::ranges::any_of(spec.entrypoint, [&](const std::string& command) {
@@ -72,27 +65,40 @@ bool is_shell_script_with_crlf(const fs::path& path, const jobfile::JobSpec& spe
     });
     const bool is_shell =
         path.extension() == ".sh" || path.extension() == ".bash" || (text.starts_with("#!") && run_directly);
-    return is_shell && contains(text, "\r\n");
+    return is_shell ? std::string(text) : "";
 }
 
 }  // namespace
 
-Project load_project(const fs::path& path) {
+std::string read_small_file(const fs::path& path) {
+    std::ifstream file(path, std::ios::binary);
+    if (!file || !fs::is_regular_file(path))
+        throw Error(Fault::usage, "cannot read " + path.string(), "Check that it is a file, and its permissions.");
+    std::string text(std::min<std::uintmax_t>(fs::file_size(path), jobfile::max_job_file_size + 1), '\0');
+    file.read(text.data(), static_cast<std::streamsize>(text.size()));
+    return text;
+}
+
+fs::path find_job_file(const fs::path& path) {
     if (!fs::exists(path)) {
         throw Error(Fault::usage, fmt::format("there is no folder or file '{}'", printable(path.string())),
                     "Name a project's folder or job file. Arguments for your program go after `--`.");
     }
-    Project project;
-    fs::path file = path;
-    if (fs::is_directory(path)) {
-        Strings present = job_file_names;
-        std::erase_if(present, [&](const std::string& name) { return !fs::is_regular_file(path / name); });
-        if (present.empty()) fail_without_job_file(fs::canonical(path));
-        if (present.size() > 1) project.notes.push_back(fmt::format("Using {}, not {}.", present[0], present[1]));
-        file = path / present.front();
+    if (!fs::is_directory(path)) return path;
+    for (const std::string& name : job_file_names) {
+        if (fs::is_regular_file(path / name)) return path / name;
     }
+    fail_without_job_file(fs::canonical(path));
+}
+
+Project load_project(const fs::path& path) {
+    const fs::path file = find_job_file(path);
+    Project project;
+    if (file == path / "jsub.yaml" && fs::exists(path / "tuxiv.conf"))
+        project.notes.emplace_back("Using jsub.yaml, not tuxiv.conf.");
     project.folder = fs::canonical(fs::absolute(file).parent_path());
-    project.spec = jobfile::parse_job_file(read_job_file(file), printable(file.lexically_normal().string()));
+    project.spec = jobfile::parse_job_file(read_small_file(file), printable(file.lexically_normal().string()));
+    resolve_environment_files(project.spec, project.folder);
     return project;
 }
 
@@ -118,8 +124,17 @@ Strings notes_on_files(const jobfile::JobSpec& spec, const snapshot::Scan& scan)
                             printable(path)));
         }
         const bool is_sent = std::ranges::binary_search(scan.files, path, {}, &snapshot::File::path);
-        if (is_sent && fs::is_regular_file(scan.folder / path, unreadable) &&
-            is_shell_script_with_crlf(scan.folder / path, spec)) {
+        const std::string script = is_sent && fs::is_regular_file(scan.folder / path, unreadable)
+                                       ? script_text_of(scan.folder / path, spec)
+                                       : "";
+        const auto starts_srun = [](std::string_view line) { return trim(line).starts_with("srun "); };
+        if (!spec.launcher && std::ranges::any_of(records(script), starts_srun)) {
+            notes.push_back(
+                fmt::format("{} calls srun, and will itself run once for each task. You probably want `launcher: none` "
+                            "under `job:`.",
+                            printable(path)));
+        }
+        if (contains(script, "\r\n")) {
             notes.push_back(fmt::format(
                 "{} has Windows line ends (CRLF), which a shell takes as part of each line. Save it with LF.",
                 printable(path)));

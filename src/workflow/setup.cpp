@@ -12,8 +12,10 @@ namespace {
 
 Findings probe(config::Profile profile, const Events& events) {
     Cluster cluster(profile, events);
-    remote::Request request{{"slurm", "conda", "probe"},
-                            {{"laptop_home", home_folder().string()}, {"conda", conda_path(profile)}}};
+    remote::Request request{{"slurm", "runtime", "conda", "probe"},
+                            {{"laptop_home", home_folder().string()},
+                             {"conda", profile.conda_path()},
+                             {"runtime", profile.runtime_path()}}};
     const remote::Reply reply = cluster.call(request);
 
     if (reply.has("slurm_module")) profile.setup.emplace_back("module load slurm");
@@ -37,6 +39,7 @@ Findings probe(config::Profile profile, const Events& events) {
             false,
             version.empty() ? "" : version.back(),
             std::string(reply["conda"]),
+            std::string(reply["runtime"]),
             slurm::parse_partitions(reply["partitions"]),
             fields_of(reply["missing"])};
 }
@@ -92,7 +95,14 @@ Findings init_cluster(const InitRequest& request, const Events& events) {
     if (!request.jump.empty()) config::set_setting(profile, "jump", {request.jump});
     if (!request.ssh_config.empty()) config::set_setting(profile, "ssh_config", {fs::absolute(request.ssh_config)});
 
+    // Paths start from the cluster's home, which only the probe can tell.
+    profile.home.clear();
     Findings findings = probe(profile, events);
+    if (!request.micromamba.empty()) {
+        Cluster cluster(findings.profile, events);
+        install_micromamba(cluster, request.micromamba);
+        findings.conda = findings.profile.conda = findings.profile.root_folder() + "/bin/micromamba";
+    }
     config::update_config([&](config::Config& config) {
         config::Profile* saved = config.find(profile.name);
         (saved != nullptr ? *saved : config.clusters.emplace_back()) = findings.profile;

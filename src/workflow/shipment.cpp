@@ -8,8 +8,7 @@ namespace jsub::workflow {
 Shipment::Shipment(const fs::path& folder, const config::Profile& profile, const Strings& withheld)
     : index_path_(cache_folder_of(profile) / "snapshots" / project_key(folder)),
       scan_(snapshot::scan_project(folder, {profile.size_limit(), profile.file_limit()},
-                                   config::cache_folder() / "empty.git")) {
-    std::erase_if(scan_.files, [&](const snapshot::File& file) { return is_among(file.path, withheld); });
+                                   config::cache_folder() / "empty.git", withheld)) {
     snapshot::Index last = snapshot::parse_index(read_file(index_path_).value_or(""));
     // Unpacking such a layer would touch the file, even if only to delete it again.
     std::erase_if(last, [&](const snapshot::Layer& layer) {

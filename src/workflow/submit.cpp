@@ -7,8 +7,10 @@
 #include "jsub/script/render.hpp"
 #include "jsub/slurm/log_pattern.hpp"
 #include "jsub/util/display.hpp"
+#include "jsub/workflow/datasets.hpp"
 #include "jsub/workflow/environments.hpp"
 #include "jsub/workflow/pending.hpp"
+#include "jsub/workflow/provision.hpp"
 #include "jsub/workflow/rejection.hpp"
 #include "jsub/workflow/shipment.hpp"
 #include "jsub/workflow/status.hpp"
@@ -17,18 +19,12 @@ namespace jsub::workflow {
 namespace {
 
 // A call may be needed for each of: packs that the cluster has lost, the environment, an unsteady file, a lost link.
-constexpr int most_calls = 6;
+constexpr size_t most_calls = 6;
 
 script::JobPlan plan_project(const Project& project, const script::Overrides& overrides, const config::Profile& profile,
                              const std::string& token) {
     const std::string name = project.folder.filename();
     return script::plan_job(project.spec, overrides, profile, name.empty() ? "job" : name, token);
-}
-
-void pass_notes(const Project& project, const script::JobPlan& plan, const Shipment& shipment, const Events& events) {
-    for (const Strings& notes : {project.notes, plan.notes, notes_on_files(plan.spec, shipment.scan())}) {
-        for (const std::string& note : notes) events.note(note);
-    }
 }
 
 Strings read_secrets(const jobfile::JobSpec& spec) {
@@ -69,6 +65,18 @@ RunRecord record_of(const Project& project, const script::JobPlan& plan) {
             plan.options.value("array").value_or("")};
 }
 
+Shipment ship_project(const Project& project, const script::JobPlan& plan, const Recipe& recipe,
+                      const config::Profile& profile, const Events& events) {
+    Strings withheld = logs_in_work_folder(plan);
+    // An image is stored once, not unpacked for each job.
+    if (recipe.method == Recipe::Method::copy) withheld.push_back(recipe.image);
+    Shipment shipment(project.folder, profile, withheld);
+    for (const Strings& notes : {project.notes, plan.notes, notes_on_files(plan.spec, shipment.scan())}) {
+        for (const std::string& note : notes) events.note(note);
+    }
+    return shipment;
+}
+
 remote::Request submit_request(const Project& project, const script::JobPlan& plan, const config::Profile& profile,
                                const std::string& token) {
     Strings folders = {profile.log_folder()};
@@ -81,38 +89,17 @@ remote::Request submit_request(const Project& project, const script::JobPlan& pl
         if (!variable.value) unset.push_back(variable.name);
     }
     Strings dataset_names;
-    Strings dataset_paths;
-    for (const jobfile::Dataset& dataset : plan.spec.datasets) {
-        dataset_names.push_back(dataset.name);
-        dataset_paths.push_back(script::dataset_path(dataset, profile));
-    }
-    remote::Request request{{"store", "slurm", "settle", "conda", "datasets", "submit"},
-                            {{"token", token},
-                             {"project", project_key(project.folder)},
-                             {"record", format_record(record_of(project, plan))},
-                             {"script", script::render_script(plan, profile)},
-                             {"helpers", script::runtime_helpers()},
-                             {"secrets", read_secrets(plan.spec)},
-                             {"unset", unset},
-                             {"folders", folders},
-                             {"dataset_names", dataset_names},
-                             {"dataset_paths", dataset_paths}}};
-    add_environment_inputs(request, plan.spec.environment, profile);
-    return request;
-}
-
-Error missing_dataset(Strings fields) {
-    const fs::path path = fields.front();
-    fields.erase(fields.begin());
-    const Strings near = near_words(path.filename().string(), fields);
-    const std::string hint = !near.empty() ? fmt::format("Did you mean {}?", join(near, " or "))
-                             : fields.empty()
-                                 ? "That folder is empty or missing. Change it with `jsub config set dataset_dir DIR`."
-                                 : fmt::format("There are {}.", some_of(fields, 20));
-    return {
-        Fault::failed,
-        printable(fmt::format("there is no dataset '{}' in {}", path.filename().string(), path.parent_path().string())),
-        printable(hint)};
+    for (const jobfile::Dataset& dataset : plan.spec.datasets) dataset_names.push_back(dataset.name);
+    return {{"store", "slurm", "settle", "runtime", "conda", "use_environment", "datasets", "submit"},
+            {{"token", token},
+             {"project", project_key(project.folder)},
+             {"record", format_record(record_of(project, plan))},
+             {"script", script::render_script(plan, profile)},
+             {"helpers", script::runtime_helpers(plan)},
+             {"secrets", read_secrets(plan.spec)},
+             {"unset", unset},
+             {"folders", folders},
+             {"dataset_names", dataset_names}}};
 }
 
 // Makes the call that may queue the job. Returns nothing if the call broke off and queued none.
@@ -141,74 +128,112 @@ std::optional<remote::Reply> call_once(Cluster& cluster, const remote::Request& 
     }
 }
 
-// Throws unless the reply names something that another call can mend.
-void mend(Cluster& cluster, const remote::Reply& reply, const script::JobPlan& plan, Shipment& shipment) {
-    if (reply.has("missing_packs")) {
-        shipment.forget(fields_of(reply["missing_packs"]));
-    } else if (reply.has("unbuilt")) {
-        build_environment(cluster, plan.spec.environment);
-    } else if (reply.has("missing_environment")) {
-        throw missing_environment(plan.spec.environment, fields_of(reply["missing_environment"]));
-    } else if (reply.has("missing_dataset")) {
-        throw missing_dataset(fields_of(reply["missing_dataset"]));
-    } else {
-        throw explain_rejection(reply["notices"], plan.options, slurm::parse_partitions(reply["partitions"]));
+// One submit, through as many calls as it takes.
+class Submission {
+public:
+    Submission(Cluster& cluster, const Project& project, const script::Overrides& overrides)
+        : cluster_(cluster),
+          project_(project),
+          overrides_(overrides),
+          rebuild_(overrides.rebuild),
+          recipe_(make_recipe(project.spec.environment, project.folder)) {
+        open_run();
     }
-}
+
+    Submitted run() {
+        report_pending_submits(cluster_);
+        const Strings dataset_paths = locate_datasets(cluster_, plan_.spec.datasets);
+        cluster_.warm_up();
+        Shipment shipment = ship_project(project_, plan_, recipe_, cluster_.profile(), cluster_.events());
+
+        for (size_t call = 1; call <= most_calls + dataset_paths.size(); ++call) {
+            request_.inputs["dataset_paths"] = dataset_paths;
+            request_.inputs["rebuild"] = flag(rebuild_);
+            shipment.load(request_, cluster_.events());
+            std::optional<remote::Reply> reply;
+            try {
+                reply = call_once(cluster_, request_, token_, project_);
+            } catch (const snapshot::UnsteadyFile&) {
+                if (call >= most_calls / 2) throw;
+                continue;
+            }
+            if (!reply) {
+                // The lookup has closed that run for good.
+                open_run();
+                continue;
+            }
+            shipment.mark_delivered();
+            pass_notes(*reply);
+            if (reply->has("id")) return result(*reply, shipment);
+            mend(*reply, shipment);
+        }
+        throw Error(Fault::unreachable, "the submit broke off again and again, and no job was queued",
+                    "Check your network, and submit again.");
+    }
+
+private:
+    void open_run() {
+        token_ = new_token();
+        plan_ = plan_project(project_, overrides_, cluster_.profile(), token_);
+        request_ = submit_request(project_, plan_, cluster_.profile(), token_);
+        add_environment_inputs(request_, plan_, recipe_, cluster_.profile());
+    }
+
+    void pass_notes(const remote::Reply& reply) {
+        for (const std::string& note : notes_on_cuda(plan_.spec, reply)) {
+            if (noted_.insert(note).second) cluster_.events().note(note);
+        }
+        if (!reply.has("id")) return;
+        for (const std::string_view notice : records(reply["notices"])) {
+            if (!trim(notice).empty()) cluster_.events().note(printable_lines(notice));
+        }
+    }
+
+    // Throws unless the reply names something that another call can mend.
+    void mend(const remote::Reply& reply, Shipment& shipment) {
+        check_environment_found(reply, plan_.spec.environment.name);
+        if (reply.has("missing_packs")) {
+            shipment.forget(fields_of(reply["missing_packs"]));
+        } else if (reply.has("unbuilt")) {
+            build_on_cluster(cluster_, reply, plan_, recipe_, project_.folder, std::exchange(rebuild_, false));
+        } else if (reply.has("missing_dataset")) {
+            supply_dataset(cluster_, plan_.spec.datasets, reply);
+        } else {
+            throw explain_rejection(reply["notices"], plan_.options, slurm::parse_partitions(reply["partitions"]));
+        }
+    }
+
+    Submitted result(const remote::Reply& reply, const Shipment& shipment) {
+        const std::string id(split(reply["id"], ';').front());
+        const std::string log =
+            expected_log(plan_.output.pattern, id, std::nullopt, plan_.options.has("array") ? "" : id);
+        return {id, std::move(plan_), log, shipment.total(), shipment.sent()};
+    }
+
+    Cluster& cluster_;
+    const Project& project_;
+    const script::Overrides& overrides_;
+    bool rebuild_;
+    Recipe recipe_;
+    std::string token_;
+    script::JobPlan plan_;
+    remote::Request request_;
+    std::set<std::string> noted_;
+};
 
 }  // namespace
 
 Preview preview_submit(const Project& project, const script::Overrides& overrides, const config::Profile& profile,
                        const Events& events) {
     script::JobPlan plan = plan_project(project, overrides, profile, "RUN");
-    const Shipment shipment(project.folder, profile, logs_in_work_folder(plan));
-    pass_notes(project, plan, shipment, events);
+    const Shipment shipment =
+        ship_project(project, plan, make_recipe(project.spec.environment, project.folder), profile, events);
     std::string script = script::render_script(plan, profile);
     return {std::move(plan), std::move(script), shipment.total(), shipment.to_send()};
 }
 
 Submitted submit(Cluster& cluster, const Project& project, const script::Overrides& overrides) {
-    const config::Profile& profile = cluster.profile();
-    std::string token = new_token();
-    script::JobPlan plan = plan_project(project, overrides, profile, token);
-    remote::Request request = submit_request(project, plan, profile, token);
-
-    report_pending_submits(cluster);
-    cluster.warm_up();
-    Shipment shipment(project.folder, profile, logs_in_work_folder(plan));
-    pass_notes(project, plan, shipment, cluster.events());
-
-    for (int call = 1; call <= most_calls; ++call) {
-        shipment.load(request, cluster.events());
-        std::optional<remote::Reply> reply;
-        try {
-            reply = call_once(cluster, request, token, project);
-        } catch (const snapshot::UnsteadyFile&) {
-            if (call >= most_calls / 2) throw;
-            continue;
-        }
-        if (!reply) {
-            // The lookup has closed that run for good.
-            token = new_token();
-            plan = plan_project(project, overrides, profile, token);
-            request = submit_request(project, plan, profile, token);
-            continue;
-        }
-        shipment.mark_delivered();
-        if (!reply->has("id")) {
-            mend(cluster, *reply, plan, shipment);
-            continue;
-        }
-        for (const std::string_view notice : records((*reply)["notices"])) {
-            if (!trim(notice).empty()) cluster.events().note(printable_lines(notice));
-        }
-        const std::string id(split((*reply)["id"], ';').front());
-        const std::string log =
-            expected_log(plan.output.pattern, id, std::nullopt, plan.options.has("array") ? "" : id);
-        return {id, std::move(plan), log, shipment.total(), shipment.sent()};
-    }
-    throw Error(Fault::unreachable, "the submit broke off again and again, and no job was queued",
-                "Check your network, and submit again.");
+    return Submission(cluster, project, overrides).run();
 }
 
 }  // namespace jsub::workflow

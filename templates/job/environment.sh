@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Modules, the conda environment and secrets.
+# Modules, conda and virtual environments, and secrets.
 
 # A batch shell reads no start-up files, so it may lack the `module` function.
 jsub_find_module() {
@@ -38,8 +38,7 @@ jsub_export_stored() {
 jsub_activate() {
   local prefix hook
   prefix=$(readlink -- "$JSUB_RUN/env")
-  for _ in {1..30}; do [[ -d $prefix/conda-meta ]] && break; sleep 1; done
-  [[ -d $prefix/conda-meta ]] || jsub_die "the environment $1 is not at $prefix on this node"
+  jsub_await 60 "$prefix/conda-meta" || jsub_die "the environment $1 is not at $prefix on this node"
 
   unset PYTHONHOME "${!CONDA_PREFIX_@}"
   export PATH=$prefix/bin:$PATH CONDA_PREFIX=$prefix CONDA_DEFAULT_ENV=$1 CONDA_SHLVL=1
@@ -53,6 +52,32 @@ jsub_activate() {
   done
   set +eu
   [[ :$PATH: == *":$prefix/bin:"* ]] || jsub_die "an activation hook of $1 took the environment off PATH"
+}
+
+jsub_activate_venv() {
+  local script
+  script=$(readlink -- "$JSUB_RUN/env")/bin/activate
+  # shellcheck source=/dev/null
+  source "$script" && [[ -d $VIRTUAL_ENV ]] || jsub_die "cannot activate $script"
+  export PYTHONNOUSERSITE=${PYTHONNOUSERSITE-1}
+}
+
+# Installs the project into a user site of this job's own, which the shared environment's programs see too.
+jsub_install_project() {
+  export PYTHONUSERBASE=$JSUB_RUN/python${SLURM_ARRAY_TASK_ID:+.$SLURM_ARRAY_TASK_ID}
+  export PATH=$PYTHONUSERBASE/bin:$PATH
+  unset PYTHONNOUSERSITE
+  install_project "$CONDA_PREFIX" --user "$@" || jsub_die "pip could not install the project"
+}
+
+# Tells later submits which CUDA this node's driver runs, since the login node may have no GPU to ask.
+jsub_note_cuda_version() {
+  local pattern='CUDA[A-Za-z ]* Version *: *([0-9]+\.[0-9]+)' folder=${JSUB_RUN%/runs/*}/cuda/$SLURM_JOB_PARTITION
+  [[ $(timeout 20 nvidia-smi 2>/dev/null) =~ $pattern ]] || return 0
+  {
+    mkdir -p -- "$folder" && echo "${BASH_REMATCH[1]}" >"$folder/.$SLURM_JOB_ID" &&
+      mv -f -- "$folder/.$SLURM_JOB_ID" "$folder/$SLURMD_NODENAME"
+  } 2>/dev/null
 }
 
 jsub_export_secrets() {

@@ -1,38 +1,65 @@
 # shellcheck shell=bash
-# Runs the job file's commands: setup lines in the batch shell, and the entrypoint in each task.
+# Starts the job's tasks, and tells them about each other.
 
-# `train | tee log` has failed if train has. But a program in front of `head` only lost its reader.
-jsub_before_item() {
-  local stops_reading='\|&? *(head|grep( +-[A-Za-z]+)* +-[A-Za-z]*[qm])'
-  if [[ $jsub_item =~ $stops_reading ]]; then set +o pipefail; else set -o pipefail; fi
-  trap 'case $- in *e*) jsub_after_item ;; esac' ERR
-}
-
-# `set -e` would miss `false && x`, and `eval ... || exit` would turn off a `set -e` of the user's own.
-jsub_after_item() {
-  local status=$?
-  ((status != 0)) || return 0
-  [[ -n ${jsub_stopping:-} ]] || printf 'jsub: this command ended with status %s: %s\n' "$status" "$jsub_item" >&2
-  exit "$status"
+# jsub_find_master LAUNCHER: a single task gets no such variables, since they send libraries into distributed mode.
+jsub_find_master() {
+  local first pattern='NodeAddr=([^[:space:]]+)'
+  [[ $1 != srun ]] || ((${SLURM_NTASKS:-1} > 1 || SLURM_JOB_NUM_NODES > 1)) || return 0
+  if [[ -z $MASTER_ADDR ]]; then
+    # A node's name need not resolve, and only Slurm can take a list such as 10-0-3-[11,13] apart.
+    read -r first < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
+    [[ $(scontrol show node "$first") =~ $pattern ]] && first=${BASH_REMATCH[1]}
+  fi
+  # Ports from 32768 up are handed out to any connection.
+  export MASTER_ADDR=${MASTER_ADDR:-$first} MASTER_PORT=${MASTER_PORT:-$((20000 + SLURM_JOB_ID % 12000))}
 }
 
 jsub_first_failure() {
   printf '%s' "$JSUB_RUN/failed.$SLURM_JOB_ID.${SLURM_RESTART_COUNT:-0}"
 }
 
-# One task: runs the commands in its arguments.
+# One task: runs the commands in its arguments, and notes if it is the first to fail.
 jsub_task() {
-  jsub_items=("$@") jsub_stopping=''
-  set --
-  trap 'jsub_stopping=yes' TERM
+  local stopping='' status
+  if ((${SLURM_STEP_NUM_TASKS:-1} > 1)); then
+    export RANK=${RANK-$SLURM_PROCID} LOCAL_RANK=${LOCAL_RANK-$SLURM_LOCALID} WORLD_SIZE=${WORLD_SIZE-$SLURM_STEP_NUM_TASKS}
+  fi
+  # An srun in the user's script would otherwise wait for ever for the resources that this task holds.
+  [[ -z $SLURM_STEP_ID ]] || export SLURM_OVERLAP=1
+  trap 'stopping=yes' TERM
   trap : USR1 USR2
-  trap 'jsub_status=$?; [[ $jsub_status == 0 || -n $jsub_stopping ]] || ln -sT "$jsub_status" "$(jsub_first_failure)" 2>/dev/null' EXIT
-  for jsub_item in "${jsub_items[@]}"; do
-    jsub_before_item
-    eval "$jsub_item"
-    jsub_after_item
-    [[ -z $jsub_stopping ]] || exit 143
-  done
+  if [[ -n $JSUB_CONTAINER ]]; then jsub_run_in_container "$@"; else (jsub_run_items "$@"); fi
+  status=$?
+  [[ -z $stopping ]] || exit $((status == 0 ? 143 : status))
+  ((status == 0)) || ln -sT "$status" "$(jsub_first_failure)" 2>/dev/null
+  exit "$status"
+}
+
+# srun, with one task on each node. That task gets all that the job has there.
+jsub_srun_per_node() (
+  local nodes=$SLURM_JOB_NUM_NODES
+  if ((${SLURM_NTASKS:-$nodes} == nodes)); then
+    set -- ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"} "$@"
+  else
+    unset SLURM_{CPUS,GPUS,TRES}_PER_TASK SLURM_NTASKS_PER_{CORE,SOCKET,GPU}
+  fi
+  exec srun --nodes="$nodes" --ntasks="$nodes" --ntasks-per-node=1 "$@"
+)
+
+# No launcher: the entrypoint starts its own tasks.
+jsub_once() (
+  export SLURM_EXPORT_ENV=ALL ${SLURM_CPUS_PER_TASK:+"SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK"}
+  exec "$@"
+)
+
+# jsub_call LAUNCHER... -- FUNCTION ARGUMENT...: runs one of these helpers in each task.
+jsub_call() {
+  local launcher=()
+  while [[ $1 != -- ]]; do launcher+=("$1") && shift; done
+  shift
+  # shellcheck disable=SC2016
+  "${launcher[@]}" /bin/bash -c 'for _ in {1..60}; do [[ -r $JSUB_RUN/helpers.sh ]] && break; sleep 1; done
+    source "$JSUB_RUN/helpers.sh" && "$@"' entrypoint "$@"
 }
 
 # jsub_launch LAUNCHER... -- COMMAND...
@@ -43,10 +70,10 @@ jsub_launch() {
   shift
   # Otherwise Python holds its output back, and the log lags far behind the program.
   export PYTHONUNBUFFERED=${PYTHONUNBUFFERED-1}
-  # shellcheck disable=SC2016
-  "${jsub_launcher[@]}" /bin/bash -c 'source "$JSUB_RUN/helpers.sh" && jsub_task "$@"' entrypoint "$@" && exit 0
+  jsub_call "${jsub_launcher[@]}" -- jsub_task "$@" && exit 0
   jsub_status=$?
 
   # srun reports the highest status, which is that of a task that it killed because another had failed.
+  ((jsub_status <= 128 || SLURM_JOB_NUM_NODES == 1)) || jsub_await 2 "$(jsub_first_failure)"
   exit "$(readlink -- "$(jsub_first_failure)" || echo "$jsub_status")"
 }

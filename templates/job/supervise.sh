@@ -6,6 +6,12 @@ jsub_die() {
   exit 1
 }
 
+# jsub_await SECONDS PATH: a node may see a new file late.
+jsub_await() {
+  local tries=$(($1 * 5))
+  until [[ -e $2 || -L $2 ]]; do ((tries-- > 0)) && sleep 0.2 || return; done
+}
+
 # jsub_record STATE [STATUS]
 jsub_record() {
   local file=$JSUB_RUN/state/task${SLURM_ARRAY_TASK_ID:+.$SLURM_ARRAY_TASK_ID} draft=$JSUB_RUN/state/.draft.$SLURM_JOB_ID

@@ -21,7 +21,7 @@ jsub_unpack() {
     fi
     jsub_drop || return
     pack=${JSUB_RUN%/runs/*}/packs/$entry.tar.gz
-    for _ in {1..60}; do [[ -r $pack ]] && break; sleep 1; done
+    jsub_await 60 "$pack"
     TAR_OPTIONS='' tar --extract --gzip --same-permissions --no-same-owner --warning=no-timestamp --file=- <"$pack" || return
   done <"$JSUB_RUN/snapshot" || return
   jsub_drop

@@ -2,7 +2,7 @@
 # One builder at a time, since builders share a package cache. Many shared disks lack flock, and a pid means
 # nothing on another login node, so the lock is a folder whose holder keeps changing the file `beat` in it.
 
-lock=$in_root/envs/.lock
+lock=$in_root/envs/.lock heartbeat=''
 beats_missed_by_the_dead=15
 
 # Also notices when the caller or the builder has gone, and then ends everything that this call has started.
@@ -39,6 +39,7 @@ take_lock() {
 
 release_lock() {
   local holder
+  [[ -n $heartbeat ]] || return 0
   kill "$heartbeat" 2>/dev/null
   read -r holder _ 2>/dev/null <"$lock/beat"
   [[ -n $holder && $holder != "$in_marker" ]] || rm -rf -- "$lock"

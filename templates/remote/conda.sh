@@ -1,15 +1,20 @@
 # shellcheck shell=bash
-# Finds conda and its environments. Inputs: in_conda, in_env_name, in_env_hash, in_env_lookup.
+# Finds conda, and the environments that it knows. This runs on laptops too. Input: in_conda.
+
+find_conda_on_path() {
+  for conda in micromamba mamba conda; do conda=$(type -P "$conda") && return; done
+}
 
 # Sets `conda` to micromamba, mamba or conda.
 find_conda() {
   local places=("$in_conda" "$in_conda"/{bin/,condabin/,}{micromamba,mamba,conda})
   if [[ -z $in_conda ]]; then
-    for conda in micromamba mamba conda; do conda=$(type -P "$conda") && return; done
+    find_conda_on_path && return
     places=("$MAMBA_EXE" "$CONDA_EXE" {"$in_root",~/.local,~}/bin/micromamba
       {~/.Miniconda3,~/{miniforge3,mambaforge,miniconda3,anaconda3},/opt/conda}/bin/{mamba,conda})
   fi
   for conda in "${places[@]}"; do [[ -f $conda && -x $conda ]] && return; done
+  [[ -z $in_conda ]] && load_module_with 'conda|mamba|miniforge' micromamba mamba conda && find_conda_on_path && return
   conda=''
   return 1
 }
@@ -27,12 +32,14 @@ find_env_folders() {
 
 # Sets `prefix` to the environment that is called $1: jsub's own, or else conda's.
 find_environment() {
-  local candidates=("$1") conda env_folders
+  local candidates=("$1") conda env_folders folder
   if [[ $1 != /* ]]; then
-    prefix=$(readlink -e -- "$in_root/envs/names/$1") && [[ -e $prefix/.jsub-ready ]] && return
+    for folder in "names/$1" "$1"; do
+      [[ -e $in_root/envs/$folder/.jsub-ready ]] && prefix=$(cd -P -- "$in_root/envs/$folder" && pwd) && return
+    done
     find_env_folders
-    candidates=("${env_folders[@]/%//}")
-    candidates=("${candidates[@]/%/"$1"}")
+    candidates=()
+    for folder in "${env_folders[@]}"; do candidates+=("$folder/$1"); done
     [[ $1 == base ]] && candidates=("${conda%/*/*}" "$MAMBA_ROOT_PREFIX")
   fi
   for prefix in "${candidates[@]}"; do [[ -d $prefix/conda-meta ]] && return; done
@@ -40,30 +47,11 @@ find_environment() {
   return 1
 }
 
-list_environment_names() {
+report_missing_environment() {
   local folder path conda env_folders
   find_env_folders
+  section missing_environment
   for folder in "$in_root/envs/names" "${env_folders[@]}"; do
     for path in "$folder"/*/conda-meta; do path=${path%/*} && fields "${path##*/}"; done
   done
-}
-
-# Sets `prefix` for the job's environment, if it has one. Fails, after saying why, if that is not there yet.
-resolve_environment() {
-  [[ -n $in_env_lookup ]] && find_environment "$in_env_name" && return
-  if [[ -z $in_env_hash ]]; then
-    [[ -z $in_env_lookup ]] && return
-    section missing_environment
-    list_environment_names
-    return 1
-  fi
-
-  prefix=$in_root/envs/$in_env_hash
-  if [[ ! -e $prefix/.jsub-ready ]]; then
-    section unbuilt
-    return 1
-  fi
-  local name=$in_root/envs/names/$in_env_name
-  [[ -z $in_env_name || $name -ef $prefix ]] && return
-  mkdir -p -- "${name%/*}" && ln -sT -- "../$in_env_hash" "$name.$in_token" && mv -fT -- "$name.$in_token" "$name" || cannot_write "$name"
 }

@@ -1,23 +1,52 @@
 # shellcheck shell=bash
-# Makes datasets appear in the user folder. Inputs: in_dataset_paths[], in_dataset_names[].
+# Makes datasets appear in the user folder. datasets/links/NAME is a twin of each link that jsub has made there.
+# Inputs: in_dataset_paths[], in_dataset_names[].
 
-# Fails, after saying which datasets there are, if one is missing.
+# A live job that reads the dataset through its link must not suddenly get another.
+check_link_is_unused() {
+  local live id run name
+  live=$(slurm_live_runs) || fail "Slurm did not answer" "Try again in a while."
+  while read -r id run; do
+    [[ -f $in_root/runs/$run/datasets ]] || continue
+    while IFS= read -r -d '' name && read -r -d '' _; do
+      [[ $name != "$1" ]] || fail "job $id uses another dataset by the name $1" "Give this one another \`name\`, or wait for that job to end."
+    done <"$in_root/runs/$run/datasets"
+  done <<<"$live"
+}
+
+# link_dataset NAME PATH
+link_dataset() {
+  local link=$in_user_folder/$1 twin=$in_root/datasets/links/$1
+  [[ $link -ef $2 ]] && return
+  if [[ -L $link && $(readlink -- "$link") == "$(readlink -- "$twin")" ]]; then
+    check_link_is_unused "$1"
+    replace_link "$2" "$link"
+  elif ! ln -sT -- "$2" "$link" 2>/dev/null && [[ ! $link -ef $2 ]]; then
+    [[ -e $link || -L $link ]] || cannot_write "$in_user_folder"
+    fail "the dataset $1 would appear at $link, where you already have something else" \
+      "Give the dataset another \`name\`, or take it out of the job file to use your own."
+  fi
+  replace_link "$2" "$twin"
+}
+
+# Sets `datasets` to pairs of a name and a real path. Fails, after saying what there is, if one is missing.
 link_datasets() {
-  local i path link others
+  local i name path others
   for i in "${!in_dataset_names[@]}"; do
-    path=${in_dataset_paths[i]} link=$in_user_folder/${in_dataset_names[i]}
+    name=${in_dataset_names[i]} path=${in_dataset_paths[i]}
     if [[ ! -e $path ]]; then
       others=("${path%/*}"/*)
       section missing_dataset
-      fields "$path" "${others[@]##*/}"
+      fields "$name" "$path" "${others[@]##*/}"
       return 1
     fi
-    [[ $link -ef $path ]] && continue
-    ln -sT -- "$path" "$link" 2>/dev/null || [[ $link -ef $path ]] && continue
-    [[ -e $link || -L $link ]] || cannot_write "$in_user_folder"
-    # A link that leads nowhere holds nothing to lose.
-    [[ ! -e $link ]] && ln -sfT -- "$path" "$link" && continue
-    fail "the dataset ${in_dataset_names[i]} would appear at $link, where you already have something else" \
-      "Move that away on the cluster, or take the dataset out of the job file to use your own."
+    # An archive often wraps its files in one folder of the dataset's name.
+    if [[ $path == "$in_root"/datasets/* ]]; then
+      others=("$path"/*)
+      [[ ${others[*]} == "$path/$name" && -d $path/$name ]] && path+=/$name
+    fi
+    path=$(realpath -- "$path")
+    link_dataset "$name" "$path"
+    datasets+=("$name" "$path")
   done
 }

@@ -12,6 +12,14 @@ check_mirror() {
   fi
 }
 
+check_not_dataset() {
+  local name=${1#"$in_user_folder"/}
+  name=${name%%/*}
+  [[ -L $in_user_folder/$name && $in_user_folder/$name -ef $in_root/datasets/links/$name ]] || return 0
+  fail "$name is a link to the dataset $(readlink -- "$in_user_folder/$name"), which the upload would change" \
+    "Upload into another folder, or give that path if you mean it."
+}
+
 main() {
   local path=$in_path
   type rsync &>/dev/null || fail "rsync is not on PATH on the cluster" \
@@ -24,6 +32,7 @@ main() {
     open_store
     [[ -n $in_into_folder || -d $path ]] && path+=/$in_name
     [[ -z $in_mirror ]] || check_mirror "$path"
+    check_not_dataset "$path"
     mkdir -p -- "${path%/*}/" || fail "cannot create ${path%/*}" "Give a folder that you can write in."
   fi
   section path

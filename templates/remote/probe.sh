@@ -1,8 +1,9 @@
 # shellcheck shell=bash
-# Reports what a cluster has. Input: in_laptop_home.
+# Reports what a cluster has. Inputs: in_laptop_home, in_runtime, in_brief.
 
 main() {
-  local tool conda
+  local tool conda runtime
+  in_root=${in_root/#\~/$HOME} in_conda=${in_conda/#\~/$HOME} in_runtime=${in_runtime/#\~/$HOME}
   section home
   printf %s "$HOME"
   section account
@@ -21,11 +22,12 @@ main() {
   [[ -n $in_brief ]] && return 0
 
   find_conda && section conda && printf %s "$conda"
+  find_runtime "$in_runtime" && section runtime && printf %s "$runtime"
   type sinfo &>/dev/null || return 0
   section site
   slurm_cluster_name
   section owner_of_root
-  read -r _ tool 2>/dev/null <"${in_root/#\~/$HOME}/format" && printf %s "$tool"
+  read -r _ tool 2>/dev/null <"$in_root/format" && printf %s "$tool"
   section version
   sinfo --version
   section partitions

@@ -9,8 +9,7 @@ section() {
 
 # fail MESSAGE HINT
 fail() {
-  section error
-  printf '%s\0%s' "$1" "$2"
+  printf '\036%s error\n%s\0%s' "$in_marker" "$1" "$2"
   exit 1
 }
 

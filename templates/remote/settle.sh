@@ -3,9 +3,11 @@
 
 # Reports the job of run $1 in the section `id`, or makes sure that no job ever runs for it.
 settle_run() {
-  local run=$in_root/runs/$1
+  local run=$in_root/runs/$1 listed token
   slurm_launched_id "$run"
-  [[ -n $id ]] || id=$(slurm_find "$run")
+  if [[ -z $id ]]; then
+    while read -r listed token; do [[ $token == "$1" ]] && id=$listed; done < <(slurm_live_runs 2>/dev/null)
+  fi
   # A job may still be on its way. It runs only if it is first to make this link.
   if [[ -z $id ]] && ! ln -sT void "$run/owner" 2>/dev/null; then
     [[ -L $run/owner ]] || cannot_write "$run"

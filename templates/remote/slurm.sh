@@ -23,12 +23,19 @@ slurm_accounting() {
     --format="$1" --jobs="$2" ${3:+"--clusters=$3"}
 }
 
-# slurm_find RUN_FOLDER: prints the id of a live job that was launched there. Slurm lists a rejected one as FAILED.
-slurm_find() {
-  local row
-  while IFS= read -r row; do
-    [[ $row == *"/runs/${1##*/}" ]] && echo "${row%%[!0-9]*}" && return
-  done < <(slurm_ask squeue --noheader --all --user="$UID" --format='%F %Z' 2>/dev/null)
+# Prints the id and the token of each live job. A rejected one, which Slurm lists as FAILED, is not among them.
+slurm_live_runs() {
+  local rows id folder
+  rows=$(slurm_ask squeue --noheader --all --user="$UID" --format='%F %Z') || return
+  while read -r id folder; do
+    [[ $folder != */runs/* ]] || echo "$id ${folder##*/}"
+  done <<<"$rows"
+}
+
+# slurm_run OPTION... COMMAND...: runs a command on a compute node, once Slurm has room for it.
+slurm_run() {
+  srun ${SBATCH_ACCOUNT:+"--account=$SBATCH_ACCOUNT"} ${SBATCH_PARTITION:+"--partition=$SBATCH_PARTITION"} \
+    ${SBATCH_QOS:+"--qos=$SBATCH_QOS"} --export=ALL "$@"
 }
 
 # slurm_launch RUN_FOLDER VARIABLE...: queues the run's script without those variables. Its streams go to files.
@@ -40,6 +47,7 @@ slurm_launch() (
     for name in "${!SLURM_@}" "${!SRUN_@}"; do
       [[ $name == SLURM_CONF* || $name == SLURM_JWT || $name == SLURM_CLUSTERS ]] || unset "$name"
     done
+    [[ -z $JSUB_RUN ]] || unset MASTER_{ADDR,PORT} {,LOCAL_}RANK WORLD_SIZE PYTHONUSERBASE
     unset "${!JSUB_@}" "${!PMI_@}" "${!PMIX_@}" CUDA_VISIBLE_DEVICES
   fi
   unset -v "$@"

@@ -22,6 +22,16 @@ make_private() {
   mkdir -p -m 700 -- "$@" || cannot_write "$1"
 }
 
+# replace_link TARGET LINK: in one step, so that the link is never missing.
+replace_link() {
+  mkdir -p -- "${2%/*}" && ln -sT -- "$1" "${2%/*}/.$in_marker" && mv -fT -- "${2%/*}/.$in_marker" "$2" || cannot_write "$2"
+}
+
+# Images and packages hold folders that not even their owner may write in.
+remove_tree() {
+  rm -rf -- "$1" 2>/dev/null || { chmod -R u+rwX -- "$1" && rm -rf -- "$1"; }
+}
+
 open_store() {
   local folders=("$in_root"/{packs,runs,recent,ids,latest,envs} "$in_user_folder") folder present
   if check_store; then

@@ -28,6 +28,7 @@ write_run() {
     printf %s "$in_helpers" >"$run/helpers.sh" &&
     fields "${in_snapshot[@]}" >"$run/snapshot" &&
     printf %s "$in_record" >"$run/state/record" &&
+    { ((${#datasets[@]} == 0)) || fields "${datasets[@]}" >"$run/datasets"; } &&
     { [[ -z $prefix ]] || ln -sT -- "$prefix" "$run/env"; } &&
     { ((${#in_secrets[@]} == 0)) || (umask 077 && fields "${in_secrets[@]}" >"$run/secrets"); } &&
     : >"$in_root/recent/$in_token"
@@ -43,7 +44,7 @@ check_log_folders() {
 }
 
 main() {
-  local run=$in_root/runs/$in_token prefix='' id status
+  local run=$in_root/runs/$in_token prefix='' datasets=() id status
   need_slurm sbatch
   open_store
   [[ -z $in_has_pack ]] || receive_pack

@@ -1,10 +1,13 @@
+import fcntl
 import os
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 from harness import Cluster, Lab
+from servers import Registry, Site
 
 
 @pytest.fixture(scope="session")
@@ -54,12 +57,56 @@ def either_lab(request):
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture
-def conda_lab(lab):
-    """A user whose cluster has micromamba."""
-    micromamba = shutil.which("micromamba")
-    if not micromamba:
+@pytest.fixture(scope="session")
+def micromamba():
+    path = shutil.which("micromamba")
+    if not path:
         assert not os.environ.get("CI"), "CI must have micromamba on PATH"
         pytest.skip("micromamba is not on PATH")
+    return path
+
+
+@pytest.fixture
+def conda_lab(lab, micromamba):
+    """A user whose cluster has micromamba."""
     shutil.copy(micromamba, lab.remote_folder("bin"))
     return lab
+
+
+@pytest.fixture(scope="session")
+def tools(micromamba):
+    """conda and Apptainer from conda-forge, kept between runs where the cluster's account can read them."""
+    folder = Path(f"/var/tmp/jsub-test-tools-{os.geteuid()}")
+    folder.mkdir(0o755, exist_ok=True)
+    assert folder.stat().st_uid == os.geteuid(), f"{folder} belongs to someone else"
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "ready").exists():
+            shutil.rmtree(folder / "env", ignore_errors=True)
+            subprocess.run([micromamba, "create", "--yes", "--quiet", "--prefix", folder / "env", "--override-channels",
+                            "--channel", "conda-forge", "conda", "apptainer"], check=True, umask=0o022,
+                           env=os.environ | {"HOME": str(folder), "MAMBA_ROOT_PREFIX": str(folder)})
+            (folder / "ready").touch()
+    return folder / "env"
+
+
+@pytest.fixture
+def container_lab(lab, tools):
+    """A user whose cluster has Apptainer, which works here without FUSE and without TLS."""
+    (lab.remote_folder("bin") / "apptainer").symlink_to(tools / "bin/apptainer")
+    lab.remote_write({".bash_profile": f"export PATH=~/bin:$PATH:{tools}/bin APPTAINER_UNSQUASH=1 APPTAINER_NO_HTTPS=1"
+                                       " APPTAINER_CONFIGDIR=~/.apptainer"})
+    return lab
+
+
+@pytest.fixture(scope="session")
+def registry(base):
+    running = Registry(base / "registry")
+    yield running
+    running.stop()
+
+
+@pytest.fixture
+def site():
+    with Site() as running:
+        yield running

@@ -46,6 +46,12 @@ def tree(folder):
     return {str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_symlink() or path.is_file()}
 
 
+def tool(version):
+    """The files of a conda package whose one program prints its version."""
+    return {"bin/tool": f"#!/bin/sh\necho tool {version}\n",
+            "etc/conda/activate.d/tool.sh": 'export HOOKED="yes$NEVER_SET"\n'}
+
+
 class Cluster:
     def __init__(self, folder, accounting):
         self.folder = folder
@@ -98,6 +104,7 @@ class Lab:
         self.env = {"PATH": "/usr/bin:/bin", "HOME": str(self.folder / "laptop"), "XDG_RUNTIME_DIR": str(self.folder),
                     "LANG": "C.UTF-8"}
         self.children = []
+        self.patience = PATIENCE
 
     def __enter__(self):
         self.earlier_jobs = self.cluster.job_ids()
@@ -142,8 +149,8 @@ class Lab:
 
     def jsub(self, *arguments, status=0, **options):
         child = self.start(*arguments, **options)
-        stdout, stderr = child.communicate(timeout=PATIENCE)
-        assert status is None or child.returncode == status, f"status {child.returncode}\n{stdout}\n{stderr}"
+        stdout, stderr = child.communicate(timeout=self.patience)
+        assert status is None or child.returncode == status, f"{child.returncode}\n{stdout[-2000:]}\n{stderr[-1500:]}"
         return subprocess.CompletedProcess(arguments, child.returncode, stdout, stderr)
 
     def json(self, *arguments, **options):
@@ -203,13 +210,13 @@ class Lab:
         self.remote_write({f"wrappers/{command}": script, ".bash_profile": "PATH=~/wrappers:$PATH\n"})
         self.init()
 
-    def conda_channel(self, packages):
-        """Makes a channel of tiny packages from {"NAME=VERSION": {path: text}}, and returns its URL."""
+    def conda_channel(self, packages, depends=None):
+        """Makes a channel of tiny packages from {"NAME=VERSION[=BUILD]": {path: text}}, and returns its URL."""
         index, files = {}, {}
         for spec, contents in packages.items():
-            name, version = spec.split("=")
-            record = {"name": name, "version": version, "build": "0", "build_number": 0, "depends": [],
-                      "noarch": "generic", "subdir": "noarch"}
+            name, version, build = [*spec.split("="), "0"][:3]
+            record = {"name": name, "version": version, "build": build, "build_number": int(build[-1]),
+                      "depends": (depends or {}).get(spec, []), "noarch": "generic", "subdir": "noarch"}
             members = contents | {"info/index.json": json.dumps(record), "info/files": "\n".join(contents)}
             packed = io.BytesIO()
             with tarfile.open(fileobj=packed, mode="w:bz2") as archive:
@@ -217,8 +224,8 @@ class Lab:
                     member = tarfile.TarInfo(path)
                     member.size, member.mode = len(text.encode()), 0o755
                     archive.addfile(member, io.BytesIO(text.encode()))
-            files[f"channel/noarch/{name}-{version}-0.tar.bz2"] = packed.getvalue()
-            index[f"{name}-{version}-0.tar.bz2"] = record | {
+            files[f"channel/noarch/{name}-{version}-{build}.tar.bz2"] = packed.getvalue()
+            index[f"{name}-{version}-{build}.tar.bz2"] = record | {
                 "size": len(packed.getvalue()), "sha256": hashlib.sha256(packed.getvalue()).hexdigest()}
         self.remote_write(files | {"channel/noarch/repodata.json": json.dumps({"packages": index})})
         return f"file://{self.home}/channel"

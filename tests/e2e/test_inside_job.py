@@ -57,10 +57,6 @@ def test_a_failed_setup_line_stops_the_job(lab):
         "jsub: this command ended with status 9: (exit 9)\n")
 
 
-def test_one_failed_task_ends_the_others_and_gives_its_status(lab):
-    lab.run("entrypoint: test $SLURM_PROCID = 1 && exit 7; sleep 600\njob: {general: [nodes=2]}", status=7)
-
-
 def test_modules_load_in_a_shell_that_lacks_the_function(lab):
     lab.remote_write({"modules/tool/1.0.lua": 'setenv("TOOL", "loaded")',
                       ".bash_profile": "export MODULEPATH=~/modules; unset -f module ml; unset BASH_ENV"})

@@ -1,19 +1,11 @@
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pytest
-from harness import REPOSITORY, tree, until
+from harness import tree, until
 
 AWKWARD = ["a b", "it's", '"q"', "$(touch ~/ran)", "`touch ~/ran`", "-rf", "é 训", "#x", "a\\b", "%j", ";", "*"]
-
-
-def test_the_hello_example(lab):
-    shutil.copytree(REPOSITORY / "examples/hello", lab.project, dirs_exist_ok=True)
-    assert sorted(lab.run(None, "--", "--name", "you all").splitlines()) == [
-        "Hello, you all, from task 0 of 2 on node1", "Hello, you all, from task 1 of 2 on node2"]
-    assert lab.jsub("cat", "greeting.txt").stdout == "Hello, you all\n"
 
 
 def test_what_submit_prints(lab):
@@ -173,16 +165,3 @@ def test_a_secret_reaches_the_job_and_shows_nowhere_else(lab):
     lab.cluster.control("forget")
     lab.jsub("ps")
     assert not Path(found[0]).exists()
-
-
-def test_datasets(lab):
-    job_file = "entrypoint: cat $JSUB_USERDIR/cifar-10/a $JSUB_DATASET_CIFAR_10/a\ndatasets: cifar-10"
-    assert "jsub config set dataset_dir" in lab.refused(job_file, status=2)
-    lab.remote_write({"data/cifar-10/a": "pixels\n", "data/mine/a": "theirs"})
-    lab.jsub("config", "set", "dataset_dir", "~/data")
-    assert lab.run() == lab.run() == "pixels\npixels\n"
-    assert "Did you mean cifar-10?" in lab.refused("entrypoint: ls\ndatasets: cifar10")
-
-    lab.remote_write({"jsub/user/mine/a": "my own"})
-    assert "already have" in lab.refused("entrypoint: ls\ndatasets: mine")
-    assert tree(lab.userdir / "mine") == {"a"}

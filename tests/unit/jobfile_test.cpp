@@ -51,6 +51,7 @@ TEST_CASE("a file in tcloud's form is read, with scalars as typed") {
 TEST_CASE("a file as people save it gives the same job") {
     const JobSpec clean = parse(tcloud_file);
     CHECK(parse(replace_all(tcloud_file, "\n", "\r\n")) == clean);
+    CHECK(parse(replace_all(tcloud_file, "\n", "\r")) == clean);
     CHECK(parse("\xef\xbb\xbf" + tcloud_file) == clean);
     CHECK(parse(std::string(trim(tcloud_file))) == clean);
     CHECK(parse("---\n# 训练模型\n" + replace_all(tcloud_file, "two nodes", "两个节点")) == clean);
@@ -123,6 +124,10 @@ TEST_CASE("a fault names its place and the likely cure") {
         {"entrypoint: a\ndatasets: [../etc]", "jsub.yaml:2:12:", "dataset"},
         {"entrypoint: a\nenvironment:\n  dependencies: [--force]", "jsub.yaml:3:18:", "not a package"},
         {"entrypoint: a\njob:\n  general:\n    - #SBATCH --time=5", "jsub.yaml:4:7:", "comment"},
+        {"entrypoint:\u00a0a", "jsub.yaml:1:12:", "no-break"},
+        {"```yaml\nentrypoint: a\n```", "jsub.yaml:1:1:", "fence"},
+        {"entrypoint: a\njob: {launcher: torchrun}", "jsub.yaml:2:17:", "`node`"},
+        {"entrypoint: a\ndatasets: [https://h/a.zip]", "jsub.yaml:2:12:", "sha256sum"},
         {"", "jsub.yaml:1:1:", "no entrypoint"},
     }));
     CHECK_THAT(error_of([text = text] { parse(text); }), Contains(place) && Contains(advice));

@@ -72,7 +72,8 @@ datasets: mnist
 )"));
     CHECK_THAT(script, Contains(R"sh(
   jsub_enter_workdir /h/jsub/user
-  export JSUB_DATASET_MNIST=/data/mnist
+  jsub_find_master srun
+  jsub_dataset JSUB_DATASET_MNIST mnist
   jsub_module load cuda/12.1 gcc
   jsub_activate torch
   jsub_export_secrets

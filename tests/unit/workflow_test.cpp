@@ -1,5 +1,5 @@
-#include "jsub/workflow/environments.hpp"
 #include "jsub/workflow/job.hpp"
+#include "jsub/workflow/recipe.hpp"
 #include "jsub/workflow/rsync.hpp"
 #include "support.hpp"
 

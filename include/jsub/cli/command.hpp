@@ -65,5 +65,8 @@ void add_control(CLI::App& app, Context& context);
 void add_ls(CLI::App& app, Context& context);
 void add_cat(CLI::App& app, Context& context);
 void add_transfers(CLI::App& app, Context& context);
+void add_add(CLI::App& app, Context& context);
+void add_install(CLI::App& app, Context& context);
+void add_env(CLI::App& app, Context& context);
 
 }  // namespace jsub::cli

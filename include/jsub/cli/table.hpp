@@ -32,6 +32,10 @@ std::string format_table(const std::vector<Column>& columns, std::vector<Row> ro
 /// A moment in local time, as short as its distance from `now` allows: "14:05", "Mar 02 14:05" or "2025-03-02".
 std::string format_moment(std::int64_t time, std::int64_t now);
 
+inline Json text_or_null(const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+}
+
 /// ISO 8601 in UTC, or null for 0.
 Json moment_json(std::int64_t time);
 

@@ -24,7 +24,12 @@ struct Profile {
     std::string root;
     std::string userdir;
     std::string dataset_dir;
+    std::string dataset_catalog;
+    std::string scratch;
     std::string conda;
+    std::string cuda;
+    std::string container_runtime;
+    std::string build_on;
     std::string max_size;
     std::string max_files;
     Strings setup;
@@ -45,6 +50,15 @@ struct Profile {
     /// `path` on the cluster, made absolute. `~` is the cluster's home, and a relative path lies under `base`.
     [[nodiscard]] std::string resolve(std::string_view path, const std::string& base) const;
 
+    /// As `resolve`, for a path that starts from the cluster's home.
+    [[nodiscard]] std::string in_home(std::string_view path) const { return resolve(path, resolve("~", "")); }
+
+    /// Absolute, or empty if they are to be searched for. The runtime may also be a name on PATH.
+    [[nodiscard]] std::string conda_path() const { return conda.empty() ? "" : in_home(conda); }
+    [[nodiscard]] std::string runtime_path() const {
+        return contains(container_runtime, "/") ? in_home(container_runtime) : container_runtime;
+    }
+
     [[nodiscard]] std::string root_folder() const;
     [[nodiscard]] std::string user_folder() const;
     [[nodiscard]] std::string log_folder() const { return user_folder() + "/slurm_log"; }
@@ -52,5 +66,8 @@ struct Profile {
     [[nodiscard]] std::uint64_t size_limit() const;
     [[nodiscard]] std::uint64_t file_limit() const;
 };
+
+/// Whether `text` looks like `12.4`.
+bool is_version(std::string_view text);
 
 }  // namespace jsub::config

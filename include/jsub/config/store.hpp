@@ -28,6 +28,9 @@ fs::path config_path();
 /// Where jsub keeps what it can make again.
 fs::path cache_folder();
 
+/// Where `jsub install` keeps environments.
+fs::path data_folder();
+
 /// Throws a usage Error that names the place in `file_name` if the text is not a valid config.
 Config parse_config(const std::string& text, const std::string& file_name);
 std::string format_config(const Config& config);

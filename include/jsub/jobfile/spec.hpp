@@ -21,24 +21,45 @@ struct Variable {
 
 struct Environment {
     std::string name;
-    Strings channels;
-    Strings dependencies;
-    Strings pip;
+    Strings channels = {};
+    Strings dependencies = {};
+    /// Lines of a requirements file.
+    Strings pip = {};
+    /// Those of them that install the project itself, which each job does for its own code.
+    Strings project_installs = {};
     /// The file has `dependencies: ["{}"]`.
     bool create_if_missing = false;
+    std::string file = {};
+    std::string venv = {};
+    std::string container = {};
+    Strings binds = {};
+    Strings flags = {};
 
-    [[nodiscard]] bool needs_build() const { return !dependencies.empty() || !pip.empty(); }
-    [[nodiscard]] bool is_wanted() const { return needs_build() || !name.empty(); }
+    [[nodiscard]] bool has_packages() const {
+        return !dependencies.empty() || !pip.empty() || !project_installs.empty();
+    }
+    [[nodiscard]] bool uses_conda() const {
+        return container.empty() && venv.empty() && (has_packages() || !name.empty());
+    }
     bool operator==(const Environment&) const = default;
 };
 
+/// With neither `path` nor `url`, it is the site's dataset of that name.
 struct Dataset {
     std::string name;
+    std::string path = {};
+    std::string url = {};
+    std::string sha256 = {};
+    bool stage = false;
 
     /// `JSUB_DATASET_<NAME>`
     [[nodiscard]] std::string variable() const;
     bool operator==(const Dataset&) const = default;
 };
+
+/// The entrypoint runs once per task, once per node, or once.
+enum class Launcher { srun, node, none };
+inline const Strings launcher_names = {"srun", "node", "none"};
 
 /// A job as its file describes it.
 struct JobSpec {
@@ -50,6 +71,7 @@ struct JobSpec {
     std::vector<slurm::Option> options;
     Strings modules;
     std::vector<Variable> variables;
+    std::optional<Launcher> launcher;
     Environment environment;
     std::vector<Dataset> datasets;
 
@@ -60,5 +82,13 @@ constexpr size_t max_job_file_size = 1 << 20;
 
 /// Reads a job file. A fault in it is a usage Error that starts with `file_name`, the line and the column.
 JobSpec parse_job_file(const std::string& text, const std::string& file_name);
+
+/// conda's own `environment.yml`.
+struct CondaFile {
+    Environment environment;
+    std::vector<Variable> variables;
+};
+
+CondaFile parse_conda_file(const std::string& text, const std::string& file_name);
 
 }  // namespace jsub::jobfile

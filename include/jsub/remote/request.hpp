@@ -7,6 +7,7 @@
 #include <string_view>
 #include <variant>
 
+#include "jsub/util/error.hpp"
 #include "jsub/util/text.hpp"
 
 namespace jsub::remote {
@@ -39,6 +40,9 @@ struct Reply {
         return has(name) ? std::string_view(sections.at(name)) : std::string_view();
     }
 };
+
+/// What a failed script has to say: its own message and hint, or else what its commands printed.
+Error script_error(const Reply& reply);
 
 /// The fixed command line that reads a script from its input and runs it. Any login shell passes it on.
 std::string loader_command(Shell shell);

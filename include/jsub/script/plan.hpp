@@ -14,6 +14,8 @@ namespace jsub::script {
 struct Overrides {
     std::vector<slurm::Option> options;
     Strings arguments;
+    /// Build the environment or image afresh.
+    bool rebuild = false;
 };
 
 /// Where one of the job's streams goes.
@@ -30,6 +32,7 @@ struct JobPlan {
     std::string name;
     /// What sbatch is told.
     slurm::Options options;
+    jobfile::Launcher launcher = jobfile::Launcher::srun;
     LogPlan output;
     std::optional<LogPlan> error;
     /// The `chdir` option, which moves the entrypoint and not the job.

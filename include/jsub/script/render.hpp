@@ -11,9 +11,6 @@ namespace jsub::script {
 std::string render_script(const JobPlan& plan, const config::Profile& profile);
 
 /// The helpers that the script sources.
-std::string runtime_helpers();
-
-/// Where a dataset lies on the cluster.
-std::string dataset_path(const jobfile::Dataset& dataset, const config::Profile& profile);
+std::string runtime_helpers(const JobPlan& plan);
 
 }  // namespace jsub::script

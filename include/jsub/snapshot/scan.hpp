@@ -23,6 +23,9 @@ struct Stamp {
 
 Stamp stamp_of(const struct stat& status);
 
+/// All zero if there is no such file.
+Stamp stamp_at(const fs::path& path);
+
 /// A regular file or a symlink, by its path in the project.
 struct File {
     std::string path;
@@ -46,6 +49,7 @@ struct Scan {
 };
 
 /// Throws if the project is past the limits, naming its largest folders. `scratch` is a folder for git's use.
-Scan scan_project(const fs::path& folder, const Limits& limits, const fs::path& scratch);
+/// The files in `withheld` are passed over in silence.
+Scan scan_project(const fs::path& folder, const Limits& limits, const fs::path& scratch, const Strings& withheld = {});
 
 }  // namespace jsub::snapshot

@@ -15,6 +15,9 @@ std::string printable(std::string_view text);
 /// As `printable`, but keeps line ends and turns tabs into spaces.
 std::string printable_lines(std::string_view text);
 
+/// The last three lines of what a program said, printable.
+std::string last_lines(std::string_view text);
+
 /// The columns that printable `text` takes on a terminal.
 size_t display_width(std::string_view text);
 

@@ -1,24 +1,42 @@
 #pragma once
 
-#include "jsub/jobfile/spec.hpp"
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "jsub/workflow/cluster.hpp"
 
 namespace jsub::workflow {
 
-/// The profile's `conda` as an absolute path, or empty.
-std::string conda_path(const config::Profile& profile);
+struct EnvironmentEntry {
+    std::string name;
+    /// Empty, like `built` and `description`, for one that jsub did not build.
+    std::string key;
+    std::string path;
+    std::int64_t built = 0;
+    std::string description;
+};
 
-/// The channels to solve with, in order. `defaults` is among them only if the user put it there.
-Strings channels_for(const jobfile::Environment& environment);
+/// jsub's environments and images, then the environments that conda knows.
+std::vector<EnvironmentEntry> list_environments(Cluster& cluster);
 
-/// Tells a script which environment the job wants.
-void add_environment_inputs(remote::Request& request, const jobfile::Environment& environment,
-                            const config::Profile& profile);
+struct Package {
+    std::string name;
+    std::string version;
+    /// `pip` for what pip installed.
+    std::string build;
+};
 
-/// Builds the environment unless it is there, and streams the solver's output.
-void build_environment(Cluster& cluster, const jobfile::Environment& environment);
+std::vector<Package> list_packages(Cluster& cluster, const std::string& name);
 
-/// The error for a name that is not among `existing`.
-Error missing_environment(const jobfile::Environment& environment, Strings existing);
+/// Removes one of jsub's builds, by name or key. If it has another name too, only the name goes, and that is returned.
+std::optional<std::string> remove_environment(Cluster& cluster, const std::string& name);
+
+/// Gives the cluster a micromamba, from a file or URL: the program itself, or conda-forge's .tar.bz2 of it.
+void install_micromamba(Cluster& cluster, const std::string& source);
+
+/// Throws if the reply says that there is no environment of that name.
+void check_environment_found(const remote::Reply& reply, const std::string& name);
 
 }  // namespace jsub::workflow

@@ -15,7 +15,13 @@ struct Project {
     Strings notes;
 };
 
-/// Reads the job file that `path` is, or that it holds.
+/// The job file that `path` is, or that it holds.
+fs::path find_job_file(const fs::path& path);
+
+/// Stops just past the limit for a job file, since the user may have named a huge file by mistake.
+std::string read_small_file(const fs::path& path);
+
+/// Reads that job file, and the files that its environment names.
 Project load_project(const fs::path& path);
 
 /// Stands for this folder of this machine in the cluster's history.

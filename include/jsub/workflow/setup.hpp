@@ -17,6 +17,8 @@ struct InitRequest {
     std::string ssh_config;
     std::string port;
     std::string jump;
+    /// A file or URL to install.
+    std::string micromamba;
 };
 
 struct Findings {
@@ -24,6 +26,7 @@ struct Findings {
     bool is_default = false;
     std::string slurm_version;
     std::string conda;
+    std::string container_runtime;
     std::vector<slurm::Partition> partitions;
     /// Commands that jsub needs and the cluster lacks.
     Strings missing;

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "jsub/util/files.hpp"
+
+namespace jsub {
+
+/// Whether the name is that of a zip file or of a tar file, compressed or not.
+bool is_archive_name(std::string_view name);
+
+/// Writes the contents of any such archive as a gzipped tar, which every system can unpack.
+void convert_to_tar_gz(const fs::path& from, const fs::path& to);
+
+/// The bytes of one member of an archive, if it has that.
+std::optional<std::string> read_archive_member(const fs::path& file, std::string_view member);
+
+}  // namespace jsub

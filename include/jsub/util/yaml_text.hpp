@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace jsub {
+
+/// `text` without a byte-order mark, and with LF for every kind of line end.
+std::string with_plain_line_ends(std::string_view text);
+
+/// Something in a YAML file that is hard to see, or that a parser would not name. Places count from 0.
+struct PasteFault {
+    int line;
+    int column;
+    std::string message;
+    std::string hint;
+};
+
+std::optional<PasteFault> find_paste_fault(std::string_view text);
+
+}  // namespace jsub

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+
+#include "jsub/config/profile.hpp"
+#include "jsub/jobfile/spec.hpp"
+#include "jsub/util/files.hpp"
+
+namespace jsub::workflow {
+
+/// Merges `environment.file` and the requirements files that it includes into the spec.
+/// Folders of the project among the requirements move to `project_installs`.
+void resolve_environment_files(jobfile::JobSpec& spec, const fs::path& folder);
+
+/// What must be built before a job can be queued.
+struct Recipe {
+    enum class Method { nothing, conda, pull, build, copy } method = Method::nothing;
+    /// Equal contents have equal keys, whatever their names.
+    std::string key;
+    std::string description;
+    /// The project's files that the build reads, and the hash of each.
+    std::vector<std::pair<std::string, std::string>> files;
+
+    Strings channels;
+    Strings packages;
+    Strings pip;
+
+    /// A URI, or a path in the project.
+    std::string image;
+    /// The folder that a container recipe's paths start from.
+    std::string context;
+};
+
+Recipe make_recipe(const jobfile::Environment& environment, const fs::path& folder);
+
+/// The channels to solve with, in order. `defaults` is among them only if the user put it there.
+Strings channels_for(const jobfile::Environment& environment);
+
+/// Whether the container is an image that already lies on the cluster.
+bool is_image_on_cluster(const std::string& container);
+
+}  // namespace jsub::workflow

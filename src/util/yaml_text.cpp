@@ -1,0 +1,32 @@
+#include "jsub/util/yaml_text.hpp"
+
+#include "jsub/util/text.hpp"
+
+namespace jsub {
+
+std::string with_plain_line_ends(std::string_view text) {
+    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+    // In UTF-16, which has NULs, the two bytes are not neighbours.
+    if (contains(text, std::string_view("\0", 1))) return std::string(text);
+    return replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+}
+
+std::optional<PasteFault> find_paste_fault(std::string_view text) {
+    int number = 0;
+    for (const std::string_view line : records(text)) {
+        if (line.starts_with("```"))
+            return PasteFault{number, 0, "this is Markdown's fence around the text", "Remove the line."};
+        // Only where YAML wants a space: in the indentation, or after a dash or a key.
+        const size_t at = std::min(line.find("\u00a0"), line.find("\u3000"));
+        const std::string_view before = trim(line.substr(0, at));
+        const bool is_after_key = before.ends_with(':') && before.find_first_of("#\"' ") == std::string_view::npos;
+        if (at != std::string_view::npos && (before.empty() || before == "-" || is_after_key)) {
+            return PasteFault{number, static_cast<int>(at), "this is a no-break or wide space, as web pages have",
+                              "Type a plain space instead."};
+        }
+        ++number;
+    }
+    return std::nullopt;
+}
+
+}  // namespace jsub

@@ -1,0 +1,260 @@
+#include "jsub/workflow/recipe.hpp"
+
+#include <fmt/format.h>
+#include <glob.h>
+
+#include <set>
+
+#include "jsub/config/store.hpp"
+#include "jsub/jobfile/definition.hpp"
+#include "jsub/jobfile/requirements.hpp"
+#include "jsub/snapshot/pack.hpp"
+#include "jsub/snapshot/reading.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/hash.hpp"
+#include "jsub/util/http.hpp"
+#include "jsub/workflow/project.hpp"
+
+namespace jsub::workflow {
+namespace {
+
+constexpr size_t most_requirement_files = 100;
+
+// `path`, which starts from `base`, as a path in the project.
+std::string path_in_project(const fs::path& folder, const fs::path& base, const std::string& path) {
+    const fs::path inside = ((folder / base / path).lexically_normal() / "").parent_path().lexically_relative(folder);
+    if (inside.empty() || *inside.begin() == "..") {
+        throw Error(Fault::usage, fmt::format("the environment needs {}, which is outside the project", path),
+                    "Move it into the project, or give its absolute path on the cluster.");
+    }
+    if (!fs::exists(folder / inside)) {
+        throw Error(Fault::usage,
+                    fmt::format("the environment needs {}, which is not in {}", inside.string(), folder.string()),
+                    "Check the name. A path on the cluster starts with / or ~.");
+    }
+    return inside;
+}
+
+// Flattens requirements into `environment`, with every path made relative to the project.
+class RequirementReader {
+public:
+    RequirementReader(jobfile::Environment& environment, const fs::path& folder)
+        : environment_(environment), folder_(folder) {}
+
+    // pip looks for files of requirements beside the one that names them, and for packages where it runs.
+    void add(const Strings& lines, const fs::path& beside, const fs::path& run_in) {
+        for (const std::string& line : lines) {
+            const auto local = jobfile::parse_local_requirement(line);
+            if (!local) {
+                environment_.pip.push_back(line);
+                continue;
+            }
+            const bool is_package = local->option.empty() || local->option == "-e";
+            const bool is_beside = !is_package && (local->option != "-f" || fs::exists(folder_ / beside / local->path));
+            const std::string path = path_in_project(folder_, is_beside ? beside : run_in, local->path);
+            if (local->option == "-r") {
+                add_file(path, run_in);
+            } else {
+                (is_package && fs::is_directory(folder_ / path) ? environment_.project_installs : environment_.pip)
+                    .push_back(local->line_for(path));
+            }
+        }
+    }
+
+    void add_file(const fs::path& path, const fs::path& run_in) {
+        if (!read_.insert(path).second) return;
+        const std::string text = read_small_file(folder_ / path);
+        if (read_.size() > most_requirement_files || text.size() > jobfile::max_job_file_size) {
+            throw Error(Fault::usage,
+                        fmt::format("{} is past the limit of {} requirements files of 1 MiB", path.string(),
+                                    most_requirement_files),
+                        "Check its name.");
+        }
+        if (contains(text, std::string_view("\0", 1))) {
+            throw Error(Fault::usage, path.string() + " is not UTF-8 text; PowerShell's `>` writes UTF-16",
+                        "Save it as UTF-8.");
+        }
+        add(jobfile::requirement_lines(text), path.parent_path(), run_in);
+    }
+
+private:
+    jobfile::Environment& environment_;
+    const fs::path& folder_;
+    std::set<fs::path> read_;
+};
+
+void merge_conda_file(jobfile::JobSpec& spec, const jobfile::CondaFile& file) {
+    jobfile::Environment& environment = spec.environment;
+    if (environment.name.empty()) environment.name = fs::path(file.environment.name).filename();
+    for (const std::string& channel : file.environment.channels) {
+        if (!is_among(channel, environment.channels)) environment.channels.push_back(channel);
+    }
+    const Strings own = environment.dependencies;
+    for (const std::string& package : file.environment.dependencies) {
+        const bool is_overridden =
+            std::ranges::find(own, jobfile::package_name(package), jobfile::package_name) != own.end();
+        if (!is_overridden) environment.dependencies.push_back(package);
+    }
+    spec.variables.insert(spec.variables.begin(), file.variables.begin(), file.variables.end());
+}
+
+void add_input_files(std::set<std::string>& paths, const fs::path& folder, const std::string& path) {
+    if (!fs::is_directory(folder / path)) {
+        paths.insert(path);
+        return;
+    }
+    for (auto entry = fs::recursive_directory_iterator(folder / path); entry != fs::recursive_directory_iterator();
+         ++entry) {
+        if (entry->path().filename() == ".git") {
+            entry.disable_recursion_pending();
+        } else if (entry->is_symlink() || entry->is_regular_file()) {
+            paths.insert(entry->path().lexically_normal().lexically_relative(folder));
+        }
+    }
+}
+
+Strings glob_in(const fs::path& base, const std::string& pattern) {
+    std::string escaped;
+    for (const char c : base.string()) escaped.append(contains("*?[\\", {&c, 1}) ? "\\" : "") += c;
+    glob_t found{};
+    glob((escaped + '/' + pattern).c_str(), 0, nullptr, &found);
+    Strings paths;
+    for (size_t i = 0; i < found.gl_pathc; ++i) paths.push_back(fs::path(found.gl_pathv[i]).lexically_relative(base));
+    globfree(&found);
+    return paths;
+}
+
+std::set<std::string> describe_conda(Recipe& recipe, const jobfile::Environment& environment, const fs::path& folder) {
+    std::set<std::string> packages(environment.dependencies.begin(), environment.dependencies.end());
+    if (!environment.pip.empty() || !environment.project_installs.empty()) packages.insert("pip");
+    // With these, a job can install the project without an index.
+    if (!environment.project_installs.empty()) packages.insert({"setuptools", "wheel"});
+    recipe.method = Recipe::Method::conda;
+    recipe.channels = channels_for(environment);
+    recipe.packages.assign(packages.begin(), packages.end());
+    recipe.pip = environment.pip;
+    recipe.description = some_of(environment.dependencies.empty() ? environment.pip : environment.dependencies, 8);
+
+    std::set<std::string> paths;
+    for (const std::string& line : environment.pip) {
+        if (const auto local = jobfile::parse_local_requirement(line))
+            add_input_files(paths, folder, path_in_project(folder, "", local->path));
+    }
+    return paths;
+}
+
+std::set<std::string> describe_image(Recipe& recipe, const std::string& container, const fs::path& folder) {
+    recipe.description = recipe.image = container;
+    if (is_url(container)) {
+        recipe.method = Recipe::Method::pull;
+        return {};
+    }
+    if (!fs::is_regular_file(folder / container)) {
+        throw Error(
+            Fault::usage, fmt::format("the container '{}' is no file in the project", container),
+            fmt::format("For an image in a registry, write docker://{}. A path on the cluster starts with / or ~.",
+                        container));
+    }
+    recipe.image = path_in_project(folder, "", container);
+    recipe.method = jobfile::is_definition_name(container) ? Recipe::Method::build : Recipe::Method::copy;
+    std::set<std::string> paths = {recipe.image};
+    if (recipe.method == Recipe::Method::copy) return paths;
+
+    // People build from the recipe's folder or from the project's.
+    const Strings sources = jobfile::definition_sources(read_small_file(folder / recipe.image));
+    const fs::path beside = fs::path(recipe.image).parent_path();
+    if (std::ranges::none_of(sources,
+                             [&](const std::string& source) { return glob_in(folder / beside, source).empty(); }))
+        recipe.context = beside;
+    for (const std::string& source : sources) {
+        const Strings matches = glob_in(folder / recipe.context, source);
+        for (const std::string& match : matches.empty() ? Strings{source} : matches)
+            add_input_files(paths, folder, path_in_project(folder, recipe.context, match));
+    }
+    return paths;
+}
+
+// An image may have gigabytes, so hashes are kept for as long as the stamps hold.
+std::vector<std::pair<std::string, std::string>> hash_inputs(const fs::path& folder,
+                                                             const std::set<std::string>& paths) {
+    if (paths.empty()) return {};
+    const fs::path cache = config::cache_folder() / "hashes" / project_key(folder);
+    const std::string before = read_file(cache).value_or("");
+    std::map<std::string, snapshot::PackedFile> known;
+    for (const snapshot::Layer& layer : snapshot::parse_index(before)) {
+        for (const snapshot::PackedFile& file : layer.files) known[file.path] = file;
+    }
+    snapshot::Layer now{"inputs"};
+    std::vector<std::pair<std::string, std::string>> hashes;
+    for (const std::string& path : paths) {
+        const bool is_known = known.contains(path) && known[path].stamp == snapshot::stamp_at(folder / path);
+        const auto file = is_known ? known[path] : snapshot::hash_file(folder, path);
+        if (!file) throw snapshot::UnsteadyFile(path);
+        now.files.push_back(*file);
+        hashes.emplace_back(path, file->hash);
+    }
+    if (const std::string after = snapshot::format_index({now}); after != before) replace_file(cache, after);
+    return hashes;
+}
+
+}  // namespace
+
+void resolve_environment_files(jobfile::JobSpec& spec, const fs::path& folder) {
+    jobfile::Environment& environment = spec.environment;
+    const Strings own_pip = std::exchange(environment.pip, {});
+    RequirementReader requirements(environment, folder);
+    if (!environment.file.empty()) {
+        const fs::path path = path_in_project(folder, "", environment.file);
+        if (path.extension() == ".yml" || path.extension() == ".yaml") {
+            const jobfile::CondaFile file = jobfile::parse_conda_file(read_small_file(folder / path), path);
+            merge_conda_file(spec, file);
+            requirements.add(file.environment.pip, path.parent_path(), path.parent_path());
+        } else if (path.extension() == ".txt" || path.extension() == ".in") {
+            requirements.add_file(path, "");
+            if (environment.dependencies.empty()) environment.dependencies = {"python"};
+        } else {
+            throw Error(Fault::usage, fmt::format("{} is neither conda's .yml nor pip's .txt", path.string()),
+                        "For a pyproject.toml or setup.py, write `dependencies: [pip: [-e .]]`.");
+        }
+    }
+    requirements.add(own_pip, "", "");
+    if (!environment.file.empty() && !environment.has_packages()) {
+        throw Error(Fault::usage, environment.file + " lists no dependencies",
+                    "Add some, or give just the environment's `name`.");
+    }
+}
+
+Strings channels_for(const jobfile::Environment& environment) {
+    Strings channels = environment.channels;
+    const bool is_closed = std::erase(channels, "nodefaults") > 0;
+    // A channel such as `pytorch` has no Python of its own. conda would fill that gap from `defaults`.
+    const bool stands_alone = std::ranges::any_of(channels, [](const std::string& channel) {
+        return channel == "conda-forge" || channel == "defaults" || is_url(channel) || channel.starts_with('/');
+    });
+    if (channels.empty() || (!is_closed && !stands_alone)) channels.emplace_back("conda-forge");
+    return channels;
+}
+
+bool is_image_on_cluster(const std::string& container) {
+    return container.starts_with('/') || container.starts_with('~');
+}
+
+Recipe make_recipe(const jobfile::Environment& environment, const fs::path& folder) {
+    Recipe recipe;
+    if (!environment.container.empty() && !is_image_on_cluster(environment.container)) {
+        recipe.files = hash_inputs(folder, describe_image(recipe, environment.container, folder));
+    } else if (environment.has_packages() || (environment.create_if_missing && environment.uses_conda())) {
+        recipe.files = hash_inputs(folder, describe_conda(recipe, environment, folder));
+    } else {
+        return recipe;
+    }
+    Strings content = {join(recipe.channels, "\n"), join(recipe.packages, "\n"), join(recipe.pip, "\n"), recipe.image,
+                       recipe.context};
+    for (const auto& [path, hash] : recipe.files) content.push_back(hash + path);
+    // An empty environment has nothing but its name.
+    if (recipe.method == Recipe::Method::conda && !environment.has_packages()) content.push_back(environment.name);
+    recipe.key = short_hash(join(content, "\n\n"));
+    return recipe;
+}
+
+}  // namespace jsub::workflow

@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# Runs each task in the image that submit linked into the run.
+
+# jsub_bind PATH [ro]: binds a folder where the job knows it, once.
+jsub_bind() {
+  [[ $1 != *[,:]* ]] || jsub_die "a container cannot be given $1, since its name has a comma or a colon"
+  [[ " ${jsub_container[*]} " == *" $1:$1${2:+:$2} "* ]] || jsub_container+=(--bind "$1:$1${2:+:$2}")
+}
+
+# jsub_use_container RUNTIME OPTION...
+jsub_use_container() {
+  local runtime image path
+  jsub_find_module
+  find_runtime "$1" || jsub_die "this node has no container runtime; name one with \`jsub config set container_runtime PATH\`"
+  shift
+  image=$(readlink -- "$JSUB_RUN/env")
+  [[ $image != */envs/*.build-* ]] || image+=/image.sif
+  jsub_await 60 "$image" || jsub_die "this node does not see the image $image"
+
+  jsub_container=("$runtime" --silent exec)
+  jsub_bind "$JSUB_RUN"
+  jsub_bind "$JSUB_USERDIR"
+  for path in "${jsub_datasets[@]}"; do jsub_bind "$path" ro; done
+  jsub_container+=("$@")
+  export PYTHONNOUSERSITE=${PYTHONNOUSERSITE-1} JSUB_IMAGE=$image
+  export JSUB_CONTAINER
+  printf -v JSUB_CONTAINER '%q ' "${jsub_container[@]}"
+}
+
+# Each argument is a variable that keeps its value in the container, or an assignment to make again in there.
+jsub_keep_in_container() {
+  export JSUB_KEPT
+  printf -v JSUB_KEPT '%q ' "$@"
+}
+
+# Prints the shell that restores the job's variables over those of the image.
+jsub_exports() {
+  local name kept quote="'\\''"
+  eval "kept=($JSUB_KEPT)"
+  for name in "${!JSUB_@}" "${!TACC_@}" "${!SLURM_@}" MASTER_{ADDR,PORT} {,LOCAL_}RANK WORLD_SIZE CUDA_VISIBLE_DEVICES \
+    PYTHON{NOUSERSITE,UNBUFFERED} "${kept[@]}"; do
+    if [[ $name == *=* ]]; then
+      printf 'export %s\n' "$name"
+    elif [[ -n ${!name+set} ]]; then
+      printf "export %s='%s'\n" "$name" "${!name//\'/"$quote"}"
+    fi
+  done
+}
+
+# The first thing to run inside the image, so it keeps to what any sh knows. Its variables come on descriptor 7,
+# which keeps secrets off the command line, and values away from the runtime's own evaluation.
+jsub_enter_image() {
+  while IFS= read -r jsub_line <&7; do jsub_text="$jsub_text$jsub_line
+"; done
+  exec 7<&-
+  eval "$jsub_text"
+  unset jsub_text
+  if command -v bash >/dev/null 2>&1; then
+    # shellcheck disable=SC2016
+    exec bash -c 'source "$JSUB_RUN/helpers.sh" && jsub_run_items "$@"' entrypoint "$@"
+  fi
+  trap : USR1 USR2
+  for jsub_item in "$@"; do
+    eval "$jsub_item"
+    jsub_status=$?
+    [ "$jsub_status" = 0 ] || exit "$jsub_status"
+  done
+}
+
+jsub_run_in_container() {
+  local runtime
+  eval "runtime=($JSUB_CONTAINER)"
+  "${runtime[@]}" --pwd "$PWD" "$JSUB_IMAGE" /bin/sh -c "$(declare -f jsub_enter_image)"'; jsub_enter_image "$@"' entrypoint "$@" 7< <(jsub_exports)
+}

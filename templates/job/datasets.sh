@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Gives a job its datasets, which submit has listed in the run as pairs of a name and a real path.
+
+# Stands for the names, sizes and times of everything under a path.
+jsub_fingerprint() {
+  local sum
+  sum=$(set -o pipefail && du --all --dereference --bytes --time --time-style=full-iso -- "$1" | sha256sum) && echo "${sum:0:16}"
+}
+
+jsub_is_staged() {
+  [[ -f $1/fingerprint && $(<"$1/fingerprint") == "$(cd -- "$1" && jsub_fingerprint data 2>/dev/null)" ]]
+}
+
+# jsub_stage SOURCE FOLDER: runs once on each node, and copies unless the node has a whole copy.
+# The lock only saves work. A copy is safe because it gets its name last.
+jsub_stage() {
+  local folder=$2 draft=$2.$$ holder
+  # shellcheck disable=SC2174
+  mkdir -p -m 700 -- "${folder%/*}" && [[ -O ${folder%/*} && ! -L ${folder%/*} ]] || jsub_die "cannot stage datasets in ${folder%/*}"
+  until ln -sT $$ "$folder.lock" 2>/dev/null; do
+    holder=$(readlink -- "$folder.lock") || [[ -w ${folder%/*} ]] || jsub_die "cannot write in ${folder%/*}"
+    kill -0 "$holder" 2>/dev/null || rm -rf -- "$folder.lock" "$folder.${holder:-none}"
+    sleep 0.2
+  done
+  # shellcheck disable=SC2064
+  trap "$(printf 'rm -rf -- %q %q' "$draft" "$folder.lock")" EXIT
+  jsub_is_staged "$folder" && return
+
+  echo "jsub: copying $1 to $folder on $SLURMD_NODENAME"
+  mkdir -- "$draft" && cp -RL --no-preserve=mode -- "$1" "$draft/data" && (cd -- "$draft" && jsub_fingerprint data >fingerprint) ||
+    jsub_die "cannot copy $1 to ${folder%/*}; give a larger disk with \`jsub config set scratch DIR\`"
+  # The site may have cleaned out part of an older copy.
+  jsub_is_staged "$folder" || { rm -rf -- "$folder" && mv -T -- "$draft" "$folder"; }
+}
+
+# jsub_dataset VARIABLE NAME [SCRATCH]: with a scratch folder, the variable names a copy on each node.
+jsub_dataset() {
+  local name path folder
+  while IFS= read -r -d '' name && IFS= read -r -d '' path && [[ $name != "$2" ]]; do :; done <"$JSUB_RUN/datasets"
+  jsub_await 60 "$path" || jsub_die "this node does not see the dataset $2 at $path"
+  jsub_datasets+=("$path")
+  if (($# > 2)); then
+    folder=$3/jsub-$UID/$(jsub_fingerprint "$path") || jsub_die "cannot read all of $path"
+    jsub_call jsub_srun_per_node --export=ALL --kill-on-bad-exit=1 -- jsub_stage "$path" "$folder" || exit
+    path=$folder/data
+    jsub_datasets+=("$path")
+  fi
+  export "$1=$path"
+}

@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# Runs the job file's commands, one item at a time.
+
+# `train | tee log` has failed if train has. But a program in front of `head` only lost its reader.
+jsub_before_item() {
+  local stops_reading='\|&? *(head|grep( +-[A-Za-z]+)* +-[A-Za-z]*[qm])'
+  if [[ $jsub_item =~ $stops_reading ]]; then set +o pipefail; else set -o pipefail; fi
+  trap 'case $- in *e*) jsub_after_item ;; esac' ERR
+}
+
+# `set -e` would miss `false && x`, and `eval ... || exit` would turn off a `set -e` of the user's own.
+jsub_after_item() {
+  local status=$?
+  ((status != 0)) || return 0
+  [[ -n ${jsub_stopping:-} ]] || printf 'jsub: this command ended with status %s: %s\n' "$status" "$jsub_item" >&2
+  exit "$status"
+}
+
+# Runs the commands in its arguments. After a TERM, no further one starts.
+jsub_run_items() {
+  jsub_items=("$@") jsub_stopping=''
+  set --
+  trap 'jsub_stopping=yes' TERM
+  trap : USR1 USR2
+  for jsub_item in "${jsub_items[@]}"; do
+    jsub_before_item
+    eval "$jsub_item"
+    jsub_after_item
+    [[ -z $jsub_stopping ]] || exit 143
+  done
+}

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Builds an environment or image with `create`, in a new folder, and links envs/KEY to it last.
+# The payload, if in_has_pack, is a pack of the project's files that the build reads.
+# Inputs: in_key, in_description, in_rebuild, in_srun[] (the options for building on a compute node).
+
+create_on_compute_node() {
+  { declare -p "${!in_@}" prefix work && declare -f && echo create; } >"$work/create.sh" || return
+  slurm_run "${in_srun[@]}" bash "$work/create.sh"
+}
+
+# What a killed build left behind.
+remove_unfinished_builds() {
+  local folder
+  for folder in "$in_root"/envs/*.build-*; do [[ -e $folder/.jsub-ready ]] || remove_tree "$folder"; done
+  for folder in "$in_root"/envs/.work/*; do [[ $folder == "$work" || ! -e $folder/started ]] || remove_tree "$folder"; done
+}
+
+finish() {
+  [[ -e $prefix/.jsub-ready ]] || remove_tree "$prefix"
+  cd / && remove_tree "$work"
+  release_lock
+}
+
+main() {
+  local link=$in_root/envs/$in_key before status
+  prefix=$link.build-${in_marker:0:6} work=$in_root/envs/.work/$in_marker
+  open_store
+  trap 'exit 1' HUP PIPE TERM
+  trap finish EXIT
+  mkdir -p -- "$work/files" && cd -- "$work/files" || cannot_write "$in_root/envs"
+  [[ -z $in_has_pack ]] || TAR_OPTIONS='' tar --extract --gzip --same-permissions --no-same-owner --warning=no-timestamp --file=- || cannot_write "$work"
+
+  before=$(readlink -- "$link")
+  take_lock
+  # Another submit may have built it meanwhile.
+  [[ -e $link/.jsub-ready && (-z $in_rebuild || $(readlink -- "$link") != "$before") ]] && return 0
+  remove_unfinished_builds
+  : >"$work/started"
+
+  section stream_start
+  if ((${#in_srun[@]})); then (create_on_compute_node); else (create); fi </dev/null 2>&1
+  status=$?
+  ((status == 0)) || { section failed && return 0; }
+  printf '%s\n' "$in_description" >"$prefix/.jsub-ready" || cannot_write "$prefix"
+  replace_link "${prefix##*/}" "$link"
+}

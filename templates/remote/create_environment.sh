@@ -1,0 +1,21 @@
+# shellcheck shell=bash
+# Makes a conda environment at `prefix`, from the folder that holds the files that pip needs. This runs on laptops too.
+# Inputs: in_channels[], in_packages[], in_pip[], in_pip_options[], in_cuda.
+
+create() {
+  local conda channel options=(--yes --prefix "$prefix" --override-channels) requirements=$prefix/.jsub-requirements.txt
+  find_conda || fail "the environment needs micromamba, mamba or conda, and none was found${in_conda:+ at $in_conda}" "$in_conda_hint"
+  for channel in "${in_channels[@]}"; do options+=(--channel "$channel"); done
+  [[ -z $in_cuda ]] || export CONDA_OVERRIDE_CUDA=$in_cuda
+  # Where CI is set, conda would accept a channel's terms of service by itself.
+  unset CI
+  CONDA_PKGS_DIRS=${CONDA_PKGS_DIRS:-$in_root/envs/.packages} "$conda" create "${options[@]}" "${in_packages[@]}" || return
+  printf '%s\n' "${in_pip_options[@]}" >"$prefix/.jsub-pip-options.txt" || return
+  ((${#in_pip[@]} > ${#in_pip_options[@]})) || return 0
+
+  # pip looks for constraints beside this file.
+  printf '%s\n' "${in_pip[@]/#-c .\//-c "$PWD"/}" >"$requirements" || return
+  # pip must not count what it finds in the user's own folders as installed.
+  PATH=$prefix/bin:$PATH CONDA_PREFIX=$prefix PYTHONNOUSERSITE=1 PYTHONPATH='' PIP_USER=0 PIP_REQUIRE_VIRTUALENV=0 \
+    "$prefix/bin/python" -m pip install --no-input --disable-pip-version-check -r "$requirements"
+}

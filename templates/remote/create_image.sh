@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# Makes `prefix`/image.sif, from the folder that holds the project's files for it.
+# Inputs: in_runtime, in_image, in_method (pull, build or copy), in_context, in_pull_flags[], in_rebuild.
+
+create() {
+  local runtime cache temporary
+  mkdir -- "$prefix" || return
+  [[ $in_method != copy ]] || { mv -- "./$in_image" "$prefix/image.sif"; return; }
+  find_runtime "$in_runtime" || fail "the job needs Apptainer or Singularity, and none was found${in_runtime:+ as $in_runtime}" \
+    "Run \`jsub config set container_runtime PATH\`, or \`jsub config set build_on compute\` if only compute nodes have one."
+
+  # Both are far too large for a home folder or /tmp.
+  cache=${APPTAINER_CACHEDIR:-${SINGULARITY_CACHEDIR:-$in_root/envs/.images}}
+  temporary=${APPTAINER_TMPDIR:-${SINGULARITY_TMPDIR:-$work/tmp}}
+  mkdir -p -- "$cache" "$temporary" || return
+  export {APPTAINER,SINGULARITY}_CACHEDIR="$cache" {APPTAINER,SINGULARITY}_TMPDIR="$temporary"
+  if [[ $in_method == pull ]]; then
+    "$runtime" pull ${in_rebuild:+--disable-cache} "${in_pull_flags[@]}" "$prefix/image.sif" "$in_image"
+  else
+    local recipe=$PWD/$in_image
+    cd -- "./$in_context" && "$runtime" build --fakeroot ${in_rebuild:+--disable-cache} "${in_pull_flags[@]}" "$prefix/image.sif" "$recipe"
+  fi
+}

@@ -1,0 +1,13 @@
+# shellcheck shell=bash
+# Installs the payload as the store's own micromamba, if it runs here.
+
+main() {
+  local program=$in_root/bin/micromamba draft=$in_root/bin/.$in_marker
+  open_store
+  mkdir -p -- "$in_root/bin" && cat >"$draft" && chmod 755 -- "$draft" || cannot_write "$in_root/bin"
+  if [[ $(stat --format=%s -- "$draft") != "$in_size" ]] || ! "$draft" --version >/dev/null; then
+    rm -f -- "$draft"
+    fail "that micromamba does not run on the cluster" "Give the build for Linux on $(uname -m)."
+  fi
+  mv -f -- "$draft" "$program"
+}

@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# Removes one of jsub's environments or images, by name or key, unless a live job uses it. Input: in_env_name.
+
+main() {
+  local envs=$in_root/envs key=$in_env_name name build run id live
+  if [[ -L $envs/names/$in_env_name ]]; then
+    key=$(readlink -- "$envs/names/$in_env_name") && key=${key#../}
+    for name in "$envs"/names/*; do
+      [[ ${name##*/} != "$in_env_name" && $name -ef $envs/$key ]] || continue
+      rm -f -- "$envs/names/$in_env_name"
+      section kept_as
+      printf %s "${name##*/}"
+      return 0
+    done
+  elif [[ ! -L $envs/$key ]]; then
+    find_environment "$in_env_name" || { report_missing_environment && return 0; }
+    fail "jsub did not build $prefix, so it leaves it alone" "Remove it with conda on the cluster."
+  fi
+
+  trap 'exit 1' HUP PIPE TERM
+  trap release_lock EXIT
+  take_lock
+  live=$(slurm_live_runs) || fail "Slurm did not answer, so the environment may be in use" "Try again in a while."
+  while read -r id run; do
+    [[ $(readlink -- "$in_root/runs/$run/env") != */"$key".build-* ]] ||
+      fail "job $id uses $in_env_name" "Wait for it to end, or run \`jsub cancel $id\`."
+  done <<<"$live"
+  for name in "$envs"/names/*; do [[ $name -ef $envs/$key ]] && rm -f -- "$name"; done
+  rm -f -- "$envs/$key"
+  for build in "$envs/$key".build-*; do rm -f -- "$build/.jsub-ready" && remove_tree "$build" || return; done
+}

@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Finds programs that a site may keep behind a module. Jobs use this too.
+
+# load_module_with PATTERN PROGRAM...: loads the first module whose name matches and that brings one of the programs.
+load_module_with() {
+  local pattern=$1 name program
+  shift
+  type module &>/dev/null || return
+  while read -r name _; do
+    [[ ${name,,} =~ $pattern && $name != /* ]] && module load "${name%%[/(]*}" &>/dev/null </dev/null || continue
+    for program; do type -P "$program" >/dev/null && return; done
+  done < <(module -t avail 2>&1)
+  return 1
+}
+
+# Sets `runtime` to the program $1, or else to Apptainer or Singularity.
+find_runtime() {
+  local names=(apptainer singularity) name
+  [[ -z $1 ]] || names=("$1")
+  type -P "${names[0]}" >/dev/null || type -P "${names[-1]}" >/dev/null || load_module_with '^(apptainer|singularity)' "${names[@]}"
+  for name in "${names[@]}"; do
+    runtime=$(type -P "$name") || continue
+    # Its helpers lie beside it.
+    [[ :$PATH: == *":${runtime%/*}:"* ]] || PATH+=:${runtime%/*}
+    return
+  done
+  return 1
+}

@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# Finds what a job is to run in. envs/KEY links to the newest build of some content, and envs/names/NAME to a key.
+# Inputs: in_env_path, in_env_lookup, in_env_name, in_env_key, in_rebuild, in_wants_cuda, in_cuda, in_partitions[].
+
+# Sets `cuda` to the CUDA version of the nodes' driver: as it was given, or else the oldest that jobs have seen.
+find_cuda_version() {
+  local files=() partition
+  cuda=${in_cuda:-$CONDA_OVERRIDE_CUDA}
+  if [[ -z $cuda ]]; then
+    for partition in "${in_partitions[@]}"; do files+=("$in_root/cuda/$partition"/*); done
+    ((${#files[@]})) || files=("$in_root"/cuda/*/*)
+    ((${#files[@]})) && read -r cuda < <(sort --version-sort -- "${files[@]}")
+  fi
+  section cuda
+  printf %s "$cuda"
+}
+
+report_cpu_builds() {
+  local builds=("$prefix"/conda-meta/{pytorch,tensorflow,jaxlib}-[0-9]*-*cpu*.json)
+  builds=("${builds[@]##*/}")
+  section cpu_builds
+  fields "${builds[@]%.json}"
+}
+
+# Sets `prefix` for the job's environment, if it has one. Fails, after saying why, if that is not there yet.
+resolve_environment() {
+  local key=$in_env_key name=$in_root/envs/names/$in_env_name cuda
+  if [[ -n $in_env_path ]]; then
+    prefix=${in_env_path%/bin/activate}
+    [[ -e $in_env_path ]] || fail "the job's environment needs $in_env_path, which is not on the cluster" \
+      "Check the path in the job file; \`jsub ls ${prefix%/*}\` shows what is there."
+    return
+  fi
+  [[ -z $in_wants_cuda ]] || find_cuda_version
+  if [[ -n $in_env_lookup ]]; then
+    find_environment "$in_env_name" && return
+    [[ -n $key ]] || { report_missing_environment && return 1; }
+  fi
+  [[ -n $key ]] || return 0
+
+  [[ -z $in_wants_cuda || -n $in_env_lookup ]] || key+=-cuda${cuda:-$in_assumed_cuda}
+  if [[ -n $in_rebuild || ! -e $in_root/envs/$key/.jsub-ready ]]; then
+    section unbuilt
+    printf %s "$key"
+    return 1
+  fi
+  prefix=$in_root/envs/$(readlink -- "$in_root/envs/$key")
+  [[ -z $in_wants_cuda ]] || report_cpu_builds
+  [[ -z $in_env_name || $name -ef $prefix ]] || replace_link "../$key" "$name"
+}

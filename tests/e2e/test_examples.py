@@ -1,0 +1,60 @@
+import re
+import shutil
+
+import pytest
+from harness import REPOSITORY
+
+
+def open_example(lab, name):
+    shutil.copytree(REPOSITORY / "examples" / name, lab.project, dirs_exist_ok=True)
+    lab.jsub("config", "set", "dataset_dir", "/usr/share/datasets")
+    lab.patience = 900
+
+
+def test_hello(lab):
+    open_example(lab, "hello")
+    assert sorted(lab.run(None, "--", "--name", "you all").splitlines()) == [
+        "Hello, you all, from task 0 of 2 on node1", "Hello, you all, from task 1 of 2 on node2"]
+    assert lab.jsub("cat", "greeting.txt").stdout == "Hello, you all\n"
+
+
+def test_container(container_lab, registry):
+    open_example(container_lab, "container")
+    recipe = container_lab.project / "image.def"
+    recipe.write_text(recipe.read_text().replace("busybox:1.36", registry.push("example").removeprefix("docker://")))
+    assert container_lab.run().splitlines() == [f"class {label}: 1000 images" for label in range(10)]
+
+
+def test_mxnet_is_rendered(lab):
+    open_example(lab, "mxnet")
+    script = lab.jsub("submit", "--dry-run").stdout
+    assert "jsub_activate mxnet" in script and "python train.py" in script
+
+
+@pytest.mark.slow
+def test_pytorch_with_srun_and_with_torchrun(conda_lab):
+    lab = conda_lab
+    open_example(lab, "pytorch")
+    lab.jsub("config", "set", "setup", "export GLOO_SOCKET_IFNAME=lo")
+    for job_file in ["jsub.yaml", "torchrun.yaml"]:
+        (accuracy,) = re.findall(r"epoch 2 on 4 processes: accuracy (\S+)", lab.run(None, job_file))
+        print(job_file, accuracy)
+        assert float(accuracy) > 0.80 and lab.json("wait")[0]["nodes"] == "node[1-2]"
+        lab.jsub("download", "fashion/model.pt", lab.folder / f"{job_file}.pt")
+        assert (lab.folder / f"{job_file}.pt").stat().st_size > 784 * 128 * 4
+        (lab.userdir / "fashion/model.pt").unlink()
+
+
+@pytest.mark.slow
+def test_tensorflow(conda_lab):
+    open_example(conda_lab, "tensorflow")
+    results = sorted(re.findall(r"worker \d of 2 on (node\d): accuracy (0\.\d+)", conda_lab.run()))
+    print(results)
+    assert [node for node, _ in results] == ["node1", "node2"]
+    assert results[0][1] == results[1][1] and float(results[0][1]) > 0.75
+
+
+@pytest.mark.slow
+def test_mpi(conda_lab):
+    open_example(conda_lab, "mpi")
+    assert "pi is 3.14159265, from 4 ranks on node1, node2" in conda_lab.run()
