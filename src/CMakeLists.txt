@@ -6,7 +6,7 @@ function(add_room name)
   target_link_libraries(jsub_${name} ${ARGN})
 endfunction()
 
-add_room(util PUBLIC spdlog::spdlog Threads::Threads PRIVATE CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto
+add_room(util PUBLIC spdlog::spdlog Threads::Threads PRIVATE ${CMAKE_DL_LIBS} LibArchive::LibArchive OpenSSL::Crypto
          PkgConfig::utf8proc)
 add_room(slurm PUBLIC jsub_util)
 add_room(config PUBLIC jsub_util PRIVATE yaml-cpp)
@@ -18,6 +18,9 @@ add_room(workflow PUBLIC jsub_script jsub_snapshot jsub_remote PRIVATE nlohmann_
 add_room(cli PUBLIC jsub_workflow PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 target_include_directories(jsub_util PRIVATE "${PROJECT_BINARY_DIR}/generated")
+# libcurl is loaded when a command first needs it.
+target_include_directories(jsub_util SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
+target_compile_definitions(jsub_util PRIVATE CURL_LIBRARY="$<IF:$<PLATFORM_ID:Darwin>,libcurl.4.dylib,libcurl.so.4>")
 target_include_directories(jsub_script SYSTEM PRIVATE "${MUSTACHE_INCLUDE_DIR}")
 target_compile_definitions(jsub_cli PRIVATE JSUB_VERSION="${PROJECT_VERSION}")
 

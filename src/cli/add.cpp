@@ -17,14 +17,21 @@ int run_add(Context& context, const AddOptions& options) {
     const fs::path file = workflow::find_job_file(".").lexically_normal();
     std::string text = workflow::read_small_file(file);
     const jobfile::Environment before = jobfile::parse_job_file(text, file).environment;
-    for (const std::string& package : options.packages)
-        text = jobfile::add_dependency(text, file, std::string(trim(package)), options.pip);
+    Strings report;
+    for (std::string_view package : options.packages) {
+        package = trim(package.substr(0, package.find_last_not_of(',') + 1));
+        std::string edited = jobfile::add_dependency(text, file, std::string(package), options.pip);
+        report.push_back(printable(edited == text ? fmt::format("{} already has {}.", file.string(), package)
+                                                  : fmt::format("Added {} to {}.", package, file.string())));
+        text = std::move(edited);
+    }
     replace_file(file, text);
-
-    context.terminal.print_line(printable(fmt::format("Added {} to {}.", join(options.packages, ", "), file.string())));
+    context.terminal.print_line(join(report, "\n"));
     if (!before.name.empty() && !before.has_packages() && before.file.empty()) {
-        context.terminal.note(printable(fmt::format(
-            "The job no longer uses the existing '{}': jsub builds one with only what the file lists.", before.name)));
+        context.terminal.note(
+            printable(fmt::format("The next submit builds a new '{}' with only what this file lists, and other jobs "
+                                  "that name it get that too.",
+                                  before.name)));
     }
     return 0;
 }
@@ -32,13 +39,14 @@ int run_add(Context& context, const AddOptions& options) {
 }  // namespace
 
 void add_add(CLI::App& app, Context& context) {
-    auto [command, options] = add_command(app, context,
-                                          {"add",
-                                           "Environments",
-                                           "Add packages to the job file's dependencies",
-                                           {"jsub add numpy python=3.11", "jsub add --pip wandb"},
-                                           false},
-                                          run_add);
+    auto [command, options] =
+        add_command(app, context,
+                    {"add",
+                     "Environments",
+                     "Add packages to the job file's dependencies",
+                     {"jsub add numpy python=3.11", "jsub add --pip wandb", "jsub add --pip -- '-e .'"},
+                     false},
+                    run_add);
     command.add_option("PACKAGE", options.packages, "As conda or pip takes it")->required();
     command.add_flag("--pip", options.pip, "Install with pip");
 }

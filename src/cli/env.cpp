@@ -88,7 +88,7 @@ void add_env(CLI::App& app, Context& context) {
         {"ls", "Commands", "List environments, or the packages in one", {"jsub env ls", "jsub env ls -n torch-env"}},
         run_env_ls);
     ls.alias("list");
-    ls.add_option("-n,--name,--env", to_list.name, "Show this environment's packages")->type_name("NAME");
+    ls.add_option("NAME,-n,--name,--env", to_list.name, "Show this environment's packages")->type_name("NAME");
 
     auto [rm, to_remove] = add_command(
         command, context,

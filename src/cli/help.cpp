@@ -14,7 +14,7 @@ struct HelpLine {
 };
 
 std::string option_term(const CLI::Option& option) {
-    if (option.get_positional()) return option.get_name(true);
+    if (!option.nonpositional()) return option.get_name(true);
     Strings names;
     for (const std::string& letter : option.get_snames()) names.push_back('-' + letter);
     for (const std::string& name : option.get_lnames()) names.push_back("--" + name);

@@ -32,6 +32,8 @@ constexpr ValueKind cluster_path{
         return !other_home && !v.starts_with('$') && !contains(v, "/$") && !contains(v, "\\");
     }};
 
+constexpr ValueKind some_seconds{"a number of seconds, at least 5",
+                                 [](std::string_view v) { return parse_number<std::uint16_t>(v) >= 5; }};
 constexpr ValueKind node_path{"an absolute path, which may hold variables such as $TMPDIR",
                               [](std::string_view v) { return contains("/$~", v.substr(0, 1)); }};
 constexpr ValueKind web_address{"an address that starts with http:// or https://", [](std::string_view v) {
@@ -55,6 +57,7 @@ constexpr std::array settings = {
     Setting{"port", &Profile::port, &port_number},
     Setting{"jump", &Profile::jump, &ssh_word},
     Setting{"ssh_config", &Profile::ssh_config, &any_text},
+    Setting{"timeout", &Profile::timeout, &some_seconds, "40"},
     Setting{"root", &Profile::root, &cluster_path, "~/jsub"},
     Setting{"userdir", &Profile::userdir, &cluster_path},
     Setting{"dataset_dir", &Profile::dataset_dir, &cluster_path},

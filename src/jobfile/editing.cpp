@@ -170,6 +170,12 @@ std::string add_dependency(const std::string& text, const std::string& file_name
     }
     Strings& list = with_pip ? expected.environment.pip : expected.environment.dependencies;
     const auto same = std::ranges::find(list, package_name(package), package_name);
+    const bool is_bare_name = package_name(package).size() == package.size();
+    if (same != list.end() && is_bare_name) return text;
+    if (!with_pip && (package.ends_with(".txt") || package.ends_with(".yml") || package.ends_with(".yaml"))) {
+        throw Error(Fault::usage, package + " is a file, not a package",
+                    fmt::format("Write `file: {}` under `environment:`.", package));
+    }
     (same != list.end() ? *same : list.emplace_back()) = package;
     expected.environment.create_if_missing = false;
 

@@ -98,6 +98,11 @@ void check_environment(const Document& document, const YAML::Node& node, const E
 }  // namespace
 
 Environment read_environment(Document& document, const YAML::Node& node) {
+    if (node.IsScalar()) {
+        const bool is_file = contains(node.Scalar(), ".");
+        document.fail(node, "`environment` needs a key before this",
+                      fmt::format("Write `environment: {{{}: {}}}`.", is_file ? "file" : "name", node.Scalar()));
+    }
     Environment environment;
     std::vector<Document::Key> keys = conda_keys(document, environment);
     keys.insert(

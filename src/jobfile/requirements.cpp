@@ -77,7 +77,7 @@ std::string package_name(std::string_view specification) {
     if (const size_t channel = specification.find("::"); channel != std::string_view::npos)
         specification.remove_prefix(channel + 2);
     if (specification.starts_with('-') || looks_like_path(specification)) return std::string(specification);
-    return to_lower(specification.substr(0, specification.find_first_of("=<>!~[ ;@")));
+    return replace_all(to_lower(specification.substr(0, specification.find_first_of("=<>!~[ ;@"))), "_", "-");
 }
 
 }  // namespace jsub::jobfile

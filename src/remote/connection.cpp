@@ -19,46 +19,61 @@ constexpr auto longest_wait_for_session = std::chrono::seconds(60);
 // Unwinds a payload that the script has stopped reading.
 struct PayloadUnwanted {};
 
+// Either end may write before it reads, so this direction needs a thread. It ends with the process.
+void forward(int from, Fd to) {
+    std::thread([from, to = std::move(to)] {
+        try {
+            read_all(from, "the input", [&](std::string_view bytes) {
+                if (!write_all(to.get(), bytes)) throw_errno("cannot write to ssh");
+            });
+        } catch (const Error& error) {
+            spdlog::debug("{}", error.what());
+        }
+    }).detach();
+}
+
 }  // namespace
 
 /// One request on its way through one session.
 class Connection::Exchange {
 public:
-    Exchange(std::unique_ptr<Session> session, const Request& request, std::string host)
-        : session_(std::move(session)), request_(request), host_(std::move(host)) {}
+    Exchange(std::unique_ptr<Session> session, const Request& request, const std::string& marker, const Target& target)
+        : session_(std::move(session)),
+          request_(request),
+          host_(target.is_local() ? "this machine" : target.host),
+          timeout_(target.timeout),
+          parser_(marker, [this](const std::string& section, std::string_view bytes) { take(section, bytes); }) {}
 
     // Returns once the script has begun its reply, or the session has ended without it.
-    void send() {
+    void send(std::string_view script) {
         try {
-            write(loader_input(request_, marker_));
+            write(script);
             if (request_.payload) request_.payload([&](std::string_view bytes) { write(bytes); });
         } catch (const PayloadUnwanted&) {
             spdlog::debug("the script ended before its input did");
         }
         if (!request_.hold_input) process().close_input();
+        if (request_.meanwhile) request_.meanwhile();
         while (!parser_.begun() && process().output_open()) step();
     }
 
     [[nodiscard]] bool begun() const { return parser_.begun(); }
-    [[nodiscard]] Process& process() { return session_->process; }
-    [[nodiscard]] std::string_view early_output() const { return reply_["begin"]; }
-    [[nodiscard]] Sink output() {
-        return [this](std::string_view bytes) { parser_.feed(bytes); };
-    }
+    void release() { session_.reset(); }
 
     // Whether ssh never got a session, because the server has too many or the master has just gone.
     bool was_turned_away() {
+        const auto says = [&](const char* words) { return contains(errors_, words); };
         return end_status() == ssh_failure &&
-               (contains(errors_, "refused by peer") || contains(errors_, "kex_exchange_identification"));
+               (says("refused by peer") || says("kex_exchange_identification") || says("UNKNOWN port 65535"));
     }
 
+    bool was_cut() { return begun() || end_status() > 128; }
+
     [[noreturn]] void fail_unfinished() {
-        const int status = end_status();
-        const std::string said = last_lines(parser_.noise() + '\n' + errors_);
-        if (begun() || status == ssh_failure || status > 128) {
+        if (was_cut())
             throw LostCall(Fault::unreachable, fmt::format("lost the connection to {}", host_),
                            "Check your network, and try again.");
-        }
+        const std::string said = last_lines(parser_.noise() + '\n' + errors_);
         throw Error(
             Fault::failed,
             fmt::format("the login shell on {} did not run jsub's script{}", host_, said.empty() ? "" : ":\n" + said),
@@ -67,6 +82,7 @@ public:
     }
 
     Reply finish() {
+        if (request_.forward_from >= 0) forward(request_.forward_from, process().take_input());
         while (!parser_.status() && process().output_open()) step();
         if (!parser_.status()) fail_unfinished();
 
@@ -76,13 +92,18 @@ public:
     }
 
 private:
+    [[nodiscard]] Process& process() { return session_->process; }
+    [[nodiscard]] Sink output() {
+        return [this](std::string_view bytes) { parser_.feed(bytes); };
+    }
     int end_status() { return process().finish(output(), append_to(errors_)); }
 
     void step(std::string_view& input) {
-        if (process().exchange(input, output(), append_to(errors_), request_.patience)) return;
-        throw LostCall(Fault::unreachable,
-                       fmt::format("{} has not answered for {} seconds", host_, request_.patience.count()),
-                       "Check your network, and try again.");
+        const std::chrono::seconds patience = begun() ? std::max(timeout_, request_.patience) : timeout_;
+        const Sink on_error = begun() && request_.on_aside ? request_.on_aside : append_to(errors_);
+        if (process().exchange(input, output(), on_error, patience)) return;
+        throw LostCall(Fault::unreachable, fmt::format("{} has not answered for {} seconds", host_, patience.count()),
+                       "Check your network, and try again. For a slow site, raise `timeout` with `jsub config set`.");
     }
 
     void step() {
@@ -108,8 +129,8 @@ private:
     std::unique_ptr<Session> session_;
     const Request& request_;
     std::string host_;
-    std::string marker_ = random_hex(24);
-    ReplyParser parser_{marker_, [this](const std::string& section, std::string_view bytes) { take(section, bytes); }};
+    std::chrono::seconds timeout_;
+    ReplyParser parser_;
     Reply reply_;
     std::string errors_;
 };
@@ -118,63 +139,50 @@ Connection::Connection(Target target, const Sink& on_login_text) : target_(std::
     if (!target_.is_local()) master_.emplace(target_, on_login_text);
 }
 
-std::unique_ptr<Connection::Session> Connection::open_session(Shell shell, bool for_long) {
-    if (warm_ && warm_->shell == shell) return std::move(warm_);
+std::unique_ptr<Connection::Session> Connection::open_session(const std::string& command_line, bool for_long) {
+    if (warm_ && warm_->command_line == command_line) return std::move(warm_);
     warm_.reset();
-    if (!master_) return std::make_unique<Session>(Fd(), Command{{"sh", "-c", loader_command(shell)}, {}, true}, shell);
+    if (!master_) return std::make_unique<Session>(Fd(), Command{{"sh", "-c", command_line}, {}, true}, command_line);
     master_->ensure_running();
-    return std::make_unique<Session>(master_->take_slot(for_long), master_->command(loader_command(shell)), shell);
+    return std::make_unique<Session>(master_->take_slot(for_long), master_->command(command_line), command_line);
 }
 
 void Connection::warm_up(Shell shell) {
-    warm_ = open_session(shell);
+    warm_ = open_session(loader_command(shell), false);
 }
 
-std::unique_ptr<Connection::Exchange> Connection::begin(const Request& request) {
-    spdlog::debug("calling {}", request.scripts.back());
+std::optional<Reply> Connection::try_call(const Request& request, const std::string& stored_at) {
     const auto give_up = Clock::now() + longest_wait_for_session;
     for (auto pause = std::chrono::milliseconds(10);; pause = std::min(2 * pause, std::chrono::milliseconds(500))) {
-        auto exchange = std::make_unique<Exchange>(open_session(request.shell, request.hold_input || request.on_stream),
-                                                   request, master_ ? target_.host : "this machine");
-        exchange->send();
-        if (exchange->begun()) return exchange;
-        if (!exchange->was_turned_away()) exchange->fail_unfinished();
+        const std::string marker = random_hex(24);
+        const std::string command_line =
+            stored_at.empty() ? loader_command(request.shell) : stored_command(request, stored_at, marker);
+        Exchange exchange(open_session(command_line, request.hold_input || request.on_stream), request, marker,
+                          target_);
+        exchange.send(stored_at.empty() ? loader_input(request, marker) : "");
+        if (exchange.begun()) return exchange.finish();
+        if (!exchange.was_turned_away()) {
+            if (!stored_at.empty() && !exchange.was_cut()) return std::nullopt;
+            exchange.fail_unfinished();
+        }
         if (Clock::now() > give_up) {
             throw Error(Fault::unreachable, fmt::format("{} allows no more sessions on your connection", target_.host),
                         "Close another command that uses it, and try again.");
         }
-        exchange.reset();
+        exchange.release();
         pause_for(pause);
     }
 }
 
-Reply Connection::call(const Request& request) {
-    return begin(request)->finish();
-}
-
-int Connection::tunnel(const Request& request, int input, int output) {
-    Request joined = request;
-    joined.hold_input = true;
-    const auto exchange = begin(joined);
-
-    // Each direction needs a thread, since either program may write before it reads. This one ends with the process.
-    std::thread([input, to_script = std::make_shared<Fd>(exchange->process().take_input())] {
-        try {
-            read_all(input, "the input", [&](std::string_view bytes) {
-                if (!write_all(to_script->get(), bytes)) throw_errno("cannot write to ssh");
-            });
-        } catch (const Error& error) {
-            spdlog::debug("{}", error.what());
-        }
-    }).detach();
-
-    const auto pass_to = [](int fd) {
-        return [fd](std::string_view bytes) {
-            if (!write_all(fd, bytes)) throw_errno("cannot pass the reply on");
-        };
-    };
-    pass_to(output)(exchange->early_output());
-    return exchange->process().finish(pass_to(output), pass_to(STDERR_FILENO));
+Reply Connection::call(const Request& request, const std::string& stored_at) {
+    spdlog::debug("calling {}", request.scripts.back());
+    try {
+        std::optional<Reply> reply = stored_at.empty() ? std::nullopt : try_call(request, stored_at);
+        return reply ? std::move(*reply) : try_call(request, "").value();
+    } catch (const LostCall&) {
+        if (master_) master_->distrust();
+        throw;
+    }
 }
 
 }  // namespace jsub::remote

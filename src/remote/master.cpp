@@ -87,19 +87,27 @@ void Master::ensure_running() {
     if (is_listening(socket_)) return;
 
     fs::remove(socket_);
-    if (const fs::path own = users_own_socket(); !own.empty() && is_listening(own)) {
+    if (const fs::path own = may_borrow_ ? users_own_socket() : ""; !own.empty() && is_listening(own)) {
         fs::create_symlink(own, socket_);
     } else {
-        log_in(socket_);
+        log_in();
     }
 }
 
-void Master::log_in(const fs::path& socket) const {
+void Master::distrust() {
+    may_borrow_ = false;
+    if (fs::is_symlink(socket_)) fs::remove(socket_);
+}
+
+void Master::log_in() const {
+    // ssh gives up after the fourth silent interval, a little before a call would.
+    const auto keepalive = std::max<std::int64_t>(target_.timeout.count() / 5, 1);
     const bool can_ask = has_terminal();
-    Strings options = {"ControlMaster=yes", "ControlPersist=4h",  "ServerAliveInterval=10", "ServerAliveCountMax=3",
-                       "ConnectTimeout=20", "RemoteCommand=none", "ClearAllForwardings=yes"};
+    Strings options = {"ControlMaster=yes",      "ControlPersist=4h", fmt::format("ServerAliveInterval={}", keepalive),
+                       "ServerAliveCountMax=3",  "ConnectTimeout=20", "RemoteCommand=none",
+                       "ClearAllForwardings=yes"};
     if (!can_ask && !environment_variable("SSH_ASKPASS")) options.emplace_back("BatchMode=yes");
-    Command command = ssh_command(options, target_, {"-f", "-N", "-T", "-S", socket});
+    Command command = ssh_command(options, target_, {"-f", "-N", "-T", "-S", socket_});
     command.detached = !can_ask;
 
     std::string messages;

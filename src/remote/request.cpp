@@ -10,7 +10,13 @@
 namespace jsub::remote {
 namespace {
 
-// bash reads a pipe a byte at a time, so comments and indentation stay behind.
+Strings argument_words(const Request& request, const std::string& marker) {
+    Strings words = {"in_marker=" + marker};
+    for (const auto& [name, value] : request.arguments) words.push_back(fmt::format("in_{}={}", name, value));
+    return words;
+}
+
+// Comments and indentation stay behind.
 std::string script_text(const std::string& name) {
     std::string text;
     for (std::string_view line : records(embedded("remote/" + name + ".sh"))) {
@@ -37,7 +43,14 @@ std::string loader_command(Shell shell) {
 }
 
 std::string loader_input(const Request& request, const std::string& marker) {
-    std::string text = script_text("guard") + fmt::format("in_marker={}\n", marker);
+    const std::string script = shell_join(argument_words(request, marker)) + '\n' + stored_script(request);
+    // A start-up file that reads a few lines gets only empty ones.
+    return std::string(16, '\n') + replace_all(script_text("first_stage"), "LENGTH", std::to_string(script.size())) +
+           '\0' + script;
+}
+
+std::string stored_script(const Request& request) {
+    std::string text = script_text("arguments");
     for (const auto& [name, value] : request.inputs) {
         const auto* list = std::get_if<Strings>(&value);
         text +=
@@ -47,8 +60,11 @@ std::string loader_input(const Request& request, const std::string& marker) {
     if (contains(text, std::string_view("\0", 1)))
         throw Error(Fault::usage, "a name or value holds a NUL character", "Remove it.");
     for (const std::string& name : request.scripts) text += script_text(name);
-    // A start-up file that reads a few lines gets only empty ones.
-    return std::string(16, '\n') + text + script_text("serve") + '\0';
+    return text + script_text("serve");
+}
+
+std::string stored_command(const Request& request, const std::string& path, const std::string& marker) {
+    return fmt::format("bash --norc {} {}", shell_quote(path), shell_join(argument_words(request, marker)));
 }
 
 }  // namespace jsub::remote

@@ -19,15 +19,17 @@ bool may_share_a_node(const slurm::Options& options) {
 }  // namespace
 
 bool runs_program(std::string_view text, std::string_view program) {
-    std::string spaced(text);
+    std::string lines(text);
     std::ranges::replace_if(
-        spaced,
-        [](char c) {
-            return contains(";|&()", {&c, 1});
-        },
-        ' ');
-    return std::ranges::any_of(words(spaced),
-                               [&](const std::string& word) { return split(word, '/').back() == program; });
+        lines, [](char c) { return is_among(c, std::string_view(";|&(")); }, '\n');
+    static const Strings leading_words = {"do", "then", "else", "time", "exec", "env", "{", "!", "python", "python3"};
+    return std::ranges::any_of(records(lines), [&](std::string_view line) {
+        const Strings all = words(line);
+        const auto first = std::ranges::find_if(all, [](const std::string& word) {
+            return !is_among(word, leading_words) && !word.starts_with('-') && !contains(word, "=");
+        });
+        return first != all.end() && split(*first, '/').back() == program;
+    });
 }
 
 bool requests_gpus(const slurm::Options& options) {

@@ -104,6 +104,9 @@ void describe_software(Data& data, const JobPlan& plan, const config::Profile& p
     data.set("venv", Data(!environment.venv.empty()));
     data.set("container", unless_empty(container_arguments(plan, profile)));
     data.set("container_variables", unless_empty(container_variables(spec)));
+    const std::string commands = join(spec.setup, "\n") + '\n' + join(spec.entrypoint, "\n");
+    const bool runs_pip = environment.uses_conda() && (runs_program(commands, "pip") || runs_program(commands, "pip3"));
+    data.set("own_user_site", Data((runs_pip && environment.has_packages()) || !environment.project_installs.empty()));
     data.set("project_installs", unless_empty(shell_join(environment.project_installs)));
     data.set("secrets",
              Data(std::ranges::any_of(spec.variables, [](const auto& variable) { return !variable.value; })));

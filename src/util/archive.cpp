@@ -62,6 +62,14 @@ bool is_archive_name(std::string_view name) {
                                [lowered = to_lower(name)](const char* suffix) { return lowered.ends_with(suffix); });
 }
 
+bool is_archive(const fs::path& file) {
+    try {
+        return ArchiveReader(file).next() != nullptr;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 void convert_to_tar_gz(const fs::path& from, const fs::path& to) {
     // libarchive gives a zip's names in the locale's encoding.
     std::setlocale(LC_CTYPE, "C.UTF-8");

@@ -1,6 +1,7 @@
 #include "jsub/util/http.hpp"
 
 #include <curl/curl.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 
@@ -19,14 +20,14 @@ constexpr long patience_seconds = 10;
 constexpr long stall_seconds = 30;
 constexpr size_t largest_document = 1 << 20;
 
-// Leaves out a password or a signed query.
-std::string shown_url(std::string_view url) {
-    url = split(url, '?').front();
-    const size_t host = url.find("://") + 3;
-    const size_t at = url.substr(0, url.find('/', host)).rfind('@');
-    return at == std::string_view::npos ? std::string(url)
-                                        : fmt::format("{}{}", url.substr(0, host), url.substr(at + 1));
+// libcurl brings some thirty libraries, whose loading would double the start-up time of every command.
+void* curl_function(const char* name) {
+    static void* const library = dlopen(CURL_LIBRARY, RTLD_LAZY);
+    if (library == nullptr) throw Error(Fault::failed, "fetching a URL needs " CURL_LIBRARY, "Install libcurl.");
+    return dlsym(library, name);
 }
+
+#define LAZY(function) reinterpret_cast<decltype(&(function))>(curl_function(#function))
 
 class Fetch {
 public:
@@ -47,18 +48,18 @@ public:
 
     template <typename Value>
     void set(CURLoption option, Value value) {
-        curl_easy_setopt(handle_.get(), option, value);
+        LAZY(curl_easy_setopt)(handle_.get(), option, value);
     }
 
     template <typename Value>
     [[nodiscard]] Value get(CURLINFO info) const {
         Value value{};
-        curl_easy_getinfo(handle_.get(), info, &value);
+        LAZY(curl_easy_getinfo)(handle_.get(), info, &value);
         return value;
     }
 
     CURLcode perform() {
-        const CURLcode result = curl_easy_perform(handle_.get());
+        const CURLcode result = LAZY(curl_easy_perform)(handle_.get());
         if (failure_) std::rethrow_exception(failure_);
         return result;
     }
@@ -93,7 +94,7 @@ private:
     Sink sink_;
     std::exception_ptr failure_;
     std::array<char, CURL_ERROR_SIZE> reason_{};
-    std::unique_ptr<CURL, void (*)(CURL*)> handle_{curl_easy_init(), curl_easy_cleanup};
+    std::unique_ptr<CURL, void (*)(CURL*)> handle_{LAZY(curl_easy_init)(), LAZY(curl_easy_cleanup)};
 };
 
 }  // namespace
@@ -103,13 +104,25 @@ bool is_url(std::string_view text) {
     return end != std::string_view::npos && end > 0 && text.find_first_of("/ ") > end;
 }
 
+std::string shown_url(std::string_view url) {
+    url = split(url, '?').front();
+    const size_t host = url.find("://") + 3;
+    const size_t at = url.substr(0, url.find('/', host)).rfind('@');
+    return at == std::string_view::npos ? std::string(url)
+                                        : fmt::format("{}{}", url.substr(0, host), url.substr(at + 1));
+}
+
 std::string url_file_name(std::string_view url) {
-    return std::string(split(url.substr(0, url.find_first_of("?#")), '/').back());
+    std::string name(split(url.substr(0, url.find_first_of("?#")), '/').back());
+    if (!contains(name, "%")) return name;
+    const std::unique_ptr<char, void (*)(void*)> decoded(LAZY(curl_easy_unescape)(nullptr, name.c_str(), 0, nullptr),
+                                                         LAZY(curl_free));
+    return replace_all(decoded.get(), "/", "_");
 }
 
 std::string url_escape(std::string_view text) {
     const std::unique_ptr<char, void (*)(void*)> escaped(
-        curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
+        LAZY(curl_easy_escape)(nullptr, text.data(), static_cast<int>(text.size())), LAZY(curl_free));
     return escaped.get();
 }
 

@@ -39,6 +39,19 @@ std::string shell_quote(std::string_view text) {
     return '\'' + replace_all(text, "'", R"('\'')") + '\'';
 }
 
+std::string printf_escape(std::string_view bytes) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::string text;
+    for (const unsigned char byte : bytes) {
+        if (byte >= ' ' && byte <= '~' && byte != '\\' && byte != '\'') {
+            text += static_cast<char>(byte);
+        } else {
+            text += {'\\', 'x', digits[byte >> 4], digits[byte & 15]};
+        }
+    }
+    return text;
+}
+
 std::string shell_join(const Strings& words) {
     Strings quoted;
     for (const std::string& word : words) quoted.push_back(shell_quote(word));

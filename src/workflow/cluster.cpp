@@ -1,7 +1,12 @@
 #include "jsub/workflow/cluster.hpp"
 
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "jsub/config/settings.hpp"
 #include "jsub/config/store.hpp"
 #include "jsub/util/hash.hpp"
+#include "jsub/util/shell.hpp"
 
 namespace jsub::workflow {
 namespace {
@@ -11,8 +16,17 @@ remote::Target target_of(const config::Profile& profile) {
     if (profile.host.empty()) {
         throw Error(Fault::usage, "cluster " + profile.name + " has no host", "Run `jsub config set host HOST`.");
     }
-    return {profile.host, profile.user,       profile.key,          profile.port,
-            profile.jump, profile.ssh_config, config::config_path()};
+    const std::chrono::seconds timeout(parse_number(config::get_setting(profile, "timeout").front()).value());
+    return {profile.host, profile.user,       profile.key,           profile.port,
+            profile.jump, profile.ssh_config, config::config_path(), timeout};
+}
+
+remote::Reply once_more_if_lost(const std::function<remote::Reply()>& call) {
+    try {
+        return call();
+    } catch (const remote::LostCall&) {
+        return call();
+    }
 }
 
 }  // namespace
@@ -22,10 +36,6 @@ Cluster::Cluster(config::Profile profile, Events events)
 
 fs::path cache_folder_of(const config::Profile& profile) {
     return config::cache_folder() / short_hash(join({profile.host, profile.account, profile.root_folder()}, "\n"));
-}
-
-remote::Shell Cluster::query_shell() const {
-    return profile_.plain_queries == "true" ? remote::Shell::plain : remote::Shell::login;
 }
 
 void Cluster::add_profile(remote::Request& request) const {
@@ -40,15 +50,37 @@ remote::Reply Cluster::call(remote::Request request) {
     return connection_.call(request);
 }
 
-remote::Reply Cluster::query(remote::Request request) {
-    request.shell = query_shell();
+remote::Reply Cluster::call_plainly(remote::Request request) {
+    if (profile_.plain_queries == "true") request.shell = remote::Shell::plain;
     return call(std::move(request));
 }
 
-int Cluster::tunnel(remote::Request request, int input, int output) {
-    request.shell = query_shell();
+remote::Reply Cluster::query(const remote::Request& request) {
+    return once_more_if_lost([&] { return call_plainly(request); });
+}
+
+remote::Reply Cluster::frequent_query(remote::Request request) {
     add_profile(request);
-    return connection_.tunnel(request, input, output);
+    const std::string script = remote::stored_script(request);
+    const std::string name = short_hash(script);
+    const std::string path = fmt::format("{}/scripts/{}.sh", profile_.root_folder(), name);
+    // Login shells differ in their quoting, and a slow one hides the extra round trip anyway.
+    if (profile_.plain_queries != "true" || shell_quote(path) != path) return query(request);
+
+    request.shell = remote::Shell::plain;
+    request.inputs.insert({{"copy_path", path}, {"copy_text", script}});
+    const fs::path known = cache_folder_of(profile_) / "scripts" / name;
+    remote::Reply reply = once_more_if_lost([&] { return connection_.call(request, fs::exists(known) ? path : ""); });
+    if (reply.has("copied")) save_to_cache(known, "");
+    return reply;
+}
+
+void save_to_cache(const fs::path& path, std::string_view bytes) {
+    try {
+        replace_file(path, bytes);
+    } catch (const Error& error) {
+        spdlog::debug("{}", error.what());
+    }
 }
 
 Strings fields_of(std::string_view section) {

@@ -7,7 +7,9 @@
 #include "jsub/snapshot/reading.hpp"
 #include "jsub/util/archive.hpp"
 #include "jsub/util/display.hpp"
+#include "jsub/util/hash.hpp"
 #include "jsub/util/http.hpp"
+#include "jsub/util/shell.hpp"
 #include "jsub/workflow/files.hpp"
 #include "jsub/workflow/rsync.hpp"
 
@@ -35,8 +37,9 @@ Strings names_in_dataset_folder(Cluster& cluster) {
 
 std::string ask_catalogue(Cluster& cluster, const std::string& name) {
     const config::Profile& profile = cluster.profile();
-    const std::string& catalogue = profile.dataset_catalog;
-    const HttpReply reply = http_get(catalogue + (catalogue.ends_with('/') ? "" : "/") + url_escape(name));
+    const std::string& address = profile.dataset_catalog;
+    const std::string catalogue = shown_url(address);
+    const HttpReply reply = http_get(address + (address.ends_with('/') ? "" : "/") + url_escape(name));
     if (reply.status == 404) {
         throw Error(Fault::failed, fmt::format("the catalogue at {} has no dataset '{}'", catalogue, name),
                     suggest_dataset(name, names_in_dataset_folder(cluster), "Check the name with the site."));
@@ -79,13 +82,19 @@ void fetch_verified(const jobfile::Dataset& dataset, const fs::path& file, const
                 "Check `url` and `sha256`. If you trust what came, put its checksum in the job file.");
 }
 
+// The same bytes are another dataset if they are unpacked, or kept under another name.
+std::string stored_name(const jobfile::Dataset& dataset) {
+    const std::string name = url_file_name(dataset.url);
+    return is_archive_name(name) ? dataset.sha256 : dataset.sha256 + '-' + short_hash(name);
+}
+
 // The laptop fetches, since many clusters cannot reach the outside.
 void relay_dataset(Cluster& cluster, const jobfile::Dataset& dataset) {
     const fs::path download = config::cache_folder() / "downloads" / dataset.sha256;
     const Fd only_fetcher = lock(download.string() + ".lock");
     const std::string name = url_file_name(dataset.url);
     remote::Request request{{"store", "store_dataset"},
-                            {{"sha256", dataset.sha256},
+                            {{"key", stored_name(dataset)},
                              {"step", "prepare"},
                              {"file_name", name.find_first_not_of('.') == std::string::npos ? dataset.name : name}}};
     request.on_stream = [](const std::string&, std::string_view) {};
@@ -93,14 +102,15 @@ void relay_dataset(Cluster& cluster, const jobfile::Dataset& dataset) {
 
     fetch_verified(dataset, download, cluster.events());
     fs::path file = download;
-    if (is_archive_name(name) && !name.ends_with(".tar") && !name.ends_with("gz"))
-        convert_to_tar_gz(download, file += ".tar.gz");
+    // A name such as .npz may be a zip that is meant to stay whole. One such as `download` says nothing.
+    const bool unpacks = is_archive_name(name) || (!contains(name, ".") && is_archive(download));
+    if (unpacks && !name.ends_with(".tar") && !name.ends_with("gz")) convert_to_tar_gz(download, file += ".tar.gz");
     run_rsync(cluster, {true,
                         file,
-                        cluster.profile().root_folder() + "/datasets/incoming/" + dataset.sha256,
+                        cluster.profile().root_folder() + "/datasets/incoming/" + stored_name(dataset),
                         {},
                         fs::file_size(file)});
-    request.inputs["step"] = is_archive_name(name) ? "unpack" : "keep";
+    request.inputs["step"] = unpacks ? "unpack" : "keep";
     request.patience = std::chrono::minutes(30);
     cluster.call(request);
     for (const fs::path& spent : {download, file}) fs::remove(spent);
@@ -113,9 +123,12 @@ Strings locate_datasets(Cluster& cluster, const std::vector<jobfile::Dataset>& d
     Strings paths;
     for (const jobfile::Dataset& dataset : datasets) {
         if (!dataset.url.empty()) {
-            paths.push_back(profile.root_folder() + "/datasets/" + dataset.sha256);
+            paths.push_back(profile.root_folder() + "/datasets/" + stored_name(dataset));
         } else if (!dataset.path.empty()) {
-            paths.push_back(profile.resolve(dataset.path, profile.user_folder()));
+            std::string path = dataset.path;
+            for (const char* name : {"${JSUB_USERDIR}", "${TACC_USERDIR}", "$JSUB_USERDIR", "$TACC_USERDIR"})
+                path = replace_all(path, name, profile.user_folder());
+            paths.push_back(profile.resolve(path, profile.user_folder()));
         } else if (!profile.dataset_catalog.empty()) {
             paths.push_back(ask_catalogue(cluster, dataset.name));
         } else {
@@ -131,6 +144,13 @@ void supply_dataset(Cluster& cluster, const std::vector<jobfile::Dataset>& datas
     if (missing != datasets.end() && !missing->url.empty()) return relay_dataset(cluster, *missing);
 
     const fs::path path = fields.at(1);
+    if (missing != datasets.end() && !missing->path.empty() && fs::exists(missing->path)) {
+        throw Error(
+            Fault::failed,
+            printable(fmt::format("the dataset's path {} is on this machine, and not on the cluster", missing->path)),
+            printable(fmt::format("Run `jsub upload {}`, and give `path: {}`.", shell_quote(missing->path),
+                                  path.filename().string())));
+    }
     throw Error(
         Fault::failed,
         printable(fmt::format("there is no dataset '{}' in {}", path.filename().string(), path.parent_path().string())),

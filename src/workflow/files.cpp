@@ -14,7 +14,7 @@ remote::Reply query_path(Cluster& cluster, const std::string& path, remote::Requ
     const std::string resolved = cluster.profile().resolve(path, user_folder);
     request.scripts.insert(request.scripts.begin(), {"store", "paths"});
     request.inputs["path"] = resolved;
-    remote::Reply reply = cluster.query(request);
+    remote::Reply reply = request.on_stream ? cluster.call_plainly(request) : cluster.query(request);
     if (!reply.has("missing")) return reply;
 
     Strings names = fields_of(reply["missing"]);

@@ -41,7 +41,7 @@ public:
             offsets_[log.path] += bytes.size();
             if (!bytes.empty()) sink_(log, bytes);
         };
-        cluster_.query(request);
+        cluster_.call_plainly(request);
     }
 
     [[nodiscard]] bool has_seen(const std::string& path) const { return seen_.contains(path); }

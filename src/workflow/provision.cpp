@@ -34,11 +34,21 @@ Strings srun_options(const slurm::Options& options) {
     return words;
 }
 
-void add_conda_inputs(remote::Request& request, const Recipe& recipe) {
+void add_conda_inputs(remote::Request& request, const Recipe& recipe, const jobfile::JobSpec& spec) {
     Strings options = recipe.pip;
     std::erase_if(options, std::not_fn(jobfile::is_index_option));
-    request.inputs.insert(
-        {{"channels", recipe.channels}, {"packages", recipe.packages}, {"pip", recipe.pip}, {"pip_options", options}});
+    // pip fills in ${NAME} from its environment, which is how a private index gets its token.
+    Strings secrets;
+    for (const jobfile::Variable& variable : spec.variables) {
+        const auto value = variable.value ? std::nullopt : environment_variable(variable.name);
+        if (value && contains(join(recipe.pip, " "), "${" + variable.name + '}'))
+            secrets.push_back(variable.name + '=' + *value);
+    }
+    request.inputs.insert({{"secrets", secrets},
+                           {"channels", recipe.channels},
+                           {"packages", recipe.packages},
+                           {"pip", recipe.pip},
+                           {"pip_options", options}});
 }
 
 void add_image_inputs(remote::Request& request, const Recipe& recipe, const jobfile::Environment& environment,
@@ -173,9 +183,10 @@ void build_on_cluster(Cluster& cluster, const remote::Reply& reply, const script
         const std::string cuda = !reply.has("cuda")      ? ""
                                  : reply["cuda"].empty() ? assumed_cuda
                                                          : std::string(reply["cuda"]);
-        add_conda_inputs(request, recipe);
+        add_conda_inputs(request, recipe, plan.spec);
         request.inputs.insert(
-            {{"conda", profile.conda_path()},
+            {{"stays_writable", flag(!environment.has_packages())},
+             {"conda", profile.conda_path()},
              {"cuda", cuda},
              {"conda_hint",
               "Run `jsub init --micromamba FILE_OR_URL` to install one, or `jsub config set conda PATH`."}});
@@ -214,13 +225,13 @@ fs::path build_here(const jobfile::Environment& environment, const fs::path& fol
                              {"project", folder.string()},
                              {"rebuild", flag(rebuild)},
                              {"conda_hint", "Install micromamba, and put it on PATH."}}};
-    add_conda_inputs(request, recipe);
+    add_conda_inputs(request, recipe, {});
     request.inputs["project_lines"] = environment.project_installs;
     request.shell = remote::Shell::plain;
     request.patience = std::chrono::hours(2);
     const Fd only_builder = lock(config::data_folder() / "envs/.lock");
     run_build(machine, request, recipe, "Building the environment on this machine.");
-    return config::data_folder() / "envs" / key;
+    return fs::canonical(config::data_folder() / "envs" / key);
 }
 
 Strings notes_on_cuda(const jobfile::JobSpec& spec, const remote::Reply& reply) {

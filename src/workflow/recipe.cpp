@@ -99,6 +99,16 @@ void merge_conda_file(jobfile::JobSpec& spec, const jobfile::CondaFile& file) {
 }
 
 void add_input_files(std::set<std::string>& paths, const fs::path& folder, const std::string& path) {
+    // What a named link leads to goes along.
+    if (fs::is_symlink(folder / path)) {
+        paths.insert(path);
+        const fs::path target = fs::read_symlink(folder / path);
+        if (target.is_absolute())
+            throw Error(Fault::usage,
+                        fmt::format("the environment needs {}, a link that would lead nowhere on the cluster", path),
+                        "Name the file itself, or make the link relative.");
+        return add_input_files(paths, folder, path_in_project(folder, fs::path(path).parent_path(), target));
+    }
     if (!fs::is_directory(folder / path)) {
         paths.insert(path);
         return;
@@ -133,7 +143,10 @@ std::set<std::string> describe_conda(Recipe& recipe, const jobfile::Environment&
     recipe.channels = channels_for(environment);
     recipe.packages.assign(packages.begin(), packages.end());
     recipe.pip = environment.pip;
-    recipe.description = some_of(environment.dependencies.empty() ? environment.pip : environment.dependencies, 8);
+    Strings described = environment.dependencies;
+    std::ranges::copy_if(environment.pip, std::back_inserter(described),
+                         [](const std::string& line) { return !line.starts_with('-') && !contains(line, "://"); });
+    recipe.description = some_of(described, 8);
 
     std::set<std::string> paths;
     for (const std::string& line : environment.pip) {
@@ -146,6 +159,7 @@ std::set<std::string> describe_conda(Recipe& recipe, const jobfile::Environment&
 std::set<std::string> describe_image(Recipe& recipe, const std::string& container, const fs::path& folder) {
     recipe.description = recipe.image = container;
     if (is_url(container)) {
+        recipe.description = shown_url(container);
         recipe.method = Recipe::Method::pull;
         return {};
     }
@@ -157,7 +171,12 @@ std::set<std::string> describe_image(Recipe& recipe, const std::string& containe
     }
     recipe.image = path_in_project(folder, "", container);
     recipe.method = jobfile::is_definition_name(container) ? Recipe::Method::build : Recipe::Method::copy;
-    std::set<std::string> paths = {recipe.image};
+    if (contains(to_lower(container), "dockerfile")) {
+        throw Error(Fault::usage, "clusters cannot build a Dockerfile",
+                    "Push the image to a registry and name it as docker://NAME, or write a .def recipe.");
+    }
+    std::set<std::string> paths;
+    add_input_files(paths, folder, recipe.image);
     if (recipe.method == Recipe::Method::copy) return paths;
 
     // People build from the recipe's folder or from the project's.
@@ -217,6 +236,9 @@ void resolve_environment_files(jobfile::JobSpec& spec, const fs::path& folder) {
                         "For a pyproject.toml or setup.py, write `dependencies: [pip: [-e .]]`.");
         }
     }
+    std::erase_if(environment.pip, [&](const std::string& line) {
+        return std::ranges::find(own_pip, jobfile::package_name(line), jobfile::package_name) != own_pip.end();
+    });
     requirements.add(own_pip, "", "");
     if (!environment.file.empty() && !environment.has_packages()) {
         throw Error(Fault::usage, environment.file + " lists no dependencies",

@@ -1,6 +1,7 @@
 #include "jsub/workflow/rsync.hpp"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include "jsub/config/store.hpp"
@@ -15,6 +16,7 @@ namespace {
 const std::string cluster_variable = "JSUB_RSYNC_CLUSTER";
 const std::string path_variable = "JSUB_RSYNC_PATH";
 
+constexpr int cannot_write_file = 11;
 constexpr int some_files_vanished = 24;
 
 Command rsync_command(const RsyncJob& job, const config::Profile& profile) {
@@ -33,16 +35,21 @@ Command rsync_command(const RsyncJob& job, const config::Profile& profile) {
     return command;
 }
 
-[[noreturn]] void fail_transfer(int status, std::string_view errors) {
+[[noreturn]] void fail_transfer(const RsyncJob& job, int status, std::string_view errors) {
+    // The receiver's own words are often lost when it gives up.
+    if (status == cannot_write_file) {
+        throw Error(Fault::failed, "cannot write " + printable(job.is_upload ? job.remote : job.local),
+                    "Check the free space and your quota there, and run the same command again; it resumes.");
+    }
     Strings reasons;
     for (const std::string_view line : records(errors)) {
         const bool is_summary = line.starts_with("rsync error") || contains(line, "connection unexpectedly closed");
         if (!is_summary && !trim(line).empty() && reasons.size() < 5) reasons.push_back(printable(trim(line)));
     }
+    spdlog::debug("rsync ended with status {}: {}", status, errors);
     const bool link_broke = status == 255 || (reasons.empty() && status == 12) || contains(errors, "jsub: ") ||
                             contains(errors, "Broken pipe");
-    const bool disk_failed = contains(errors, "No space") || contains(errors, "quota");
-    if (link_broke && !disk_failed)
+    if (link_broke)
         throw Error(Fault::unreachable, "the connection broke during the transfer",
                     "Run the same command again; it resumes.");
     throw Error(Fault::failed, fmt::format("the transfer failed:\n  {}", join(reasons, "\n  ")),
@@ -79,7 +86,7 @@ RsyncProgress run_rsync(Cluster& cluster, const RsyncJob& job) {
     const int status = Process(rsync_command(job, cluster.profile())).finish(on_output, append_to(errors));
     throw_if_interrupted();
     // A running job may well delete a file between the listing and the copy.
-    if (status != 0 && status != some_files_vanished) fail_transfer(status, errors);
+    if (status != 0 && status != some_files_vanished) fail_transfer(job, status, errors);
     return progress;
 }
 
@@ -91,7 +98,19 @@ int serve_rsync_transport(const Strings& arguments) {
     Strings server(arguments.begin() + 2, arguments.end());
     server.back() = *path;
     Cluster cluster(config::load_config().select(environment_variable(cluster_variable).value_or("")), {});
-    return cluster.tunnel({{"rsync"}, {{"arguments", server}, {"raw", flag(true)}}}, STDIN_FILENO, STDOUT_FILENO);
+    remote::Request request{{"rsync"}, {{"arguments", server}}};
+    request.hold_input = true;
+    request.forward_from = STDIN_FILENO;
+    // rsync may spend long on a checksum. The master's keepalives notice a dead link.
+    request.patience = std::chrono::hours(1);
+    const auto pass_to = [](int fd) {
+        return [fd](std::string_view bytes) {
+            if (!write_all(fd, bytes)) throw_errno("cannot write to rsync");
+        };
+    };
+    request.on_stream = [&](const std::string&, std::string_view bytes) { pass_to(STDOUT_FILENO)(bytes); };
+    request.on_aside = pass_to(STDERR_FILENO);
+    return parse_number<int>(cluster.call_plainly(request)["status"]).value_or(1);
 }
 
 }  // namespace jsub::workflow

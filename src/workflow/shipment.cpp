@@ -1,9 +1,16 @@
 #include "jsub/workflow/shipment.hpp"
 
 #include "jsub/config/store.hpp"
+#include "jsub/util/shell.hpp"
 #include "jsub/workflow/project.hpp"
 
 namespace jsub::workflow {
+namespace {
+
+constexpr std::uint64_t largest_inline_pack = 128 << 10;
+constexpr size_t most_inline_files = 200;
+
+}  // namespace
 
 Shipment::Shipment(const fs::path& folder, const config::Profile& profile, const Strings& withheld)
     : index_path_(cache_folder_of(profile) / "snapshots" / project_key(folder)),
@@ -20,32 +27,45 @@ Shipment::Shipment(const fs::path& folder, const config::Profile& profile, const
     update_ = snapshot::plan_update(std::move(last), scan_);
 }
 
+snapshot::Layer Shipment::pack(const Sink& sink, const Events& events) const {
+    return snapshot::write_pack(scan_.folder, to_send(), sink,
+                                [&](std::uint64_t done) { events.progress("Sending", done, update_.bytes_to_send); });
+}
+
 void Shipment::load(remote::Request& request, const Events& events) {
-    request.inputs["snapshot"] = snapshot::unpack_steps(update_.kept);
-    request.inputs["has_pack"] = flag(!to_send().empty());
-    request.payload = [this, &events](const Sink& sink) {
-        packed_.reset();
-        if (to_send().empty()) return;
-        snapshot::Layer layer = snapshot::write_pack(scan_.folder, to_send(), sink, [&](std::uint64_t done) {
-            events.progress("Sending", done, update_.bytes_to_send);
-        });
-        sink(layer.pack);
-        packed_ = std::move(layer);
+    const bool is_streamed = update_.bytes_to_send > largest_inline_pack || to_send().size() > most_inline_files;
+    Strings steps = snapshot::unpack_steps(update_.kept);
+    std::string bytes;
+    packed_.reset();
+    if (!is_streamed && !to_send().empty()) {
+        packed_ = pack(append_to(bytes), events);
+        steps.push_back(packed_->pack);
+    }
+    request.inputs["snapshot"] = steps;
+    request.inputs["pack_name"] = packed_ ? packed_->pack : "";
+    request.inputs["pack_bytes"] = printf_escape(bytes);
+    request.inputs["has_pack"] = flag(is_streamed);
+    request.payload = nullptr;
+    if (is_streamed) {
+        request.payload = [this, &events](const Sink& sink) {
+            packed_ = pack(sink, events);
+            sink(packed_->pack);
+        };
+    }
+    // The cache may run ahead of the cluster, since the next reply names any pack that did not arrive.
+    request.meanwhile = [this] {
+        if (packed_) update_.kept.push_back(*packed_);
+        save_to_cache(index_path_, snapshot::format_index(update_.kept));
+        if (packed_) update_.kept.pop_back();
     };
 }
 
 void Shipment::mark_delivered() {
-    if (packed_) {
-        sent_.files += packed_->files.size();
-        sent_.bytes += update_.bytes_to_send;
-        update_.kept.push_back(*std::exchange(packed_, std::nullopt));
-        update_.to_send.clear();
-    }
-    try {
-        replace_file(index_path_, snapshot::format_index(update_.kept));
-    } catch (const Error&) {
-        // The job may be queued by now. A stale cache only costs the next submit more bytes.
-    }
+    if (!packed_) return;
+    sent_.files += packed_->files.size();
+    sent_.bytes += std::exchange(update_.bytes_to_send, 0);
+    update_.kept.push_back(*std::exchange(packed_, std::nullopt));
+    update_.to_send.clear();
 }
 
 void Shipment::forget(const Strings& packs) {

@@ -153,12 +153,10 @@ private:
 };
 
 Status ask_status(Cluster& cluster, const std::string& scope, const Strings& numbers = {}) {
-    const remote::Reply reply = cluster.query({{"store", "slurm", "status"},
-                                               {{"scope", scope},
-                                                {"ids", numbers},
-                                                {"project", project_key(fs::current_path())},
-                                                {"queue_format", slurm::queue_format()},
-                                                {"accounting_format", slurm::accounting_format()}}});
+    const remote::Reply reply = cluster.frequent_query(
+        {{"store", "slurm", "status"},
+         {{"queue_format", slurm::queue_format()}, {"accounting_format", slurm::accounting_format()}},
+         {{"scope", scope}, {"id_list", join(numbers, ",")}, {"project", project_key(fs::current_path())}}});
     return StatusReader(reply, cluster.profile()).read(numbers);
 }
 

@@ -69,7 +69,9 @@ Shipment ship_project(const Project& project, const script::JobPlan& plan, const
                       const config::Profile& profile, const Events& events) {
     Strings withheld = logs_in_work_folder(plan);
     // An image is stored once, not unpacked for each job.
-    if (recipe.method == Recipe::Method::copy) withheld.push_back(recipe.image);
+    for (const auto& [path, hash] : recipe.files) {
+        if (recipe.method == Recipe::Method::copy) withheld.push_back(path);
+    }
     Shipment shipment(project.folder, profile, withheld);
     for (const Strings& notes : {project.notes, plan.notes, notes_on_files(plan.spec, shipment.scan())}) {
         for (const std::string& note : notes) events.note(note);
@@ -102,6 +104,18 @@ remote::Request submit_request(const Project& project, const script::JobPlan& pl
              {"dataset_names", dataset_names}}};
 }
 
+// Wi-Fi takes a few seconds to come back.
+std::optional<std::string> look_up_patiently(Cluster& cluster, const std::string& token, const Project& project) {
+    for (std::chrono::seconds pause(1);; pause *= 2) {
+        try {
+            return look_up_submit(cluster, token, project.folder);
+        } catch (const Error& error) {
+            if (error.fault() != Fault::unreachable || pause > std::chrono::seconds(4)) throw;
+        }
+        pause_for(pause);
+    }
+}
+
 // Makes the call that may queue the job. Returns nothing if the call broke off and queued none.
 std::optional<remote::Reply> call_once(Cluster& cluster, const remote::Request& request, const std::string& token,
                                        const Project& project) {
@@ -119,7 +133,7 @@ std::optional<remote::Reply> call_once(Cluster& cluster, const remote::Request& 
         throw;
     }
     try {
-        const auto id = look_up_submit(cluster, token, project.folder);
+        const auto id = look_up_patiently(cluster, token, project);
         pending.settle();
         return id ? std::optional(remote::Reply{{{"id", *id}}}) : std::nullopt;
     } catch (const Error& error) {
@@ -149,9 +163,9 @@ public:
         for (size_t call = 1; call <= most_calls + dataset_paths.size(); ++call) {
             request_.inputs["dataset_paths"] = dataset_paths;
             request_.inputs["rebuild"] = flag(rebuild_);
-            shipment.load(request_, cluster_.events());
             std::optional<remote::Reply> reply;
             try {
+                shipment.load(request_, cluster_.events());
                 reply = call_once(cluster_, request_, token_, project_);
             } catch (const snapshot::UnsteadyFile&) {
                 if (call >= most_calls / 2) throw;

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Runs each task in the image that submit linked into the run.
+# Runs each task in the image that submit named in the run.
 
 # jsub_bind PATH [ro]: binds a folder where the job knows it, once.
 jsub_bind() {
@@ -13,11 +13,12 @@ jsub_use_container() {
   jsub_find_module
   find_runtime "$1" || jsub_die "this node has no container runtime; name one with \`jsub config set container_runtime PATH\`"
   shift
-  image=$(readlink -- "$JSUB_RUN/env")
+  image=$(<"$JSUB_RUN/env")
   [[ $image != */envs/*.build-* ]] || image+=/image.sif
   jsub_await 60 "$image" || jsub_die "this node does not see the image $image"
 
   jsub_container=("$runtime" --silent exec)
+  [[ $("$runtime" exec --help 2>&1) != *--no-eval* ]] || jsub_container+=(--no-eval)
   jsub_bind "$JSUB_RUN"
   jsub_bind "$JSUB_USERDIR"
   for path in "${jsub_datasets[@]}"; do jsub_bind "$path" ro; done
@@ -33,16 +34,30 @@ jsub_keep_in_container() {
   printf -v JSUB_KEPT '%q ' "$@"
 }
 
+# jsub_print_export NAME VALUE
+jsub_print_export() {
+  local quote="'\\''" text
+  text=${2//\'/"$quote"}
+  printf "export %s='%s'\n" "$1" "$text"
+}
+
+# The variables through which users set one in the image. The runtime would run any `$(...)` in them.
+jsub_prefixed_names() {
+  local jsub_name
+  for jsub_name in "${!SINGULARITYENV_@}" "${!APPTAINERENV_@}"; do [[ $jsub_name == *_PATH ]] || echo "$jsub_name"; done
+}
+
 # Prints the shell that restores the job's variables over those of the image.
 jsub_exports() {
-  local name kept quote="'\\''"
-  eval "kept=($JSUB_KEPT)"
-  for name in "${!JSUB_@}" "${!TACC_@}" "${!SLURM_@}" MASTER_{ADDR,PORT} {,LOCAL_}RANK WORLD_SIZE CUDA_VISIBLE_DEVICES \
-    PYTHON{NOUSERSITE,UNBUFFERED} "${kept[@]}"; do
-    if [[ $name == *=* ]]; then
-      printf 'export %s\n' "$name"
-    elif [[ -n ${!name+set} ]]; then
-      printf "export %s='%s'\n" "$name" "${!name//\'/"$quote"}"
+  local jsub_name jsub_kept
+  eval "jsub_kept=($JSUB_KEPT)"
+  for jsub_name in $(jsub_prefixed_names); do jsub_print_export "${jsub_name#*ENV_}" "${!jsub_name}"; done
+  for jsub_name in "${!JSUB_@}" "${!TACC_@}" "${!SLURM_@}" MASTER_{ADDR,PORT} {,LOCAL_}RANK WORLD_SIZE CUDA_VISIBLE_DEVICES \
+    PYTHON{NOUSERSITE,UNBUFFERED} "${jsub_kept[@]}"; do
+    if [[ $jsub_name == *=* ]]; then
+      printf 'export %s\n' "$jsub_name"
+    elif [[ -n ${!jsub_name+set} ]]; then
+      jsub_print_export "$jsub_name" "${!jsub_name}"
     fi
   done
 }
@@ -67,8 +82,11 @@ jsub_enter_image() {
   done
 }
 
-jsub_run_in_container() {
-  local runtime
-  eval "runtime=($JSUB_CONTAINER)"
-  "${runtime[@]}" --pwd "$PWD" "$JSUB_IMAGE" /bin/sh -c "$(declare -f jsub_enter_image)"'; jsub_enter_image "$@"' entrypoint "$@" 7< <(jsub_exports)
-}
+jsub_run_in_container() (
+  exec 7< <(jsub_exports)
+  # shellcheck disable=SC2046
+  unset $(jsub_prefixed_names)
+  eval "jsub_container=($JSUB_CONTAINER)"
+  exec "${jsub_container[@]}" --pwd "$PWD" "$JSUB_IMAGE" \
+    /bin/sh -c "$(declare -f jsub_enter_image)"'; jsub_enter_image "$@"' entrypoint "$@"
+)

@@ -14,23 +14,25 @@ jsub_is_staged() {
 # jsub_stage SOURCE FOLDER: runs once on each node, and copies unless the node has a whole copy.
 # The lock only saves work. A copy is safe because it gets its name last.
 jsub_stage() {
-  local folder=$2 draft=$2.$$ holder
+  local folder=$2 draft=$2.$$ holder copy
   # shellcheck disable=SC2174
   mkdir -p -m 700 -- "${folder%/*}" && [[ -O ${folder%/*} && ! -L ${folder%/*} ]] || jsub_die "cannot stage datasets in ${folder%/*}"
   until ln -sT $$ "$folder.lock" 2>/dev/null; do
     holder=$(readlink -- "$folder.lock") || [[ -w ${folder%/*} ]] || jsub_die "cannot write in ${folder%/*}"
-    kill -0 "$holder" 2>/dev/null || rm -rf -- "$folder.lock" "$folder.${holder:-none}"
+    kill -0 "$holder" 2>/dev/null || rm -rf -- "$folder.lock" "$folder.${holder:-none}" 2>/dev/null
     sleep 0.2
   done
   # shellcheck disable=SC2064
-  trap "$(printf 'rm -rf -- %q %q' "$draft" "$folder.lock")" EXIT
+  trap "$(printf 'chmod -Rf u+w -- %q; rm -rf -- %q %q' "$draft" "$draft" "$folder.lock")" EXIT
   jsub_is_staged "$folder" && return
 
   echo "jsub: copying $1 to $folder on $SLURMD_NODENAME"
-  mkdir -- "$draft" && cp -RL --no-preserve=mode -- "$1" "$draft/data" && (cd -- "$draft" && jsub_fingerprint data >fingerprint) ||
+  mkdir -- "$draft" && cp -RL -- "$1" "$draft/data" && chmod -R a-w -- "$draft/data" &&
+    (cd -- "$draft" && jsub_fingerprint data >fingerprint) ||
     jsub_die "cannot copy $1 to ${folder%/*}; give a larger disk with \`jsub config set scratch DIR\`"
-  # The site may have cleaned out part of an older copy.
-  jsub_is_staged "$folder" || { rm -rf -- "$folder" && mv -T -- "$draft" "$folder"; }
+  # The site may have cleaned out part of an older copy, which stays for any job that is still reading it.
+  copy=$folder.job$SLURM_JOB_ID.$$
+  mv -T -- "$draft" "$copy" && ln -sT -- "${copy##*/}" "$draft" && mv -fT -- "$draft" "$folder"
 }
 
 # jsub_dataset VARIABLE NAME [SCRATCH]: with a scratch folder, the variable names a copy on each node.

@@ -33,11 +33,11 @@ jsub_export_stored() {
   done
 }
 
-# Activates the environment that submit linked into the run, under the name $1.
+# Activates the environment that submit named in the run, under the name $1.
 # It goes by prefix, since conda may be absent here, or may think that it has nothing to do.
 jsub_activate() {
   local prefix hook
-  prefix=$(readlink -- "$JSUB_RUN/env")
+  prefix=$(<"$JSUB_RUN/env")
   jsub_await 60 "$prefix/conda-meta" || jsub_die "the environment $1 is not at $prefix on this node"
 
   unset PYTHONHOME "${!CONDA_PREFIX_@}"
@@ -56,17 +56,20 @@ jsub_activate() {
 
 jsub_activate_venv() {
   local script
-  script=$(readlink -- "$JSUB_RUN/env")/bin/activate
+  script=$(<"$JSUB_RUN/env")/bin/activate
   # shellcheck source=/dev/null
   source "$script" && [[ -d $VIRTUAL_ENV ]] || jsub_die "cannot activate $script"
   export PYTHONNOUSERSITE=${PYTHONNOUSERSITE-1}
 }
 
-# Installs the project into a user site of this job's own, which the shared environment's programs see too.
-jsub_install_project() {
+# The shared environment is read-only, so pip falls back on the user site. This makes that the job's own.
+jsub_own_user_site() {
   export PYTHONUSERBASE=$JSUB_RUN/python${SLURM_ARRAY_TASK_ID:+.$SLURM_ARRAY_TASK_ID}
   export PATH=$PYTHONUSERBASE/bin:$PATH
   unset PYTHONNOUSERSITE
+}
+
+jsub_install_project() {
   install_project "$CONDA_PREFIX" --user "$@" || jsub_die "pip could not install the project"
 }
 

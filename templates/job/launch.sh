@@ -20,30 +20,30 @@ jsub_first_failure() {
 
 # One task: runs the commands in its arguments, and notes if it is the first to fail.
 jsub_task() {
-  local stopping='' status
+  local jsub_stopping='' jsub_status
   if ((${SLURM_STEP_NUM_TASKS:-1} > 1)); then
     export RANK=${RANK-$SLURM_PROCID} LOCAL_RANK=${LOCAL_RANK-$SLURM_LOCALID} WORLD_SIZE=${WORLD_SIZE-$SLURM_STEP_NUM_TASKS}
   fi
   # An srun in the user's script would otherwise wait for ever for the resources that this task holds.
   [[ -z $SLURM_STEP_ID ]] || export SLURM_OVERLAP=1
-  trap 'stopping=yes' TERM
+  trap 'jsub_stopping=yes' TERM
   trap : USR1 USR2
   if [[ -n $JSUB_CONTAINER ]]; then jsub_run_in_container "$@"; else (jsub_run_items "$@"); fi
-  status=$?
-  [[ -z $stopping ]] || exit $((status == 0 ? 143 : status))
-  ((status == 0)) || ln -sT "$status" "$(jsub_first_failure)" 2>/dev/null
-  exit "$status"
+  jsub_status=$?
+  [[ -z $jsub_stopping ]] || exit $((jsub_status == 0 ? 143 : jsub_status))
+  ((jsub_status == 0)) || ln -sT "$jsub_status" "$(jsub_first_failure)" 2>/dev/null
+  exit "$jsub_status"
 }
 
 # srun, with one task on each node. That task gets all that the job has there.
 jsub_srun_per_node() (
-  local nodes=$SLURM_JOB_NUM_NODES
-  if ((${SLURM_NTASKS:-$nodes} == nodes)); then
+  local jsub_nodes=$SLURM_JOB_NUM_NODES
+  if ((${SLURM_NTASKS:-$jsub_nodes} == jsub_nodes)); then
     set -- ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"} "$@"
   else
     unset SLURM_{CPUS,GPUS,TRES}_PER_TASK SLURM_NTASKS_PER_{CORE,SOCKET,GPU}
   fi
-  exec srun --nodes="$nodes" --ntasks="$nodes" --ntasks-per-node=1 "$@"
+  exec srun --nodes="$jsub_nodes" --ntasks="$jsub_nodes" --ntasks-per-node=1 "$@"
 )
 
 # No launcher: the entrypoint starts its own tasks.
@@ -54,11 +54,11 @@ jsub_once() (
 
 # jsub_call LAUNCHER... -- FUNCTION ARGUMENT...: runs one of these helpers in each task.
 jsub_call() {
-  local launcher=()
-  while [[ $1 != -- ]]; do launcher+=("$1") && shift; done
+  local jsub_launcher=()
+  while [[ $1 != -- ]]; do jsub_launcher+=("$1") && shift; done
   shift
   # shellcheck disable=SC2016
-  "${launcher[@]}" /bin/bash -c 'for _ in {1..60}; do [[ -r $JSUB_RUN/helpers.sh ]] && break; sleep 1; done
+  "${jsub_launcher[@]}" /bin/bash -c 'for _ in {1..60}; do [[ -r $JSUB_RUN/helpers.sh ]] && break; sleep 1; done
     source "$JSUB_RUN/helpers.sh" && "$@"' entrypoint "$@"
 }
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Builds an environment or image with `create`, in a new folder, and links envs/KEY to it last.
 # The payload, if in_has_pack, is a pack of the project's files that the build reads.
-# Inputs: in_key, in_description, in_rebuild, in_srun[] (the options for building on a compute node).
+# Inputs: in_key, in_description, in_rebuild, in_stays_writable, in_srun[] (the options for building on a compute node).
 
 create_on_compute_node() {
   { declare -p "${!in_@}" prefix work && declare -f && echo create; } >"$work/create.sh" || return
@@ -42,5 +42,7 @@ main() {
   status=$?
   ((status == 0)) || { section failed && return 0; }
   printf '%s\n' "$in_description" >"$prefix/.jsub-ready" || cannot_write "$prefix"
+  # A `pip install` in one job must not reach the others.
+  [[ -n $in_stays_writable ]] || chmod -R a-w -- "$prefix"
   replace_link "${prefix##*/}" "$link"
 }

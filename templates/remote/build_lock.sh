@@ -17,18 +17,19 @@ beat() {
 }
 
 take_lock() {
-  local seen='' now missed=0 told='' holder=$BASHPID
+  local seen='' now identity missed=0 told='' holder=$BASHPID
   until mkdir -- "$lock" 2>/dev/null; do
     [[ -w ${lock%/*} ]] && : >"$lock.probe" || cannot_write "${lock%/*}"
     section stream
     [[ -n $told ]] || echo "Waiting for another build to finish."
     told=yes now=''
     read -r now 2>/dev/null <"$lock/beat"
-    [[ $now == "$seen" ]] || seen=$now missed=0
+    identity=$(stat --format=%i -- "$lock" 2>/dev/null)
+    [[ "$identity $now" == "$seen" ]] || seen="$identity $now" missed=0
     if ((++missed > beats_missed_by_the_dead)); then
       [[ -d $lock ]] || cannot_write "${lock%/*}"
-      # Of several who take the same holder for dead, only one can move the lock to this name.
-      mv -T -- "$lock" "$lock.dead.${seen%% *}" 2>/dev/null
+      # Of several who take the same holder for dead, only one can move the lock onto a folder that is not empty.
+      { : >"$lock/dead" && mv -T -- "$lock" "$lock.dead.$identity"; } 2>/dev/null
       missed=0
     fi
     sleep 1

@@ -28,6 +28,7 @@ find_env_folders() {
     while [[ $rest =~ $item ]]; do env_folders+=("${BASH_REMATCH[1]}") rest=${BASH_REMATCH[2]}; done
   fi
   env_folders+=(~/.conda/envs ${conda:+"${conda%/*/*}/envs"})
+  for item in "${!env_folders[@]}"; do [[ ! ${env_folders[item]} -ef $in_root/envs ]] || unset 'env_folders[item]'; done
 }
 
 # Sets `prefix` to the environment that is called $1: jsub's own, or else conda's.

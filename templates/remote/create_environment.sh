@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Makes a conda environment at `prefix`, from the folder that holds the files that pip needs. This runs on laptops too.
-# Inputs: in_channels[], in_packages[], in_pip[], in_pip_options[], in_cuda.
+# Inputs: in_channels[], in_packages[], in_pip[], in_pip_options[], in_secrets[], in_cuda.
 
 create() {
-  local conda channel options=(--yes --prefix "$prefix" --override-channels) requirements=$prefix/.jsub-requirements.txt
+  local conda channel secret options=(--yes --prefix "$prefix" --override-channels) requirements=$prefix/.jsub-requirements.txt
   find_conda || fail "the environment needs micromamba, mamba or conda, and none was found${in_conda:+ at $in_conda}" "$in_conda_hint"
   for channel in "${in_channels[@]}"; do options+=(--channel "$channel"); done
   [[ -z $in_cuda ]] || export CONDA_OVERRIDE_CUDA=$in_cuda
@@ -15,7 +15,8 @@ create() {
 
   # pip looks for constraints beside this file.
   printf '%s\n' "${in_pip[@]/#-c .\//-c "$PWD"/}" >"$requirements" || return
+  for secret in "${in_secrets[@]}"; do export "${secret?}"; done
   # pip must not count what it finds in the user's own folders as installed.
   PATH=$prefix/bin:$PATH CONDA_PREFIX=$prefix PYTHONNOUSERSITE=1 PYTHONPATH='' PIP_USER=0 PIP_REQUIRE_VIRTUALENV=0 \
-    "$prefix/bin/python" -m pip install --no-input --disable-pip-version-check -r "$requirements"
+    "$prefix/bin/python" -m pip install --no-input --disable-pip-version-check --src "$prefix/src" -r "$requirements"
 }

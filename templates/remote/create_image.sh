@@ -2,10 +2,10 @@
 # Makes `prefix`/image.sif, from the folder that holds the project's files for it.
 # Inputs: in_runtime, in_image, in_method (pull, build or copy), in_context, in_pull_flags[], in_rebuild.
 
-create() {
+make_image() {
   local runtime cache temporary
   mkdir -- "$prefix" || return
-  [[ $in_method != copy ]] || { mv -- "./$in_image" "$prefix/image.sif"; return; }
+  [[ $in_method != copy ]] || { mv -- "$(realpath -- "./$in_image")" "$prefix/image.sif"; return; }
   find_runtime "$in_runtime" || fail "the job needs Apptainer or Singularity, and none was found${in_runtime:+ as $in_runtime}" \
     "Run \`jsub config set container_runtime PATH\`, or \`jsub config set build_on compute\` if only compute nodes have one."
 
@@ -20,4 +20,12 @@ create() {
     local recipe=$PWD/$in_image
     cd -- "./$in_context" && "$runtime" build --fakeroot ${in_rebuild:+--disable-cache} "${in_pull_flags[@]}" "$prefix/image.sif" "$recipe"
   fi
+}
+
+create() {
+  make_image || return
+  # A web server may have answered with a page. Older images are squashfs, or start with a line that runs them.
+  [[ $(head -c 64 -- "$prefix/image.sif" | tr -d '\0') =~ SIF_MAGIC|hsqs|run-singularity ]] && return
+  echo "This is not a container image."
+  return 1
 }

@@ -31,7 +31,7 @@ link_dataset() {
 
 # Sets `datasets` to pairs of a name and a real path. Fails, after saying what there is, if one is missing.
 link_datasets() {
-  local i name path others
+  local i name path real others
   for i in "${!in_dataset_names[@]}"; do
     name=${in_dataset_names[i]} path=${in_dataset_paths[i]}
     if [[ ! -e $path ]]; then
@@ -45,8 +45,8 @@ link_datasets() {
       others=("$path"/*)
       [[ ${others[*]} == "$path/$name" && -d $path/$name ]] && path+=/$name
     fi
-    path=$(realpath -- "$path")
-    link_dataset "$name" "$path"
-    datasets+=("$name" "$path")
+    resolve_path "$path"
+    link_dataset "$name" "$real"
+    datasets+=("$name" "$real")
   done
 }

@@ -8,10 +8,11 @@ create_with_project() {
 }
 
 main() {
-  prefix=$in_root/envs/$in_key
-  [[ -e $prefix/.jsub-ready && -z $in_rebuild ]] && return 0
-  rm -rf -- "$prefix"
+  local link=$in_root/envs/$in_key older
+  prefix=$link.build-${in_marker:0:6}
+  [[ -e $link && -z $in_rebuild ]] && return 0
   mkdir -p -- "${prefix%/*}" && cd -- "$in_project" || return
   section stream_start
-  if (create_with_project) </dev/null 2>&1; then : >"$prefix/.jsub-ready"; else section failed; fi
+  if (create_with_project) </dev/null 2>&1; then ln -sfn -- "${prefix##*/}" "$link"; else section failed; fi
+  for older in "$link".build-*; do [[ $older -ef $link ]] || rm -rf -- "$older"; done
 }

@@ -1,6 +1,12 @@
 # shellcheck shell=bash
-# Becomes the far end of rsync. Input: in_arguments[].
+# Runs the far end of rsync. Input: in_arguments[].
 
 main() {
-  exec rsync "${in_arguments[@]}"
+  local status
+  section stream
+  # The laptop's rsync does not wait for the end of the reply to hear of a failure.
+  rsync "${in_arguments[@]}" 2>&4
+  status=$?
+  section status
+  printf %s "$status"
 }

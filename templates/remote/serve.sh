@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The last part of every script: runs the profile's setup and then `main`, and frames the reply.
-# Inputs: in_marker, in_setup[], in_raw (main hands its streams to another program).
+# Inputs: in_marker, in_setup[].
 
 # Starts the reply's next section.
 section() {
@@ -31,13 +31,8 @@ prepare_shell() {
 }
 
 exec 9<&-
-if [[ -n $in_raw ]]; then
-  prepare_shell 2>/dev/null
-  section begin
-  main
-fi
 section begin
-{ stray=$(exec 2>&1 >&3 3>&- && prepare_shell && main); } 3>&1
+{ stray=$(exec 2>&1 >&3 3>&- && prepare_shell && main); } 3>&1 4>&2
 status=$?
 section stderr
 printf %s "$stray"

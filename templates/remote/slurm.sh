@@ -51,7 +51,8 @@ slurm_launch() (
     unset "${!JSUB_@}" "${!PMI_@}" "${!PMIX_@}" CUDA_VISIBLE_DEVICES
   fi
   unset -v "$@"
-  cd -- "$run" && sbatch --parsable --chdir="$run" "$run/job.sh" "$run" </dev/null >sbatch.out 2>sbatch.err
+  cd -- "$run" && exec </dev/null >sbatch.out 2>sbatch.err || exit
+  sbatch --parsable --chdir="$run" "$run/job.sh" "$run"
 )
 
 # Sets `id` from what sbatch printed in run folder $1. Plugins print there too, so only a whole line counts.

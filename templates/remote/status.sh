@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Reports the queue, and the records of some runs.
-# Inputs: in_scope (recent, all, ids or latest), in_ids[], in_project, in_queue_format, in_accounting_format.
+# Inputs: in_scope (recent, all, ids or latest), in_id_list, in_project, in_queue_format, in_accounting_format.
 
 ended_runs_in_recent=50
 
@@ -62,7 +62,9 @@ main() {
   # Clusters are keyed by what follows the id: `;NAME`, or `;` for the usual one.
   local -A job_of=() queue_of=([';']='') failed=() unsure=()
   need_slurm squeue
-  check_store && select_runs
+  # shellcheck disable=SC2206
+  in_ids=(${in_id_list//,/ })
+  check_store && keep_copy && select_runs
 
   # Ids are read before the queue, and records after it, so that no job can slip between the two.
   for token in "${tokens[@]}"; do

@@ -27,6 +27,22 @@ replace_link() {
   mkdir -p -- "${2%/*}" && ln -sT -- "$1" "${2%/*}/.$in_marker" && mv -fT -- "${2%/*}/.$in_marker" "$2" || cannot_write "$2"
 }
 
+# Stores the running script as in_copy_path, if asked to. Later calls then need not send it.
+keep_copy() {
+  local draft=$in_copy_path.$in_marker
+  [[ -n $in_copy_path ]] || return 0
+  # shellcheck disable=SC2174
+  { mkdir -p -m 700 -- "${draft%/*}" && printf %s "$in_copy_text" >"$draft" && mv -f -- "$draft" "$in_copy_path" &&
+    section copied || rm -f -- "$draft"; } 2>/dev/null
+  return 0
+}
+
+# Sets `real` to where a path leads. For a folder, that takes no process.
+resolve_path() {
+  local before=$PWD
+  if cd -P -- "$1" 2>/dev/null; then real=$PWD && cd -- "$before" || return 0; else real=$(realpath -- "$1"); fi
+}
+
 # Images and packages hold folders that not even their owner may write in.
 remove_tree() {
   rm -rf -- "$1" 2>/dev/null || { chmod -R u+rwX -- "$1" && rm -rf -- "$1"; }

@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# Turns a file that the laptop has relayed into the dataset datasets/SHA256, which gets its name last.
-# Inputs: in_sha256, in_step (prepare, unpack or keep), in_file_name.
+# Turns a file that the laptop has relayed into the dataset datasets/KEY, which gets its name last.
+# Inputs: in_key, in_step (prepare, unpack or keep), in_file_name.
 
 main() {
-  local folder=$in_root/datasets/$in_sha256 file=$in_root/datasets/incoming/$in_sha256
+  local folder=$in_root/datasets/$in_key file=$in_root/datasets/incoming/$in_key
   draft=$in_root/datasets/incoming/.$in_marker
   open_store
   [[ -d $folder ]] && section present && return 0
@@ -18,8 +18,11 @@ main() {
   else
     section stream
     TAR_OPTIONS='' tar --extract --no-same-owner --warning=no-timestamp --warning=no-unknown-keyword --checkpoint=5000 --checkpoint-action=dot \
-      --force-local --directory="$draft" --file="$file" && chmod -R u+rwX -- "$draft"
+      --force-local --directory="$draft" --file="$file" --exclude=__MACOSX
   fi || [[ -d $folder ]] || fail "cannot unpack the dataset in $in_root/datasets" "Check the archive, and the free space and your quota there."
+  # No job may change what the checksum stands for.
+  chmod -R u+rX,a-w -- "$draft" && chmod u+w -- "$draft"
   mv -T -- "$draft" "$folder" 2>/dev/null || [[ -d $folder ]] || cannot_write "$folder"
+  chmod a-w -- "$folder"
   rm -f -- "$file"
 }

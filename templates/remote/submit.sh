@@ -13,6 +13,14 @@ receive_pack() {
   in_snapshot+=("$sum")
 }
 
+# A small pack comes inside the script, which runs only if it is whole. That saves several processes.
+store_inline_pack() {
+  local draft=$in_root/packs/.$in_token
+  printf %b "$in_pack_bytes" >"$draft" && mv -f -- "$draft" "$in_root/packs/$in_pack_name.tar.gz" && return
+  rm -f -- "$draft"
+  cannot_write "$in_root/packs"
+}
+
 report_missing_packs() {
   local entry missing=()
   for entry in "${in_snapshot[@]}"; do
@@ -23,13 +31,13 @@ report_missing_packs() {
 
 write_run() {
   local run=$1
-  mkdir -p -- "$run/state" "${in_folders[@]}" &&
+  { ((${#run_folders[@]} == 0)) || mkdir -p -- "${run_folders[@]}"; } &&
     printf %s "$in_script" >"$run/job.sh" &&
     printf %s "$in_helpers" >"$run/helpers.sh" &&
     fields "${in_snapshot[@]}" >"$run/snapshot" &&
     printf %s "$in_record" >"$run/state/record" &&
     { ((${#datasets[@]} == 0)) || fields "${datasets[@]}" >"$run/datasets"; } &&
-    { [[ -z $prefix ]] || ln -sT -- "$prefix" "$run/env"; } &&
+    { [[ -z $prefix ]] || printf %s "$prefix" >"$run/env"; } &&
     { ((${#in_secrets[@]} == 0)) || (umask 077 && fields "${in_secrets[@]}" >"$run/secrets"); } &&
     : >"$in_root/recent/$in_token"
 }
@@ -37,17 +45,18 @@ write_run() {
 check_log_folders() {
   local folder
   for folder in "${in_folders[@]}"; do
-    [[ $folder == "$in_root/runs/"* ]] && continue
+    [[ $folder == "$in_root/runs/"* ]] && run_folders+=("$folder") && continue
     { [[ -d $folder ]] || mkdir -p -- "$folder"; } && [[ -w $folder ]] ||
       fail "cannot write the job's log in $folder" "Give \`output\` a plain file name, which puts it in your log folder."
   done
 }
 
 main() {
-  local run=$in_root/runs/$in_token prefix='' datasets=() id status
+  local run=$in_root/runs/$in_token prefix='' datasets=() run_folders=() id status
   need_slurm sbatch
   open_store
   [[ -z $in_has_pack ]] || receive_pack
+  [[ -z $in_pack_name ]] || store_inline_pack
   report_missing_packs && return 0
   link_datasets || return 0
   check_log_folders
@@ -55,7 +64,7 @@ main() {
 
   # From here on the script runs to its end, whatever becomes of the connection.
   trap '' HUP INT PIPE TERM
-  mkdir -m 700 -- "$run" || cannot_write "$in_root/runs"
+  mkdir -m 700 -- "$run" "$run/state" || cannot_write "$in_root/runs"
   if ! write_run "$run"; then
     rm -rf -- "$run/secrets" "$run/state"
     cannot_write "$run"

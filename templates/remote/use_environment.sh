@@ -16,6 +16,7 @@ find_cuda_version() {
 }
 
 report_cpu_builds() {
+  [[ -n $in_wants_cuda ]] || return 0
   local builds=("$prefix"/conda-meta/{pytorch,tensorflow,jaxlib}-[0-9]*-*cpu*.json)
   builds=("${builds[@]##*/}")
   section cpu_builds
@@ -24,7 +25,7 @@ report_cpu_builds() {
 
 # Sets `prefix` for the job's environment, if it has one. Fails, after saying why, if that is not there yet.
 resolve_environment() {
-  local key=$in_env_key name=$in_root/envs/names/$in_env_name cuda
+  local key=$in_env_key name=$in_root/envs/names/$in_env_name cuda real
   if [[ -n $in_env_path ]]; then
     prefix=${in_env_path%/bin/activate}
     [[ -e $in_env_path ]] || fail "the job's environment needs $in_env_path, which is not on the cluster" \
@@ -33,7 +34,7 @@ resolve_environment() {
   fi
   [[ -z $in_wants_cuda ]] || find_cuda_version
   if [[ -n $in_env_lookup ]]; then
-    find_environment "$in_env_name" && return
+    find_environment "$in_env_name" && report_cpu_builds && return
     [[ -n $key ]] || { report_missing_environment && return 1; }
   fi
   [[ -n $key ]] || return 0
@@ -44,7 +45,8 @@ resolve_environment() {
     printf %s "$key"
     return 1
   fi
-  prefix=$in_root/envs/$(readlink -- "$in_root/envs/$key")
-  [[ -z $in_wants_cuda ]] || report_cpu_builds
+  resolve_path "$in_root/envs/$key"
+  prefix=$in_root/envs/${real##*/}
+  report_cpu_builds
   [[ -z $in_env_name || $name -ef $prefix ]] || replace_link "../$key" "$name"
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import Cluster, Lab
+from quirks import apply_quirks
 from servers import Registry, Site
 
 
@@ -40,6 +41,7 @@ def fresh(base, cluster):
 
 @pytest.fixture
 def lab(fresh):
+    apply_quirks(fresh, os.environ.get("JSUB_TEST_QUIRKS", ""))
     fresh.init()
     return fresh
 
@@ -48,6 +50,7 @@ def lab(fresh):
 def bare_lab(base, bare_cluster):
     """A user of a cluster with no accounting."""
     with Lab(base, bare_cluster) as user:
+        apply_quirks(user, os.environ.get("JSUB_TEST_QUIRKS", ""))
         user.init()
         yield user
 

@@ -1,5 +1,6 @@
 """A laptop and an account on a real test cluster, both thrown away after each test."""
 
+import contextlib
 import fcntl
 import hashlib
 import io
@@ -20,6 +21,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 JSUB = os.environ.get("JSUB", str(REPOSITORY / "build/dev/jsub"))
+WRAPPING_PROFILE = "[ ! -e ~/.profile ] || . ~/.profile\nPATH=~/wrappers:$PATH\n"
 PATIENCE = int(os.environ.get("JSUB_TEST_PATIENCE", 120))
 
 
@@ -102,7 +104,7 @@ class Lab:
         self.ssh_config = self.folder / "ssh_config"
         self.ssh_config.write_text(f"{cluster.ssh_config}\nHost *\n  SetEnv LAB_HOME={self.home}\n")
         self.env = {"PATH": "/usr/bin:/bin", "HOME": str(self.folder / "laptop"), "XDG_RUNTIME_DIR": str(self.folder),
-                    "LANG": "C.UTF-8"}
+                    "LANG": "C.UTF-8", "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
         self.children = []
         self.patience = PATIENCE
 
@@ -117,7 +119,14 @@ class Lab:
         self.cluster.run("scancel", "--user", self.cluster.owner.pw_name)
         self.close_masters()
         until(lambda: not self.cluster.run("squeue", "-h", "-a"), "an empty queue")
+        subprocess.run(["chmod", "-Rf", "u+w", self.folder])
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def route_through(self, relay):
+        self.add_ssh_options(f"Port {relay.port}")
+
+    def add_ssh_options(self, *lines):
+        self.ssh_config.write_text("\n".join([*lines, self.ssh_config.read_text()]))
 
     def close_masters(self):
         for socket in self.folder.glob("jsub-*/*"):
@@ -140,10 +149,11 @@ class Lab:
         subprocess.run(["git", *identity, *arguments], cwd=self.project / cwd, env=self.env, check=True,
                        capture_output=True)
 
-    def start(self, *arguments, env=None, cwd=None, **options):
+    def start(self, *arguments, env=None, cwd=None, program=JSUB, **options):
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-        child = subprocess.Popen([JSUB, *map(str, arguments)], cwd=cwd or self.project, env=self.env | (env or {}),
-                                 text=True, errors="surrogateescape", start_new_session=True, **streams)
+        child = subprocess.Popen([program, *map(str, arguments)], cwd=cwd or self.project,
+                                 env=self.env | (env or {}), text=True, errors="surrogateescape",
+                                 start_new_session=True, **streams)
         self.children.append(child)
         return child
 
@@ -202,12 +212,13 @@ class Lab:
 
     def hand_over(self):
         for path in [self.home, *self.home.rglob("*")]:
-            os.lchown(path, self.cluster.owner.pw_uid, self.cluster.owner.pw_gid)
+            with contextlib.suppress(FileNotFoundError):
+                os.lchown(path, self.cluster.owner.pw_uid, self.cluster.owner.pw_gid)
 
     def wrap(self, command, body):
         """Puts a script in front of one of the cluster's commands. It finds the real one in $real."""
         script = f"#!/bin/bash\nreal={shutil.which(command, path='/usr/bin:/bin')}\n{textwrap.dedent(body)}\n"
-        self.remote_write({f"wrappers/{command}": script, ".bash_profile": "PATH=~/wrappers:$PATH\n"})
+        self.remote_write({f"wrappers/{command}": script, ".bash_profile": WRAPPING_PROFILE})
         self.init()
 
     def conda_channel(self, packages, depends=None):

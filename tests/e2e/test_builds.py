@@ -83,7 +83,7 @@ def test_terms_of_service_are_explained_and_never_accepted(lab, channel):
 @pytest.mark.parametrize("place", [".Miniconda3", "module"])
 def test_conda_itself_where_sites_keep_it(lab, tools, place):
     channel = lab.conda_channel({"tool=1": tool(1)})
-    lab.remote_write({".bash_profile": "PATH=/usr/bin:/bin; export MODULEPATH=~/modules CONDA_NUMBER_CHANNEL_NOTICES=0"})
+    lab.remote_write({".bash_profile": "PATH=/usr/bin:/bin; export MODULEPATH=~/modules"})
     if place == "module":
         lab.remote_write({"modules/Miniforge3/25.lua": f'prepend_path("PATH", "{tools}/condabin")'})
     else:
@@ -134,6 +134,7 @@ def test_add_then_install_on_the_laptop(lab, channel):
     assert subprocess.check_output(prefix / "bin/tool", text=True) == lab.run() == "tool 2\n"
     assert "Building" not in lab.jsub("install", env=path).stderr
     assert "Install micromamba" in lab.jsub("install", "--rebuild", status=1).stderr
+    assert (prefix / "bin/tool").exists()
 
 
 def test_a_gpu_job_is_solved_for_the_nodes_driver(conda_lab):

@@ -59,10 +59,13 @@ def test_an_image_on_the_cluster_in_the_project_or_behind_a_url(container_lab, r
     lab = container_lab
     image = pull(lab, registry.push("file", {"origin": b"sif"}), "image.sif")
     site.pages["/image.sif"] = image.read_bytes()
-    lab.write({"mine.sif": image.read_bytes(), ".gitignore": "*.sif"})
+    site.pages["/page.sif"] = b"<html>Please log in</html>"
+    lab.write({"v1.sif": image.read_bytes(), ".gitignore": "*.sif"})
+    (lab.project / "mine.sif").symlink_to("v1.sif")
     lab.cluster.run("bash", "-lc", f"apptainer push {image} oras://{registry.host}/sif:1", env={"HOME": str(lab.home)})
     for container in ["~/image.sif", "mine.sif", f"{site.url}/image.sif", f"oras://{registry.host}/sif:1"]:
         assert lab.run(f"entrypoint: cat /origin; ls\nenvironment: {{container: '{container}'}}") == "sifjsub.yaml\n"
+    assert "not a container" in lab.refused(f"entrypoint: ls\nenvironment: {{container: '{site.url}/page.sif'}}")
     assert "absent.sif" in lab.refused("entrypoint: ls\nenvironment: {container: ~/absent.sif}")
     assert "docker://ubuntu" in lab.refused("entrypoint: ls\nenvironment: {container: ubuntu}", status=2)
     assert "could not be pulled" in lab.refused(
@@ -84,24 +87,25 @@ def test_the_jobs_values_beat_the_images_and_stay_text(container_lab, registry, 
     log = lab.run("""
         entrypoint:
           - test $RANK = 0 || exit 0
-          - echo "$A|$KEY|$OWN|$PATH|$PYTHONNOUSERSITE|$SETUP|${BASH_VERSION:+ba}sh|$(cat /mnt/a)"
+          - echo "$A|$KEY|$OWN|$PATH|$PYTHONNOUSERSITE|$SETUP|$name|$P|${BASH_VERSION:+ba}sh|$(cat /mnt/a)"
           - false && echo x
           - echo too far
         environment: {container: image.def, binds: '~/extra:/mnt'}
         job:
           general: [ntasks=2]
-          env: ["A=$(touch ~/ran) it's", KEY, "PATH=$PATH:/mine"]
+          env: ["A=$(touch ~/ran) it's", KEY, "PATH=$PATH:/mine", name=n, APPTAINERENV_P=$(id), BASH_COMPAT=42]
           setup: test ! -e /.singularity.d && export SETUP=outside
         """, env={"KEY": "`touch ~/ran` \\ \"'"}, status=1)
     assert log.startswith(
-        f"$(touch ~/ran) it's|`touch ~/ran` \\ \"'|image|/bin:/image:/mine|1|outside|{shell}|bound\n")
+        f"$(touch ~/ran) it's|`touch ~/ran` \\ \"'|image|/bin:/image:/mine|1|outside|n|$(id)|{shell}|bound\n")
     assert "too far" not in log and not list(lab.folder.rglob("ran"))
 
 
 def spy_on_runtime(lab, tools, name="apptainer", guard=""):
     script = f'#!/bin/bash\n{guard}\necho "$SLURMD_NODENAME|$APPTAINER_CACHEDIR|$SINGULARITY_TMPDIR|$*" >>~/calls\n'
     lab.remote_write({f"runtime/{name}": f'{script}PATH=$PATH:{tools}/bin exec {tools}/bin/apptainer "$@"\n'})
-    return lambda: [line.split("|") for line in (lab.home / "calls").read_text().splitlines() if line.count("|") > 2]
+    return lambda: [line.split("|") for line in (lab.home / "calls").read_text().splitlines()
+                    if line.count("|") > 2 and "--help" not in line]
 
 
 def test_gpus_flags_and_where_a_pull_keeps_its_files(container_lab, registry, tools):

@@ -82,10 +82,13 @@ def test_a_catalogue_that_fails(lab, catalogue, page, advice):
 
 @pytest.mark.parametrize("name, content", [
     ("t.tar.gz", tar_of({"a": b"x"}, mode="w:gz")), ("t.tar.xz", tar_of({"tiny/a": b"x"}, mode="w:xz")),
-    ("t.zip", zip_of({"a": "x", "é": ""})), ("a", b"x")], ids=["gz", "xz", "zip", "plain"])
+    ("t.zip", zip_of({"a": "x", "é": ""})), ("%61", b"x"), ("download", tar_of({"a": b"x"}, mode="w:gz"))],
+    ids=["gz", "xz", "zip", "plain", "unnamed"])
 def test_from_a_url_is_fetched_once(lab, site, name, content):
     job_file = READ.format("tiny", "TINY", from_url(site, name, content))
-    assert lab.run(job_file) == lab.run() == "xx"
+    assert lab.run(job_file) == "xx"
+    lab.run(job_file.replace("cat ", "tee ").replace("\n", " </dev/null\n"), status=1)
+    assert lab.run(job_file) == "xx"
     assert len(site.requests) == 1 and tree(lab.userdir / "tiny") == ({"a", "é"} if "zip" in name else {"a"})
 
 
@@ -118,7 +121,10 @@ def test_staging_copies_once_when_jobs_race_and_follows_changes(lab):
     staged = Path(log.split()[-2])
     assert staged.is_relative_to(lab.home / "scratch")
 
-    (staged / "7").unlink()
-    assert lab.run().count("/data 900\n") == 4
+    damaged = staged.resolve()
+    assert not damaged.stat().st_mode & 0o222
+    damaged.chmod(0o755)
+    (damaged / "7").unlink()
+    assert lab.run().count("/data 900\n") == 4 and (damaged / "8").exists()
     lab.remote_write({"data/7": "newer"})
     assert lab.run().count("/data 902\n") == 4

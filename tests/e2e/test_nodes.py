@@ -33,6 +33,11 @@ def test_the_node_launcher_runs_once_on_each_node_with_all_its_cpus(lab):
     assert sorted(log.splitlines()) == ["node1 0 2 CPUs=12", "node2 1 2 CPUs=12"]
 
 
+def test_any_name_is_free_for_the_jobs_own_variables(lab):
+    assert lab.run("entrypoint: echo using srun $nodes $status $launcher $body\n"
+                   "job: {launcher: node, env: [nodes=128, status=s, launcher=l, body=b]}") == "using srun 128 s l b\n"
+
+
 def test_no_launcher_runs_once(lab):
     assert [row[:4] for row in shown(lab, "{launcher: none, general: [nodes=2]}")] == [["x", "x", "x", "localhost"]]
     lab.run("entrypoint: exit 6\njob: {launcher: none}", status=6)

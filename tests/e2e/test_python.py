@@ -54,6 +54,11 @@ def test_a_file_in_tclouds_form_runs_unchanged_on_two_nodes(conda_lab):
         assert sorted((lab.project / "hello.out").read_text().splitlines()) == [
             f"node{n} 3.10 --epoch=3 --lr 0.1 0123 from pip" for n in (1, 2)]
 
+    lab.write({"newer/tiny-1-py3-none-any.whl": wheel("for one job")})
+    for_one_job = "entrypoint:\n- pip install -qI newer/*.whl\n- python -c 'import tiny; print(tiny.WORD)'\n"
+    job_file = (lab.project / "tuxiv.conf").read_text()
+    assert lab.run(for_one_job + job_file[job_file.index("environment:"):job_file.index("job:")]) == "for one job\n"
+
     lab.remote_write({".local/lib/python3.10/site-packages/tiny.py": "WORD = 'from home'"})
     job_file = "entrypoint: python -c 'import tiny; print(tiny.WORD)'\nenvironment: {name: hello}\njob: {env: [%s]}"
     assert lab.run(job_file % "") == "from pip\n"

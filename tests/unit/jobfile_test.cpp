@@ -135,7 +135,8 @@ TEST_CASE("a fault names its place and the likely cure") {
 
 TEST_CASE("files past the limits are refused") {
     CHECK_THAT(error_of([] { parse("entrypoint: a\n#" + std::string(max_job_file_size, 'x')); }), Contains("limit"));
-    CHECK_THAT(error_of([] { parse("entrypoint: " + std::string(100'000, '[')); }), Contains("nested too deeply"));
+    CHECK_THAT(error_of([] { parse("entrypoint: " + std::string(501, '[') + std::string(501, ']')); }),
+               Contains("nested too deeply"));
     std::string aliases = "entrypoint:\n- &a " + std::string(100'000, 'x') + '\n';
     for (int i = 0; i < 100; ++i) aliases += "- *a\n";
     CHECK_THAT(error_of([&] { parse(aliases); }), Contains("aliases"));

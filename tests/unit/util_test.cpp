@@ -16,6 +16,10 @@ TEST_CASE("quoting") {
         RC_ASSERT(bash_output("V='x  y'; printf %s " + shell_quote_keeping_variables(before + "${V}" + after)) ==
                   before + "x  y" + after);
     });
+    rc::prop("printf gives back any bytes", [](const std::vector<char>& given) {
+        const std::string bytes(given.begin(), given.end());
+        RC_ASSERT(bash_output("printf %b " + shell_quote(printf_escape(bytes))) == bytes);
+    });
     CHECK(shell_quote("--lr=0.1") == "--lr=0.1");
     CHECK(shell_quote("it's") == "\"it's\"");
     CHECK(bash_output("printf %s " + shell_quote_keeping_variables("${U:-4} ${U:-$(id)} ${U[`id`]}")) ==

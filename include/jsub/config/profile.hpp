@@ -20,6 +20,7 @@ struct Profile {
     std::string port;
     std::string jump;
     std::string ssh_config;
+    std::string timeout;
 
     std::string root;
     std::string userdir;

@@ -23,23 +23,21 @@ public:
     void warm_up(Shell shell);
 
     /// Runs the request to its end. Throws if the script fails, with the script's own message and hint.
-    Reply call(const Request& request);
-
-    /// Runs a script that hands its streams to a program, and joins them to `input` and `output`.
-    /// Returns the program's exit status.
-    int tunnel(const Request& request, int input, int output);
+    /// `stored_at` may name a copy of `stored_script` on the host, which saves the round trip that input costs.
+    Reply call(const Request& request, const std::string& stored_at = {});
 
 private:
     struct Session {
-        Session(Fd held, const Command& command, Shell kind) : slot(std::move(held)), process(command), shell(kind) {}
+        Session(Fd held, const Command& command, std::string line)
+            : slot(std::move(held)), process(command), command_line(std::move(line)) {}
         Fd slot;
         Process process;
-        Shell shell;
+        std::string command_line;
     };
     class Exchange;
 
-    std::unique_ptr<Session> open_session(Shell shell, bool for_long = false);
-    std::unique_ptr<Exchange> begin(const Request& request);
+    std::unique_ptr<Session> open_session(const std::string& command_line, bool for_long);
+    std::optional<Reply> try_call(const Request& request, const std::string& stored_at);
 
     Target target_;
     std::optional<Master> master_;

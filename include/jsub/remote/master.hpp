@@ -15,6 +15,10 @@ public:
     /// Logs in, unless the master is running. Throws an `unreachable` Error if that fails.
     void ensure_running();
 
+    /// A call has broken off. The user's own master may have stalled with no keepalives to notice, so it is left
+    /// alone, and the next call starts one of jsub's.
+    void distrust();
+
     /// Waits for one of the few sessions that a server allows, and holds it until the result is closed.
     /// Long calls never take the last of them.
     [[nodiscard]] Fd take_slot(bool for_long) const;
@@ -23,12 +27,13 @@ public:
     [[nodiscard]] Command command(std::string_view command_line) const;
 
 private:
-    void log_in(const fs::path& socket) const;
+    void log_in() const;
     [[nodiscard]] fs::path users_own_socket() const;
 
     Target target_;
     Sink on_login_text_;
     fs::path socket_;
+    bool may_borrow_ = true;
 };
 
 }  // namespace jsub::remote

@@ -20,14 +20,22 @@ struct Request {
     Strings scripts;
     /// Each becomes the shell variable or array `in_NAME`.
     std::map<std::string, std::variant<std::string, Strings>> inputs = {};
+    /// Inputs that may go on a command line: one plain word each, and nothing private.
+    std::map<std::string, std::string> arguments = {};
     Shell shell = Shell::login;
     /// Writes the script's standard input. It is called again if the script could not be started.
     std::function<void(const Sink&)> payload = {};
+    /// Work to do once all is sent, while the reply is on its way.
+    std::function<void()> meanwhile = {};
+    /// Once the script has begun, what can be read from this descriptor goes to its input. Needs `hold_input`.
+    int forward_from = -1;
     /// Leaves the script's input open, so that its end tells the script that the caller has gone.
     bool hold_input = false;
     /// Gets the sections whose names start with `stream`, as they come. The reply does not keep those.
     std::function<void(const std::string& section, std::string_view bytes)> on_stream = {};
-    /// How long the host may stay silent.
+    /// Gets what the script writes to descriptor 4, as it comes.
+    Sink on_aside = {};
+    /// How long the script may stay silent, once it has begun.
     std::chrono::seconds patience{120};
 };
 
@@ -49,5 +57,11 @@ std::string loader_command(Shell shell);
 
 /// What the loader reads: the request's inputs and scripts, which answer in sections headed by `marker`.
 std::string loader_input(const Request& request, const std::string& marker);
+
+/// The same without the request's arguments, as a file to keep on the host.
+std::string stored_script(const Request& request);
+
+/// The command line that runs such a file.
+std::string stored_command(const Request& request, const std::string& path, const std::string& marker);
 
 }  // namespace jsub::remote

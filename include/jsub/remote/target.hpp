@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 
 #include "jsub/util/error.hpp"
@@ -18,6 +19,9 @@ struct Target {
     std::string ssh_config = {};
     /// Connections are shared only between callers that give the same scope.
     std::string scope = {};
+
+    /// How long the link may be silent before it counts as dead.
+    std::chrono::seconds timeout{40};
 
     [[nodiscard]] bool is_local() const { return host.empty(); }
 

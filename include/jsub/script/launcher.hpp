@@ -6,7 +6,7 @@
 
 namespace jsub::script {
 
-/// Whether `program` stands as a word of its own in some shell text.
+/// Whether some shell text starts `program`, also as `python -m PROGRAM`.
 bool runs_program(std::string_view text, std::string_view program);
 
 /// Whether the options ask for a GPU.

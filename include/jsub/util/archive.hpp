@@ -11,6 +11,9 @@ namespace jsub {
 /// Whether the name is that of a zip file or of a tar file, compressed or not.
 bool is_archive_name(std::string_view name);
 
+/// Whether the file's contents are such an archive.
+bool is_archive(const fs::path& file);
+
 /// Writes the contents of any such archive as a gzipped tar, which every system can unpack.
 void convert_to_tar_gz(const fs::path& from, const fs::path& to);
 

@@ -12,7 +12,10 @@ namespace jsub {
 /// Whether `text` starts with a scheme, as in `https://`.
 bool is_url(std::string_view text);
 
-/// The last part of a URL's path.
+/// The URL without a password or a signed query.
+std::string shown_url(std::string_view url);
+
+/// The last part of a URL's path, decoded.
 std::string url_file_name(std::string_view url);
 
 /// `text` as one part of a URL's path.

@@ -16,6 +16,9 @@ std::string shell_join(const Strings& words);
 /// As `shell_quote`, but `$NAME`, `${NAME}` and `${NAME:-word}` still expand. Nothing else does.
 std::string shell_quote_keeping_variables(std::string_view text);
 
+/// Plain ASCII that `printf %b` turns back into `bytes`, NULs included.
+std::string printf_escape(std::string_view bytes);
+
 /// The length of the variable name that `text` starts with.
 size_t variable_name_length(std::string_view text);
 

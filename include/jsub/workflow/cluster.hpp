@@ -18,13 +18,16 @@ public:
 
     remote::Reply call(remote::Request request);
 
-    /// As `call`, but skips the login shell if this cluster needs none for queries.
-    remote::Reply query(remote::Request request);
+    /// As `call`, but skips the login shell if this cluster needs none for Slurm's commands and rsync.
+    remote::Reply call_plainly(remote::Request request);
 
-    int tunnel(remote::Request request, int input, int output);
+    /// As `call_plainly`, for a request that can be repeated if the connection breaks.
+    remote::Reply query(const remote::Request& request);
+
+    /// As `query`, but the script keeps a copy of itself on the cluster, which later calls run.
+    remote::Reply frequent_query(remote::Request request);
 
 private:
-    [[nodiscard]] remote::Shell query_shell() const;
     void add_profile(remote::Request& request) const;
 
     config::Profile profile_;
@@ -34,6 +37,9 @@ private:
 
 /// Where the laptop keeps what it knows of a cluster.
 fs::path cache_folder_of(const config::Profile& profile);
+
+/// A cache that cannot be written only costs time later, so this never fails.
+void save_to_cache(const fs::path& path, std::string_view bytes);
 
 /// A script's input that is either set or empty.
 inline std::string flag(bool is_set) {

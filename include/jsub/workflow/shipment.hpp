@@ -35,6 +35,8 @@ public:
     void forget(const Strings& packs);
 
 private:
+    [[nodiscard]] snapshot::Layer pack(const Sink& sink, const Events& events) const;
+
     fs::path index_path_;
     snapshot::Scan scan_;
     snapshot::Update update_;
