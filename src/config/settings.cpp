@@ -74,6 +74,7 @@ constexpr std::array settings = {
     Setting{"found.site", &Profile::site, &any_text},
     Setting{"found.foreign_home", &Profile::foreign_home, &any_text},
     Setting{"found.plain_queries", &Profile::plain_queries, &boolean},
+    Setting{"found.zstd", &Profile::has_zstd, &boolean},
 };
 
 const Setting& find_setting(std::string_view key) {

@@ -21,11 +21,13 @@ constexpr int reads_per_file = 20;
 
 class TarWriter {
 public:
-    explicit TarWriter(Sink sink) : sink_(std::move(sink)) {
+    TarWriter(Compression compression, Sink sink) : sink_(std::move(sink)) {
         // GNU's format takes names as bytes, whatever the locale.
         check(archive_write_set_format_gnutar(archive_.get()));
-        check(archive_write_add_filter_gzip(archive_.get()));
-        check(archive_write_set_options(archive_.get(), "gzip:compression-level=1,gzip:!timestamp"));
+        const bool is_gzip = compression == Compression::gzip;
+        check(is_gzip ? archive_write_add_filter_gzip(archive_.get()) : archive_write_add_filter_zstd(archive_.get()));
+        check(archive_write_set_options(
+            archive_.get(), is_gzip ? "gzip:compression-level=1,gzip:!timestamp" : "zstd:compression-level=3"));
         check(archive_write_set_bytes_per_block(archive_.get(), 0));
         check(archive_write_open(archive_.get(), this, nullptr, deliver, nullptr));
     }
@@ -104,9 +106,9 @@ UnsteadyFile::UnsteadyFile(const std::string& path)
             "Stop the program that writes it, or list it in .jsubignore.") {}
 
 Layer write_pack(const fs::path& folder, const std::vector<File>& files, const Sink& sink,
-                 const std::function<void(std::uint64_t)>& on_progress) {
+                 const std::function<void(std::uint64_t)>& on_progress, Compression compression) {
     Sha256 hash;
-    TarWriter tar([&](std::string_view bytes) {
+    TarWriter tar(compression, [&](std::string_view bytes) {
         hash.add(bytes);
         sink(bytes);
     });

@@ -27,6 +27,7 @@ Findings probe(config::Profile profile, const Events& events) {
         !profile.site.empty() && !reply["owner_of_root"].empty() && reply["owner_of_root"] != profile.site;
     if (root_is_taken && profile.root.empty())
         profile.root = config::get_setting(profile, "root").front() + '-' + profile.site;
+    profile.has_zstd = reply.has("zstd") ? "true" : "";
     profile.plain_queries = "";
     if (profile.setup.empty() && !profile.is_local()) {
         request.shell = remote::Shell::plain;

@@ -9,11 +9,13 @@ namespace {
 
 constexpr std::uint64_t largest_inline_pack = 128 << 10;
 constexpr size_t most_inline_files = 200;
+constexpr std::uint64_t smallest_zstd_pack = 4 << 20;
 
 }  // namespace
 
 Shipment::Shipment(const fs::path& folder, const config::Profile& profile, const Strings& withheld)
-    : index_path_(cache_folder_of(profile) / "snapshots" / project_key(folder)),
+    : cluster_has_zstd_(profile.has_zstd == "true"),
+      index_path_(cache_folder_of(profile) / "snapshots" / project_key(folder)),
       scan_(snapshot::scan_project(folder, {profile.size_limit(), profile.file_limit()},
                                    config::cache_folder() / "empty.git", withheld)) {
     snapshot::Index last = snapshot::parse_index(read_file(index_path_).value_or(""));
@@ -27,9 +29,10 @@ Shipment::Shipment(const fs::path& folder, const config::Profile& profile, const
     update_ = snapshot::plan_update(std::move(last), scan_);
 }
 
-snapshot::Layer Shipment::pack(const Sink& sink, const Events& events) const {
-    return snapshot::write_pack(scan_.folder, to_send(), sink,
-                                [&](std::uint64_t done) { events.progress("Sending", done, update_.bytes_to_send); });
+snapshot::Layer Shipment::pack(const Sink& sink, const Events& events, snapshot::Compression compression) const {
+    return snapshot::write_pack(
+        scan_.folder, to_send(), sink,
+        [&](std::uint64_t done) { events.progress("Sending", done, update_.bytes_to_send); }, compression);
 }
 
 void Shipment::load(remote::Request& request, const Events& events) {
@@ -38,17 +41,19 @@ void Shipment::load(remote::Request& request, const Events& events) {
     std::string bytes;
     packed_.reset();
     if (!is_streamed && !to_send().empty()) {
-        packed_ = pack(append_to(bytes), events);
+        packed_ = pack(append_to(bytes), events, snapshot::Compression::gzip);
         steps.push_back(packed_->pack);
     }
     request.inputs["snapshot"] = steps;
     request.inputs["pack_name"] = packed_ ? packed_->pack : "";
     request.inputs["pack_bytes"] = printf_escape(bytes);
-    request.inputs["has_pack"] = flag(is_streamed);
+    // zstd needs a quarter less of the wire. The login node turns it into gzip, since other nodes may lack it.
+    const bool with_zstd = cluster_has_zstd_ && update_.bytes_to_send > smallest_zstd_pack;
+    request.inputs["streamed_as"] = !is_streamed ? "" : with_zstd ? "zstd" : "gzip";
     request.payload = nullptr;
     if (is_streamed) {
-        request.payload = [this, &events](const Sink& sink) {
-            packed_ = pack(sink, events);
+        request.payload = [this, &events, with_zstd](const Sink& sink) {
+            packed_ = pack(sink, events, with_zstd ? snapshot::Compression::zstd : snapshot::Compression::gzip);
             sink(packed_->pack);
         };
     }

@@ -21,6 +21,7 @@ main() {
   for tool in sbatch squeue tar gzip sha256sum rsync; do type "$tool" &>/dev/null || fields "$tool"; done
   [[ -n $in_brief ]] && return 0
 
+  type zstd &>/dev/null && section zstd
   find_conda && section conda && printf %s "$conda"
   find_runtime "$in_runtime" && section runtime && printf %s "$runtime"
   type sinfo &>/dev/null || return 0

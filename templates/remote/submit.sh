@@ -1,14 +1,26 @@
 # shellcheck shell=bash
-# Stores a snapshot and queues its job. The payload, if in_has_pack, is a pack followed by its SHA-256.
+# Stores a snapshot and queues its job. The payload, if in_streamed_as is set, is a pack followed by its SHA-256.
 # Inputs: in_token, in_project, in_record, in_script, in_helpers, in_snapshot[], in_secrets[], in_unset[], in_folders[].
 
+# Passes on all of its input but the last 64 bytes, and writes to descriptor 5 their text and the SHA-256 of the rest.
+check_on_the_way() {
+  tee >(tail -c 64 | { read -r -N 64 sum; echo "${sum//[!0-9a-f]/}" >&5; } 2>/dev/null) | head -c -64 | tee >(sha256sum >&5)
+}
+
 receive_pack() {
-  local draft=$in_root/packs/.$in_token sum
+  local draft=$in_root/packs/.$in_token sums sum other
   trap 'rm -f -- "$in_root/packs/.$in_token"' EXIT
-  sum=$(set -o pipefail && tee -- "$draft" | head -c -64 | sha256sum) || cannot_write "$in_root/packs"
-  sum=${sum:0:64}
-  [[ $(tail -c 64 -- "$draft" 2>/dev/null) == "$sum" ]] 2>/dev/null || fail "the project arrived damaged" "Submit again."
-  truncate --size=-64 -- "$draft" && mv -f -- "$draft" "$in_root/packs/$sum.tar.gz" || cannot_write "$in_root/packs"
+  if [[ $in_streamed_as == zstd ]]; then
+    type zstd &>/dev/null || fail "the cluster no longer has zstd" "Run \`jsub init\`, and submit again."
+    sums=$({ set -o pipefail && check_on_the_way | zstd --decompress --quiet | gzip -1 >"$draft"; } 5>&1)
+  else
+    sums=$({ check_on_the_way >"$draft"; } 5>&1)
+  fi
+  # shellcheck disable=SC2181
+  (($? == 0)) || cannot_write "$in_root/packs"
+  read -r -d '' sum other <<<"${sums//-/}"
+  [[ $sum == "$other" ]] || fail "the project arrived damaged" "Submit again."
+  mv -f -- "$draft" "$in_root/packs/$sum.tar.gz" || cannot_write "$in_root/packs"
   trap - EXIT
   in_snapshot+=("$sum")
 }
@@ -55,7 +67,7 @@ main() {
   local run=$in_root/runs/$in_token prefix='' datasets=() run_folders=() id status
   need_slurm sbatch
   open_store
-  [[ -z $in_has_pack ]] || receive_pack
+  [[ -z $in_streamed_as ]] || receive_pack
   [[ -z $in_pack_name ]] || store_inline_pack
   report_missing_packs && return 0
   link_datasets || return 0

@@ -43,6 +43,18 @@ def test_only_changes_are_sent_in_one_call(lab):
     assert sorted(pack.stat().st_size < 1000 for pack in (lab.root / "packs").iterdir()) == [False, True]
 
 
+@pytest.mark.parametrize("zstd", ["true", "false"])
+def test_a_large_project_arrives_whole_or_not_at_all(lab, zstd):
+    lab.write({"large": os.urandom(5_000_000)})
+    lab.wrap("head", '$real "$@" | if [[ -e ~/flip ]]; then tr a b; else cat; fi')
+    lab.jsub("config", "set", "found.zstd", zstd)
+    lab.remote_write({"flip": ""})
+    assert "arrived damaged" in lab.refused("entrypoint: ls") and tree(lab.root / "packs") == set()
+    (lab.home / "flip").unlink()
+    sent(lab)
+    assert (lab.workdir / "large").read_bytes() == (lab.project / "large").read_bytes()
+
+
 def test_exactly_what_git_would_track_or_add(lab):
     lab.write({".gitignore": "/data\n*.log\n", "data/big": "", "src/pkg/data/small": "x", "empty": "", "a.log": "",
                "kept.log": "", "tool": "#!/bin/sh\n", "deleted": "", "run.sh": "mine", "configurations/a": "mine"})

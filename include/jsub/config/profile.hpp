@@ -45,6 +45,7 @@ struct Profile {
     std::string foreign_home;
     /// "true" if Slurm's commands work the same without a login shell, which makes queries faster.
     std::string plain_queries;
+    std::string has_zstd;
 
     [[nodiscard]] bool is_local() const { return local == "true"; }
 

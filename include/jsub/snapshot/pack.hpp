@@ -15,9 +15,11 @@ public:
     explicit UnsteadyFile(const std::string& path);
 };
 
-/// Streams the files to `sink` as a gzipped tar, which is named by its SHA-256. Files that have gone are left out.
+enum class Compression { gzip, zstd };
+
+/// Streams the files to `sink` as a compressed tar, which is named by its SHA-256. Files that have gone are left out.
 /// `on_progress` gets the number of the files' bytes read so far.
 Layer write_pack(const fs::path& folder, const std::vector<File>& files, const Sink& sink,
-                 const std::function<void(std::uint64_t)>& on_progress);
+                 const std::function<void(std::uint64_t)>& on_progress, Compression compression = Compression::gzip);
 
 }  // namespace jsub::snapshot

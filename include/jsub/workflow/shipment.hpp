@@ -35,8 +35,9 @@ public:
     void forget(const Strings& packs);
 
 private:
-    [[nodiscard]] snapshot::Layer pack(const Sink& sink, const Events& events) const;
+    [[nodiscard]] snapshot::Layer pack(const Sink& sink, const Events& events, snapshot::Compression compression) const;
 
+    bool cluster_has_zstd_;
     fs::path index_path_;
     snapshot::Scan scan_;
     snapshot::Update update_;
