@@ -22,8 +22,8 @@ void describe_commands(CLI::App& app, Context& context) {
     app.add_flag("-v,--verbose", context.verbose)->group("");
     // Unknown words get a better message than CLI11's.
     app.allow_extras()->require_subcommand(0, 1);
-    for (const auto add : {add_init, add_config, add_submit, add_ps, add_logs, add_wait, add_control, add_ls, add_cat,
-                           add_transfers, add_add, add_install, add_env}) {
+    for (const auto add : {add_init, add_config, add_submit, add_rerun, add_ps, add_logs, add_wait, add_diff,
+                           add_control, add_ls, add_cat, add_transfers, add_add, add_install, add_env, add_clean}) {
         add(app, context);
     }
 }

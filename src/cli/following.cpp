@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "jsub/cli/job_view.hpp"
+#include "jsub/util/display.hpp"
 
 namespace jsub::cli {
 namespace {
@@ -20,7 +21,7 @@ void LogPrinter::write(const workflow::Log& log, std::string_view bytes) {
     std::string labelled;
     if (labelled_) {
         const std::string label =
-            (to_stderr ? terminal_.err() : terminal_.out()).styled(Style::dim, log.task_id + " | ");
+            (to_stderr ? terminal_.err() : terminal_.out()).styled(Style::dim, printable(log.label) + " | ");
         for (const std::string_view line : records(bytes)) labelled.append(label).append(line) += '\n';
         bytes = labelled;
     }

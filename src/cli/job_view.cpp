@@ -5,6 +5,7 @@
 #include <map>
 
 #include "jsub/cli/table.hpp"
+#include "jsub/jobfile/sweep.hpp"
 #include "jsub/slurm/duration.hpp"
 #include "jsub/util/display.hpp"
 
@@ -23,7 +24,7 @@ Style state_style(const Task& task) {
 
 std::string state_detail(const Task& task) {
     if (!task.ended) return task.state == "PENDING" || task.nodes.empty() ? task.reason : task.nodes;
-    if (task.state != "FAILED") return "";
+    if (task.state != "FAILED") return task.started == 0 && contains(task.reason, "dependency") ? task.reason : "";
     if (!task.exit) return task.reason;
     if (task.exit->signal == 0) return fmt::format("exit {}", task.exit->code);
     return fmt::format("exit {}, signal {}", task.exit->code, task.exit->signal);
@@ -42,6 +43,8 @@ std::string array_detail(const Job& job) {
 }
 
 Json task_json(const Job& job, const Task& task, const std::string& id, const std::string& cluster) {
+    Json values = Json::object();
+    for (size_t i = 0; i < job.keys.size() && i < task.values.size(); ++i) values[job.keys[i]] = task.values[i];
     return {{"id", id},
             {"name", job.name},
             {"cluster", cluster},
@@ -57,7 +60,11 @@ Json task_json(const Job& job, const Task& task, const std::string& id, const st
             {"ended", moment_json(task.finished)},
             {"log", text_or_null(task.log)},
             {"workdir", text_or_null(job.workdir_of(task))},
-            {"project", text_or_null(job.project)}};
+            {"project", text_or_null(job.project)},
+            {"commit", text_or_null(job.origin.commit)},
+            {"dirty", job.origin.commit.empty() ? Json() : Json(job.origin.dirty)},
+            {"slurm_id", task.slurm_id},
+            {"values", values}};
 }
 
 bool is_folded(const Job& job, bool each_task) {
@@ -89,7 +96,10 @@ std::string jobs_table(const workflow::Status& status, bool each_task, const Str
             add_row(job, job.summary(), job.id, array_detail(job));
             continue;
         }
-        for (const Task& task : job.tasks) add_row(job, task, job.id_of(task), state_detail(task));
+        for (const Task& task : job.tasks) {
+            add_row(job, task, job.id_of(task), state_detail(task));
+            if (!task.values.empty()) rows.back()[1] = {jobfile::describe_cell(job.keys, task.values)};
+        }
     }
     using enum Column::Kind;
     return format_table({{"ID"},
@@ -107,8 +117,11 @@ Json jobs_json(const std::vector<Job>& jobs, bool each_task, const std::string& 
     for (const Job& job : jobs) {
         if (is_folded(job, each_task)) {
             list.push_back(task_json(job, job.summary(), job.id, cluster));
-            list.back().update(
-                {{"log", nullptr}, {"workdir", text_or_null(job.workdir)}, {"tasks", count_states(job)}});
+            list.back().update({{"log", nullptr},
+                                {"slurm_id", job.id},
+                                {"values", Json::object()},
+                                {"workdir", text_or_null(job.workdir)},
+                                {"tasks", count_states(job)}});
             continue;
         }
         for (const Task& task : job.tasks) list.push_back(task_json(job, task, job.id_of(task), cluster));

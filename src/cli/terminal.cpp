@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <iostream>
 
 #include "jsub/slurm/duration.hpp"
 #include "jsub/util/display.hpp"
@@ -75,6 +76,15 @@ void Terminal::print_aside(std::string_view bytes) {
 void Terminal::report(const Error& error) {
     note(err_.styled(Style::red, "jsub: ") + printable_lines(error.what()));
     if (!error.hint().empty()) note(printable_lines(error.hint()));
+}
+
+bool Terminal::confirm(const std::string& question) {
+    if (!err_.is_terminal() || isatty(STDIN_FILENO) == 0) return false;
+    print_aside(question + " [y/N] ");
+    std::string answer;
+    std::getline(std::cin, answer);
+    throw_if_interrupted();
+    return is_among(to_lower(trim(answer)), Strings{"y", "yes"});
 }
 
 void Terminal::progress(std::string_view label, std::uint64_t done, std::uint64_t total) {

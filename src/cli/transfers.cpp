@@ -1,15 +1,15 @@
-#include <fmt/format.h>
-
-#include "jsub/cli/command.hpp"
-#include "jsub/util/display.hpp"
-#include "jsub/workflow/transfer.hpp"
+#include "jsub/cli/launching.hpp"
+#include "jsub/workflow/results.hpp"
+#include "jsub/workflow/status.hpp"
 
 namespace jsub::cli {
 namespace {
 
 struct TransferOptions {
     std::string source;
-    std::string destination = ".";
+    std::optional<std::string> destination;
+    std::string job;
+    Strings patterns;
     bool mirror = false;
     bool recursive = false;
 };
@@ -21,27 +21,35 @@ int report_transfer(Context& context, const workflow::Transfer& transfer, std::s
                                      {"files", transfer.files},
                                      {"bytes", transfer.bytes},
                                      {"deleted", transfer.deleted}});
-        return 0;
+    } else {
+        context.terminal.print_line(describe_transfer(transfer, verb));
     }
-    const std::string place = printable(transfer.destination);
-    if (transfer.files > 0)
-        context.terminal.print_line(fmt::format("{} {} ({}) to {}", verb, count_of(transfer.files, "file"),
-                                                format_size(transfer.bytes), place));
-    if (transfer.deleted > 0)
-        context.terminal.print_line(fmt::format("Deleted {} from {}", count_of(transfer.deleted, "file"), place));
-    if (transfer.files + transfer.deleted == 0) context.terminal.print_line(place + " is up to date.");
     return 0;
 }
 
 int run_upload(Context& context, const TransferOptions& options) {
     workflow::Cluster cluster = context.open_cluster();
-    return report_transfer(context, workflow::upload(cluster, options.source, options.destination, options.mirror),
+    return report_transfer(context,
+                           workflow::upload(cluster, options.source, options.destination.value_or("."), options.mirror),
                            "Uploaded");
 }
 
 int run_download(Context& context, const TransferOptions& options) {
+    const bool by_job = !options.job.empty();
+    if (by_job ? options.destination.has_value() : options.source.empty() || !options.patterns.empty()) {
+        throw Error(Fault::usage, "download takes a path on the cluster, or a job",
+                    "Run `jsub download SRC [DST]`, or `jsub download -j ID [--include PATTERN] [DST]`.");
+    }
+    if (by_job) workflow::check_ids({options.job});
     workflow::Cluster cluster = context.open_cluster();
-    return report_transfer(context, workflow::download(cluster, options.source, options.destination, options.recursive),
+    if (!by_job)
+        return report_transfer(
+            context, workflow::download(cluster, options.source, options.destination.value_or("."), options.recursive),
+            "Downloaded");
+
+    std::vector<workflow::Job> jobs = workflow::find_jobs(cluster, {options.job}).jobs;
+    for (size_t i = 1; i < jobs.size(); ++i) jobs.front().tasks.push_back(jobs[i].tasks.front());
+    return report_transfer(context, workflow::download_results(cluster, jobs.front(), options.source, options.patterns),
                            "Downloaded");
 }
 
@@ -63,12 +71,17 @@ void add_transfers(CLI::App& app, Context& context) {
     auto [download, down] = add_command(app, context,
                                         {"download",
                                          "Files",
-                                         "Copy a file or folder from the cluster",
-                                         {"jsub download slurm_log/hello.out", "jsub download -r checkpoints backup"}},
+                                         "Copy files, or a job's results, from the cluster",
+                                         {"jsub download slurm_log/hello.out", "jsub download -r checkpoints backup",
+                                          "jsub download -j 812 --include '*.json' results"}},
                                         run_download);
-    download.add_option("SRC", down.source, "In your user folder, unless it starts with / or ~")->required();
+    download.add_option("SRC", down.source, "In your user folder, unless it starts with / or ~");
     download.add_option("DST", down.destination, "The folder to put it in, or a file's new name");
     download.add_flag("-r,--recursive", down.recursive, "Copy a folder");
+    download.add_option("-j,--job", down.job, "In place of SRC: what this job made or changed")->type_name("ID");
+    download.add_option("--include", down.patterns, "With -j: only files that match")
+        ->type_name("PATTERN")
+        ->allow_extra_args(false);
 }
 
 }  // namespace jsub::cli

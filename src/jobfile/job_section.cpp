@@ -92,6 +92,44 @@ Launcher read_launcher(Document& document, const YAML::Node& node) {
             "Write `srun` (once per task), `node` (once per node, for torchrun) or `none` (once, for mpirun)."));
 }
 
+std::uint32_t read_count(Document& document, const YAML::Node& node, std::string_view what) {
+    const auto count = parse_number<std::uint32_t>(document.text(node));
+    if (!count || *count == 0)
+        document.fail(node, fmt::format("'{}' is not a number of {}", node.Scalar(), what),
+                      "Give a whole number, at least 1.");
+    return count.value_or(0);
+}
+
+std::optional<Resume> read_resume(Document& document, const YAML::Node& node) {
+    Resume resume;
+    if (bool is_on = false; YAML::convert<bool>::decode(node, is_on))
+        return is_on ? std::optional(resume) : std::nullopt;
+    if (node.IsScalar()) return Resume{read_count(document, node, "times")};
+    const auto read_signal = [&](const YAML::Node& value) {
+        const std::string name = to_upper(document.text(value));
+        resume.signal = name.starts_with("SIG") ? name.substr(3) : name;
+        if (!is_among(resume.signal, Strings{"USR1", "USR2", "TERM", "INT", "HUP", "XCPU"})) {
+            document.fail(value, fmt::format("resume cannot use the signal '{}'", name),
+                          "Use USR1, USR2, TERM, INT, HUP or XCPU.");
+        }
+    };
+    document.read_keys(
+        node, "`resume`",
+        {{"times", [&](const YAML::Node& value) { resume.times = read_count(document, value, "times"); }},
+         {"grace", [&](const YAML::Node& value) { resume.grace = read_count(document, value, "seconds"); }},
+         {"signal", read_signal}});
+    return resume;
+}
+
+bool read_is_shared(Document& document, const YAML::Node& node) {
+    const std::string value = to_lower(document.text(node));
+    if (value != "shared" && value != "private") {
+        document.fail(node, "`workdir` is `private` or `shared`",
+                      "To start in another folder, set `chdir` under `general:`.");
+    }
+    return value == "shared";
+}
+
 }  // namespace
 
 void read_job(Document& document, const YAML::Node& node, JobSpec& spec) {
@@ -104,6 +142,8 @@ void read_job(Document& document, const YAML::Node& node, JobSpec& spec) {
             {"env", [&](const YAML::Node& value) { spec.variables = read_variables(document, value); }},
             {"setup", [&](const YAML::Node& value) { spec.setup = read_commands(document, value); }},
             {"launcher", [&](const YAML::Node& value) { spec.launcher = read_launcher(document, value); }},
+            {"resume", [&](const YAML::Node& value) { spec.resume = read_resume(document, value); }},
+            {"workdir", [&](const YAML::Node& value) { spec.shares_workdir = read_is_shared(document, value); }},
             {"log", [&](const YAML::Node& value) { spec.log = document.text(value); }},
         },
         where_key_belongs);

@@ -11,8 +11,8 @@ namespace jsub::jobfile {
 
 std::string where_key_belongs(const std::string& key) {
     static const std::map<std::string, Strings> keys_by_place = {
-        {"at the top level, with no indentation", {"entrypoint", "environment", "job", "datasets"}},
-        {"under `job:`", {"name", "general", "module", "env", "setup", "launcher"}},
+        {"at the top level, with no indentation", {"entrypoint", "environment", "job", "datasets", "sweep"}},
+        {"under `job:`", {"name", "general", "module", "env", "setup", "launcher", "resume", "workdir"}},
         {"under `environment:`", {"channels", "dependencies", "file", "venv", "container", "binds", "flags"}},
         {"in the list under `dependencies:`", {"pip"}}};
     for (const auto& [place, keys] : keys_by_place) {
@@ -41,6 +41,7 @@ JobSpec parse_job_file(const std::string& text, const std::string& file_name) {
             {"entrypoint", [&](const YAML::Node& node) { spec.entrypoint = read_commands(document, node); }},
             {"environment", [&](const YAML::Node& node) { spec.environment = read_environment(document, node); }},
             {"job", [&](const YAML::Node& node) { read_job(document, node, spec); }},
+            {"sweep", [&](const YAML::Node& node) { spec.sweep = read_sweep(document, node); }},
             {"datasets", [&](const YAML::Node& node) { spec.datasets = read_datasets(document, node); }},
         },
         where_key_belongs);

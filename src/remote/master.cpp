@@ -103,8 +103,12 @@ void Master::log_in() const {
     // ssh gives up after the fourth silent interval, a little before a call would.
     const auto keepalive = std::max<std::int64_t>(target_.timeout.count() / 5, 1);
     const bool can_ask = has_terminal();
-    Strings options = {"ControlMaster=yes",      "ControlPersist=4h", fmt::format("ServerAliveInterval={}", keepalive),
-                       "ServerAliveCountMax=3",  "ConnectTimeout=20", "RemoteCommand=none",
+    Strings options = {"ControlMaster=yes",
+                       "ControlPersist=4h",
+                       fmt::format("ServerAliveInterval={}", keepalive),
+                       "ServerAliveCountMax=3",
+                       fmt::format("ConnectTimeout={}", target_.timeout.count() / 2),
+                       "RemoteCommand=none",
                        "ClearAllForwardings=yes"};
     if (!can_ask && !environment_variable("SSH_ASKPASS")) options.emplace_back("BatchMode=yes");
     Command command = ssh_command(options, target_, {"-f", "-N", "-T", "-S", socket_});
@@ -114,11 +118,11 @@ void Master::log_in() const {
     const Sink collect = [&](std::string_view text) {
         messages += text;
         // A second factor's instructions come this way. So do failures, which get a shorter report.
-        const bool has_failed =
-            contains(messages, "@@@@") || contains(messages, "ssh: ") || contains(messages, "Permission denied (");
+        const bool has_failed = std::ranges::any_of(Strings{"@@@@", "ssh: ", "Permission denied (", "kex_exchange"},
+                                                    [&](const std::string& sign) { return contains(messages, sign); });
         if (can_ask && !has_failed) on_login_text_(text);
     };
-    if (Process(command).finish(collect, collect) != 0) throw login_error(target_, messages, can_ask);
+    if (Process(command).finish(collect, collect) != 0) fail_login(target_, messages, can_ask);
 }
 
 Fd Master::take_slot(bool for_long) const {

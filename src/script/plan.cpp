@@ -5,6 +5,7 @@
 #include <map>
 
 #include "jsub/jobfile/commands.hpp"
+#include "jsub/script/arrays.hpp"
 #include "jsub/script/launcher.hpp"
 #include "jsub/slurm/log_pattern.hpp"
 #include "jsub/util/display.hpp"
@@ -79,12 +80,14 @@ LogPlan plan_log(const std::string& given, const JobPlan& plan, const config::Pr
                     "Slurm creates no such folder. Put the % part in the file's name, as in logs/%j.out.");
     }
     const std::string letters = slurm::pattern_letters(pattern);
-    const bool own_to_job = contains(letters, "A") || pattern.starts_with(values.at("JSUB_WORKDIR") + '/');
+    // The parts of a large sweep share a work folder, and their indexes repeat.
+    const bool own_to_job =
+        contains(letters, "A") || (plan.allocations == 0 && pattern.starts_with(values.at("JSUB_WORKDIR") + '/'));
     if (contains(to_lower(letters), "j") || (own_to_job && (!is_array || contains(letters, "a")))) return {pattern};
-    return {pattern + (is_array ? ".%A_%a" : ".%j"), true};
+    return {pattern + (is_array ? ".%A_%a" : ".%j"), plan.spec.pack == 1};
 }
 
-slurm::Options merge_options(const jobfile::JobSpec& spec, const Overrides& overrides, const config::Profile& profile,
+slurm::Options merge_options(const jobfile::JobSpec& spec, const config::Profile& profile,
                              const std::string& default_name) {
     slurm::Options options;
     options.set({"job-name", default_name});
@@ -99,7 +102,6 @@ slurm::Options merge_options(const jobfile::JobSpec& spec, const Overrides& over
     if (!spec.name.empty()) options.set({"job-name", spec.name});
     if (!spec.log.empty()) options.set({"output", spec.log});
     options.set_all(spec.options);
-    options.set_all(overrides.options);
     if (!options.has("job-name")) options.set({"job-name", default_name});
     return options;
 }
@@ -116,12 +118,25 @@ void plan_logs(JobPlan& plan, const config::Profile& profile) {
 
 }  // namespace
 
-JobPlan plan_job(jobfile::JobSpec spec, const Overrides& overrides, const config::Profile& profile,
-                 const std::string& default_name, const std::string& token) {
+jobfile::JobSpec apply_overrides(jobfile::JobSpec spec, const Overrides& overrides) {
+    spec.options.insert(spec.options.end(), overrides.options.begin(), overrides.options.end());
+    spec.entrypoint.back() = jobfile::append_arguments(spec.entrypoint.back(), overrides.arguments);
+    for (const std::string& axis : overrides.sweeps) jobfile::add_axis(spec.sweep, axis);
+    if (overrides.pack > 0) spec.pack = overrides.pack;
+    if (overrides.max_parallel > 0) spec.max_parallel = overrides.max_parallel;
+    return spec;
+}
+
+JobPlan plan_job(jobfile::JobSpec spec, const config::Profile& profile, const std::string& default_name,
+                 const std::string& token) {
     JobPlan plan;
-    plan.options = merge_options(spec, overrides, profile, printable(default_name));
+    plan.options = merge_options(spec, profile, printable(default_name));
     plan.spec = std::move(spec);
-    plan.spec.entrypoint.back() = jobfile::append_arguments(plan.spec.entrypoint.back(), overrides.arguments);
+    plan_array(plan);
+    plan_resume(plan);
+    // Otherwise a job whose predecessor has failed would wait for ever.
+    if (plan.options.has("dependency") && !plan.options.has("kill-on-invalid-dep"))
+        plan.options.set({"kill-on-invalid-dep", "yes"});
     plan.name = plan.options.value("job-name").value_or("");
     plan.work_folder = profile.run_folder(token) + "/work";
     plan.start_folder = plan.options.value("chdir").value_or("");

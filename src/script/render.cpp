@@ -77,6 +77,10 @@ std::string container_arguments(const JobPlan& plan, const config::Profile& prof
     Strings arguments = {shell_quote(profile.runtime_path())};
     if (requests_gpus(plan.options) && !is_among("--nv", environment.flags) && !is_among("--rocm", environment.flags))
         arguments.emplace_back("--nv");
+    for (const jobfile::Variable& variable : plan.spec.variables) {
+        if (variable.name == after_variable && variable.value)
+            arguments.push_back("--bind " + shell_quote(*variable.value));
+    }
     for (const std::string& bind : environment.binds) arguments.push_back("--bind " + quote_value(bind));
     for (const std::string& flag : environment.flags) arguments.push_back(quote_value(flag));
     return join(arguments, " ");
@@ -84,7 +88,7 @@ std::string container_arguments(const JobPlan& plan, const config::Profile& prof
 
 // A value such as `$PATH:/x` must be worked out again from the image's own variables.
 std::string container_variables(const jobfile::JobSpec& spec) {
-    Strings kept;
+    Strings kept = spec.sweep.keys;
     for (const jobfile::Variable& variable : spec.variables) {
         const bool refers = variable.value && variable.expands && contains(*variable.value, "$");
         kept.push_back(refers ? assignments({variable}).front() : variable.name);
@@ -128,6 +132,15 @@ std::string render_script(const JobPlan& plan, const config::Profile& profile) {
     data.set("setup", list_of(spec.setup));
     data.set("start_folder", unless_empty(plan.start_folder.empty() ? "" : quote_value(plan.start_folder)));
     data.set("entrypoint", list_of(spec.entrypoint));
+    data.set("shared", Data(spec.shares_workdir));
+    data.set("sweep", unless_empty(join(spec.sweep.keys, ", ")));
+    data.set("pack", unless_empty(spec.pack > 1 ? std::to_string(spec.pack) : ""));
+    data.set("cells", std::to_string(spec.sweep.cells.size()));
+    if (spec.resume) {
+        data.set("signal", spec.resume->signal);
+        data.set("times", std::to_string(spec.resume->times));
+        data.set("grace", std::to_string(spec.resume->grace));
+    }
     data.set("launcher", launcher);
     data.set(launcher, Data(true));
     data.set("cpus_per_task", unless_empty(plan.options.value("cpus-per-task").value_or("")));
@@ -139,6 +152,8 @@ std::string render_script(const JobPlan& plan, const config::Profile& profile) {
 
 std::string runtime_helpers(const JobPlan& plan) {
     Strings names = {"job/supervise.sh", "job/unpack.sh", "job/environment.sh", "job/items.sh", "job/launch.sh"};
+    if (plan.allocations > 0) names.emplace_back("job/sweep.sh");
+    if (plan.spec.resume) names.insert(names.end(), {"remote/enclosing_job.sh", "job/resume.sh"});
     if (!plan.spec.datasets.empty()) names.emplace_back("job/datasets.sh");
     if (!plan.spec.environment.container.empty()) names.insert(names.end(), {"remote/runtime.sh", "job/container.sh"});
     if (!plan.spec.environment.project_installs.empty()) names.emplace_back("remote/install_project.sh");

@@ -78,7 +78,7 @@ private:
 
         while (const dirent* entry = readdir(folder.get())) {
             const std::string_view name = entry->d_name;
-            if (name == "." || name == ".." || name == ".git") continue;
+            if (name == "." || name == ".." || name == ".git" || name == ".jsub-partial") continue;
             std::string path = prefix + entry->d_name;
             struct stat status {};
             if (fstatat(dirfd(folder.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) {

@@ -88,16 +88,23 @@ void convert_to_tar_gz(const fs::path& from, const fs::path& to) {
     check_archive(writer, archive_write_close(writer.get()), to);
 }
 
-std::optional<std::string> read_archive_member(const fs::path& file, std::string_view member) {
+void for_each_member(const fs::path& file, const MemberVisitor& visit) {
     ArchiveReader reader(file);
     while (archive_entry* entry = reader.next()) {
         const char* name = archive_entry_pathname(entry);
-        if (name == nullptr || fs::path(name).lexically_normal() != member) continue;
-        std::string bytes;
-        reader.read(append_to(bytes));
-        return bytes;
+        const char* target = archive_entry_symlink(entry);
+        if (name == nullptr) continue;
+        visit(name, archive_entry_mode(entry),
+              [&](const Sink& sink) { target != nullptr ? sink(target) : reader.read(sink); });
     }
-    return std::nullopt;
+}
+
+std::optional<std::string> read_archive_member(const fs::path& file, std::string_view member) {
+    std::optional<std::string> bytes;
+    for_each_member(file, [&](const std::string& name, std::uint64_t, const auto& read) {
+        if (fs::path(name).lexically_normal() == member) read(append_to(bytes.emplace()));
+    });
+    return bytes;
 }
 
 }  // namespace jsub

@@ -39,6 +39,17 @@ Fd::~Fd() {
     if (number_ >= 0) close(number_);
 }
 
+TemporaryFolder::TemporaryFolder() {
+    std::string name = fs::canonical(fs::temp_directory_path()) / "jsub-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) throw_errno("cannot create " + name);
+    path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+}
+
 void read_all(int fd, const std::string& name, const Sink& sink) {
     std::array<char, 1 << 16> buffer;
     while (const ssize_t count = read(fd, buffer.data(), buffer.size())) {

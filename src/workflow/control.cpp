@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 namespace jsub::workflow {
 namespace {
@@ -13,18 +14,31 @@ bool fits(Action action, const Task& task) {
 }
 
 // The job as Slurm must be told it. scontrol fails if an id covers a task that the action does not fit.
-std::string slurm_id(Action action, const Job& job) {
+Strings slurm_ids(Action action, const Job& job) {
     // The parts of a heterogeneous job go together.
-    if (contains(job.id, "+")) return job.id.substr(0, job.id.find('+'));
-    Strings indexes;
+    if (contains(job.id, "+")) return {job.id.substr(0, job.id.find('+'))};
+    std::map<std::string, std::set<slurm::TaskIndex>> chosen;
+    std::set<std::string> partly;
     for (const Task& task : job.tasks) {
-        if (task.index && fits(action, task)) indexes.push_back(std::to_string(*task.index));
+        const slurm::JobId id = slurm::parse_job_id(task.slurm_id).value_or(slurm::JobId{job.id});
+        if (fits(action, task)) chosen[id.job].insert(id.tasks.begin(), id.tasks.end());
+        if (job.id != job.base_id() || (!fits(action, task) && action != Action::cancel)) partly.insert(id.job);
     }
-    const bool is_part = action != Action::cancel && !indexes.empty() && indexes.size() < job.tasks.size();
-    return is_part ? fmt::format("{}_[{}]", job.id, join(indexes, ",")) : job.id;
+    Strings ids;
+    for (const auto& [number, indexes] : chosen) {
+        const std::string list = fmt::to_string(fmt::join(indexes, ","));
+        ids.push_back(!partly.contains(number) || indexes.empty()
+                          ? number
+                          : number + '_' + (indexes.size() == 1 ? list : '[' + list + ']'));
+    }
+    return ids;
 }
 
 void check_fits(Action action, const Job& job) {
+    if (job.is_packed && job.id != job.base_id()) {
+        throw Error(Fault::failed, fmt::format("cell {} shares its allocation with others", job.id),
+                    fmt::format("Run `jsub {} {}` for the whole sweep.", verb_of(action), job.base_id()));
+    }
     if (std::ranges::any_of(job.tasks, [&](const Task& task) { return fits(action, task); })) return;
     const std::string state = job.summary().state;
     if (action == Action::hold || action == Action::release) {
@@ -48,6 +62,10 @@ std::string verb_of(Action action) {
     return verbs.at(action);
 }
 
+Strings live_slurm_ids(const Job& job) {
+    return job.ended() ? Strings{} : slurm_ids(Action::cancel, job);
+}
+
 Strings control_jobs(Cluster& cluster, Action action, const std::vector<Job>& jobs) {
     struct Batch {
         Strings ids;
@@ -59,7 +77,9 @@ Strings control_jobs(Cluster& cluster, Action action, const std::vector<Job>& jo
         check_fits(action, job);
         if (action == Action::cancel && job.ended()) continue;
         Batch& batch = batches[job.slurm_cluster];
-        if (const std::string id = slurm_id(action, job); !is_among(id, batch.ids)) batch.ids.push_back(id);
+        for (const std::string& id : slurm_ids(action, job)) {
+            if (!is_among(id, batch.ids)) batch.ids.push_back(id);
+        }
         acted_on.push_back(job.id);
         if (action == Action::hold || action == Action::release || job.token.empty()) continue;
 

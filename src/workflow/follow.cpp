@@ -4,16 +4,21 @@
 
 #include <set>
 
+#include "jsub/jobfile/sweep.hpp"
+
 namespace jsub::workflow {
 namespace {
 
 using std::chrono::milliseconds;
 using std::chrono::seconds;
 
+// Up to here, a log is watched for even before its task is known to have started.
+constexpr size_t few_tasks = 64;
 constexpr seconds shortest_poll{5};
 constexpr seconds longest_poll{30};
 // How long a shared disk or sacct may take to show how a job ended.
 constexpr seconds lag_allowed{4};
+constexpr auto longest_retry = std::chrono::minutes(5);
 constexpr auto outage_allowed = std::chrono::hours(12);
 
 // Remembers how much of each log has been passed on.
@@ -71,7 +76,7 @@ public:
                 if (step()) return std::move(status_.jobs);
                 refresh();
             } catch (const Error& error) {
-                if (error.fault() != Fault::unreachable) throw;
+                if (!remote::is_outage(error)) throw;
                 sit_out(error);
             }
         }
@@ -134,7 +139,7 @@ private:
         }
         const auto outage = Clock::now() - *lost_at_;
         if (outage > outage_allowed) throw error;
-        pause_for(std::clamp<Clock::duration>(outage / 2, milliseconds(200), longest_poll));
+        pause_for(std::clamp<Clock::duration>(outage / 4, milliseconds(200), longest_retry));
     }
 
     static constexpr milliseconds first_ending_pause{50};
@@ -162,8 +167,10 @@ std::vector<Log> logs_of(const std::vector<Job>& jobs) {
                         "`jsub cat PATH` prints any file on the cluster.");
         }
         for (const Task& task : job.tasks) {
-            logs.push_back({job.id_of(task), task.log});
-            if (!task.error_log.empty()) logs.push_back({job.id_of(task), task.error_log, true});
+            if (job.tasks.size() > few_tasks && task.started == 0 && task.restarts == 0) continue;
+            const std::string label(trim(job.id_of(task) + ' ' + jobfile::describe_cell(job.keys, task.values)));
+            logs.push_back({label, task.log});
+            if (!task.error_log.empty()) logs.push_back({label, task.error_log, true});
         }
     }
     return logs;

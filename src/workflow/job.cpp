@@ -7,6 +7,7 @@ namespace {
 
 constexpr int killed_status = 128 + 9;
 constexpr int highest_signal = 64;
+constexpr int handover_seconds = 5;
 
 // A shell reports death by a signal as 128 plus its number.
 slurm::Exit exit_of_status(int status) {
@@ -48,9 +49,18 @@ Task from_record(const TaskRecord& record, std::string state) {
 }
 
 Task judge_state(const Evidence& evidence) {
-    if (evidence.queued != nullptr) return from_report(*evidence.queued);
-
     const TaskRecord record = evidence.record.value_or(TaskRecord{});
+    if (evidence.queued != nullptr) {
+        const bool knows_better = evidence.shares_allocation && record.status && is_sure(record) &&
+                                  record.restarts >= evidence.queued->restarts;
+        return knows_better ? from_record(record, record.state) : from_report(*evidence.queued);
+    }
+    // A job may have queued the one that follows it just after squeue was asked.
+    if (record.state == "REQUEUED" && evidence.now - record.written < handover_seconds) {
+        Task task;
+        task.state = "PENDING";
+        return task;
+    }
     const bool is_outdated = evidence.cancelled_at > record.restarts || evidence.requeued_at >= record.restarts;
     if (is_sure(record) && !is_outdated) return from_record(record, record.state);
     if (!evidence.queue_answered) {
@@ -88,11 +98,15 @@ Task judge_task(const Evidence& evidence) {
 }
 
 std::string Job::workdir_of(const Task& task) const {
-    return task.index && !workdir.empty() ? workdir + '/' + std::to_string(*task.index) : workdir;
+    return task.index && !workdir.empty() && !shares_workdir ? workdir + '/' + std::to_string(*task.index) : workdir;
 }
 
 bool Job::ended() const {
     return std::ranges::all_of(tasks, &Task::ended);
+}
+
+std::int64_t Job::last_active() const {
+    return std::max(submitted, std::ranges::max_element(tasks, {}, &Task::finished)->finished);
 }
 
 const Task& Job::summary() const {

@@ -34,15 +34,17 @@ void report_pending_submits(Cluster& cluster) {
     std::error_code none;
     for (const auto& entry : fs::directory_iterator(cache_folder_of(cluster.profile()) / "pending", none)) {
         const std::string project = read_file(entry.path()).value_or("");
-        if (project.empty()) continue;
+        const bool is_fresh = fs::file_time_type::clock::now() - entry.last_write_time(none) < std::chrono::minutes(1);
+        if (project.empty() && is_fresh) continue;
         const Fd held = try_lock(entry.path());
         if (!held) continue;
         // Its submit may have settled it just before the lock was taken.
-        if (read_file(entry.path()) == project) {
+        if (!project.empty() && read_file(entry.path()) == project) {
             const auto id = look_up_submit(cluster, entry.path().filename(), project);
-            cluster.events().note(
-                fmt::format("An earlier submit from {} broke off; {}.", printable(project),
-                            id ? fmt::format("it did queue job {}", split(*id, ';').front()) : "it queued no job"));
+            cluster.events().note(fmt::format(
+                "An earlier submit from {} broke off; {}.", printable(project),
+                id ? fmt::format("it did queue job {0}, which `jsub cancel {0}` stops", split(*id, ';').front())
+                   : "it queued no job"));
         }
         fs::remove(entry.path());
     }

@@ -16,6 +16,9 @@ namespace {
 const std::string cluster_variable = "JSUB_RSYNC_CLUSTER";
 const std::string path_variable = "JSUB_RSYNC_PATH";
 
+// rsync takes a file of the same size and second for unchanged. Up to here, comparing the bytes is cheap.
+constexpr std::uint64_t largest_compared_transfer = 256 << 20;
+
 constexpr int cannot_write_file = 11;
 constexpr int some_files_vanished = 24;
 
@@ -26,6 +29,7 @@ Command rsync_command(const RsyncJob& job, const config::Profile& profile) {
         {"rsync", "--perms", "--times", "--partial-dir=.jsub-partial", "--progress", "--rsh", transport},
         {{cluster_variable, profile.name}, {path_variable, job.remote}, {"RSYNC_PROTECT_ARGS", "0"}, {"LC_ALL", "C"}}};
     command.words.insert(command.words.end(), job.options.begin(), job.options.end());
+    if (job.total_bytes > 0 && job.total_bytes <= largest_compared_transfer) command.words.emplace_back("--checksum");
     // rsync checks that what arrives is what it asked for, and `*` fits any one name.
     const std::string stand_in = job.remote.ends_with('/') ? "cluster:./"
                                  : job.is_upload           ? "cluster:file"

@@ -8,10 +8,11 @@
 
 namespace jsub::workflow {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, name, project, submitted, log, error_log, array)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, name, project, submitted, log, error_log, array, cells, pack,
+                                                shares_workdir, dependency, commit, dirty)
 
 std::vector<std::optional<slurm::TaskIndex>> RunRecord::indexes() const {
-    const auto tasks = slurm::parse_task_ranges(array);
+    const auto tasks = slurm::parse_task_ranges(cells > 0 ? "0-" + std::to_string(cells - 1) : array);
     if (!tasks) return {std::nullopt};
     return {tasks->begin(), tasks->end()};
 }
@@ -40,7 +41,7 @@ TaskRecord parse_task_record(std::string_view text) {
     return {.state = values["state"],
             .status = parse_number<int>(values["status"]),
             .restarts = parse_number<int>(values["restarts"]).value_or(0),
-            .raw_id = values["id"],
+            .slurm_id = values["id"],
             .nodes = values["nodes"],
             .partition = values["partition"],
             .started = parse_number(values["started"]).value_or(0),

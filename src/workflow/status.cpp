@@ -7,6 +7,7 @@
 
 #include "jsub/slurm/log_pattern.hpp"
 #include "jsub/util/display.hpp"
+#include "jsub/workflow/pending.hpp"
 #include "jsub/workflow/project.hpp"
 
 namespace jsub::workflow {
@@ -17,16 +18,33 @@ constexpr std::int64_t recent_seconds = std::int64_t{24} * 60 * 60;
 using Index = std::optional<slurm::TaskIndex>;
 using RunFiles = std::map<std::string_view, std::string_view>;
 
-// What one of Slurm's tools says of one job, by task.
+// What one of Slurm's tools says of one job, or of all the jobs of one run.
 struct Listing {
     std::string slurm_cluster;
-    std::map<Index, const slurm::Report*> tasks;
+    std::map<std::pair<std::string, Index>, const slurm::Report*> tasks;
 
-    [[nodiscard]] const slurm::Report* find(Index index) const {
-        return tasks.contains(index) ? tasks.at(index) : nullptr;
+    // sacct names an array that never started by its number alone.
+    [[nodiscard]] const slurm::Report* find(const std::string& job, Index index) const {
+        auto found = tasks.find({job, index});
+        if (found == tasks.end()) found = tasks.find({job, std::nullopt});
+        return found != tasks.end() ? found->second : nullptr;
     }
     [[nodiscard]] const slurm::Report& any() const { return *tasks.begin()->second; }
 };
+
+std::string_view file_of(const RunFiles& files, const std::string& name) {
+    const auto found = files.find(name);
+    return found != files.end() ? found->second : std::string_view();
+}
+
+// The job and array task that a cell was queued as. `parts` has the size of a large sweep's parts, and their ids.
+std::pair<std::string, Index> place_of(const Job& job, const RunRecord& record, const Strings& parts, Index cell) {
+    if (!cell) return {job.id, cell};
+    const slurm::TaskIndex allocation = *cell / std::max<slurm::TaskIndex>(record.pack, 1);
+    const slurm::TaskIndex size = parts.empty() ? 0 : parse_number<slurm::TaskIndex>(parts.front()).value_or(0);
+    if (size == 0 || allocation / size + 1 >= parts.size()) return {job.id, allocation};
+    return {parts[allocation / size + 1], allocation % size};
+}
 
 // Joins the sections of a status reply into jobs.
 class StatusReader {
@@ -79,8 +97,8 @@ private:
             const std::string token = report.folder.substr(report.folder.rfind('/') + 1);
             Listing& listing = listings[runs_.contains(token) ? token : report.id.job];
             listing.slurm_cluster = cluster;
-            if (report.id.tasks.empty()) listing.tasks[std::nullopt] = &report;
-            for (const slurm::TaskIndex index : report.id.tasks) listing.tasks[index] = &report;
+            if (report.id.tasks.empty()) listing.tasks[{report.id.job, std::nullopt}] = &report;
+            for (const slurm::TaskIndex index : report.id.tasks) listing.tasks[{report.id.job, index}] = &report;
         }
     }
 
@@ -90,24 +108,62 @@ private:
         job.name = listing.any().name;
         job.slurm_cluster = listing.slurm_cluster;
         job.submitted = listing.any().submitted;
-        for (const auto& [index, report] : listing.tasks) {
+        for (const auto& [place, report] : listing.tasks) {
             job.tasks.push_back(judge_task(is_queued ? Evidence{.queued = report} : Evidence{.accounted = report}));
-            job.tasks.back().index = index;
+            job.tasks.back().index = place.second;
+            job.tasks.back().slurm_id = slurm::task_id(place.first, place.second);
         }
     }
 
-    void add_run(const std::string& token, const RunFiles& files) {
-        const auto file = [&](const std::string& name) {
-            return files.contains(name) ? files.at(name) : std::string_view();
+    const Listing& listing_of(const std::map<std::string, Listing>& listings, const std::string& token) const {
+        return listings.contains(token) ? listings.at(token) : nothing_;
+    }
+
+    Task read_task(const Job& job, const RunRecord& record, const RunFiles& files, const Strings& parts,
+                   Index cell) const {
+        const std::string suffix = cell ? fmt::format(".{}", *cell) : "";
+        const auto mark = [&](const std::string& name) {
+            return std::max(parse_number<int>(file_of(files, name)), parse_number<int>(file_of(files, name + suffix)));
         };
-        const auto record = parse_record(file("record"));
-        const auto id = split(file("id"), ';');
-        const Listing none;
-        const Listing& queued = queued_.contains(token) ? queued_.at(token) : none;
-        const Listing& accounted = accounted_.contains(token) ? accounted_.at(token) : none;
+        Evidence evidence{.queue_answered = !is_among(job.slurm_cluster, silent_clusters_),
+                          .cancelled_at = mark("cancel"),
+                          .requeued_at = mark("requeue"),
+                          .shares_allocation = job.is_packed,
+                          .now = status_.now};
+        auto [number, index] = place_of(job, record, parts, cell);
+        if (files.contains("task" + suffix)) evidence.record = parse_task_record(file_of(files, "task" + suffix));
+        // A job that could not requeue itself has named the one that follows it.
+        if (const auto id = slurm::parse_job_id(evidence.record ? evidence.record->slurm_id : "")) number = id->job;
+        evidence.queued = listing_of(queued_, job.token).find(number, index);
+        evidence.accounted = listing_of(accounted_, job.token).find(number, index);
+
+        Task task = judge_task(evidence);
+        task.index = cell;
+        task.slurm_id = slurm::task_id(number, index);
+        if (task.state == "CANCELLED" && task.started == 0 && !evidence.cancelled_at && !record.dependency.empty()) {
+            task.reason = "its dependency was not met: " + record.dependency;
+        }
+        const slurm::Report* report = evidence.queued != nullptr ? evidence.queued : evidence.accounted;
+        const std::string raw_id = !cell ? job.id : report != nullptr && task.started != 0 ? report->raw_id : "";
+        const std::string packed = job.is_packed ? ".cell" + suffix.substr(1) : "";
+        if (!task.log.starts_with('/')) task.log = expected_log(record.log, number, index, raw_id) + packed;
+        if (record.error_log.empty()) {
+            task.error_log.clear();
+        } else if (!task.error_log.starts_with('/')) {
+            task.error_log = expected_log(record.error_log, number, index, raw_id) + packed;
+        }
+        return task;
+    }
+
+    void add_run(const std::string& token, const RunFiles& files) {
+        const auto record = parse_record(file_of(files, "record"));
+        const auto id = split(file_of(files, "id"), ';');
+        const Listing& queued = listing_of(queued_, token);
         if (!record || (id.front().empty() && (queued.tasks.empty() || slurm::is_end_state(queued.any().state))))
             return;
 
+        const jobfile::Sweep sweep = jobfile::parse_cells(file_of(files, "cells"));
+        const Strings parts = words(file_of(files, "parts"));
         Job job{.id = id.front().empty() ? queued.any().id.job : std::string(id.front()),
                 .name = record->name,
                 .slurm_cluster = std::string(id.size() > 1 ? id.back() : ""),
@@ -115,34 +171,19 @@ private:
                 .workdir = profile_.run_folder(token) + "/work",
                 .project = record->project,
                 .submitted = record->submitted,
+                .origin = {record->commit, record->dirty},
+                .keys = sweep.keys,
+                .is_packed = record->pack > 1,
+                .shares_workdir = record->shares_workdir,
                 .tasks = {}};
-        for (const Index index : record->indexes()) {
-            const std::string suffix = index ? fmt::format(".{}", *index) : "";
-            // sacct names an array that never started by its number alone.
-            Evidence evidence{!is_among(job.slurm_cluster, silent_clusters_), queued.find(index),
-                              accounted.find(index)};
-            if (evidence.queued == nullptr) evidence.queued = queued.find(std::nullopt);
-            if (evidence.accounted == nullptr) evidence.accounted = accounted.find(std::nullopt);
-            if (files.contains("task" + suffix)) evidence.record = parse_task_record(file("task" + suffix));
-            const auto mark = [&](const std::string& name) {
-                return std::max(parse_number<int>(file(name)), parse_number<int>(file(name + suffix)));
-            };
-            evidence.cancelled_at = mark("cancel");
-            evidence.requeued_at = mark("requeue");
-
-            Task task = judge_task(evidence);
-            task.index = index;
-            const slurm::Report* report = evidence.queued != nullptr ? evidence.queued : evidence.accounted;
-            const std::string raw_id = !index ? job.id : report != nullptr && task.started != 0 ? report->raw_id : "";
-            if (!task.log.starts_with('/')) task.log = expected_log(record->log, job.id, index, raw_id);
-            if (!task.error_log.starts_with('/') || record->error_log.empty()) {
-                task.error_log = expected_log(record->error_log, job.id, index, raw_id);
-            }
-            job.tasks.push_back(std::move(task));
+        for (const Index cell : record->indexes()) {
+            job.tasks.push_back(read_task(job, *record, files, parts, cell));
+            if (cell && *cell < sweep.cells.size()) job.tasks.back().values = sweep.cells[*cell];
         }
         status_.jobs.push_back(std::move(job));
     }
 
+    const Listing nothing_;
     const config::Profile& profile_;
     std::map<std::string_view, RunFiles> runs_;
     std::deque<slurm::Report> reports_;
@@ -165,13 +206,18 @@ std::vector<Job> pick_jobs(const Status& status, const std::string& text, const 
     const slurm::JobId id = slurm::parse_job_id(text).value();
     std::map<std::string, Job> found;
     for (const Job& job : status.jobs) {
-        if (job.id == id.job || job.id.starts_with(id.job + '+')) found[job.id] = job;
+        const auto is_in_part = [&](const Task& task) { return split(task.slurm_id, '_').front() == id.job; };
+        if (job.id == id.job || job.id.starts_with(id.job + '+') || std::ranges::any_of(job.tasks, is_in_part))
+            found[job.id] = job;
     }
     std::vector<Job> picked;
     for (auto& [name, job] : found) {
         if (id.tasks.empty()) picked.push_back(job);
         for (const Task& task : std::exchange(job.tasks, {})) {
-            if (!task.index || !std::ranges::binary_search(id.tasks, *task.index)) continue;
+            // The id of a later part of a sweep counts as Slurm does.
+            const bool is_named = job.id == id.job ? task.index && std::ranges::binary_search(id.tasks, *task.index)
+                                                   : task.slurm_id == text && !id.tasks.empty();
+            if (!is_named) continue;
             picked.push_back(job);
             picked.back().id = job.id_of(task);
             picked.back().tasks = {task};
@@ -208,16 +254,16 @@ void check_ids(const Strings& ids) {
 Status list_jobs(Cluster& cluster, bool whole_history) {
     Status status = ask_status(cluster, whole_history ? "all" : "recent");
     if (whole_history) return status;
-    std::erase_if(status.jobs, [&](const Job& job) {
-        const std::int64_t last = std::max(job.submitted, std::ranges::max(job.tasks, {}, &Task::finished).finished);
-        return job.ended() && last < status.now - recent_seconds;
-    });
+    std::erase_if(status.jobs,
+                  [&](const Job& job) { return job.ended() && job.last_active() < status.now - recent_seconds; });
     return status;
 }
 
 Status find_jobs(Cluster& cluster, const Strings& ids) {
     check_ids(ids);
     if (ids.empty()) {
+        // The latest job may be one whose submit broke off.
+        report_pending_submits(cluster);
         Status status = ask_status(cluster, "latest");
         std::erase_if(status.jobs, [](const Job& job) { return job.token.empty(); });
         if (status.jobs.empty()) {

@@ -4,13 +4,17 @@
 
 #include <set>
 
+#include "jsub/script/arrays.hpp"
 #include "jsub/script/render.hpp"
 #include "jsub/slurm/log_pattern.hpp"
 #include "jsub/util/display.hpp"
+#include "jsub/util/shell.hpp"
 #include "jsub/workflow/datasets.hpp"
+#include "jsub/workflow/dependencies.hpp"
 #include "jsub/workflow/environments.hpp"
 #include "jsub/workflow/pending.hpp"
 #include "jsub/workflow/provision.hpp"
+#include "jsub/workflow/recall.hpp"
 #include "jsub/workflow/rejection.hpp"
 #include "jsub/workflow/shipment.hpp"
 #include "jsub/workflow/status.hpp"
@@ -21,10 +25,10 @@ namespace {
 // A call may be needed for each of: packs that the cluster has lost, the environment, an unsteady file, a lost link.
 constexpr size_t most_calls = 6;
 
-script::JobPlan plan_project(const Project& project, const script::Overrides& overrides, const config::Profile& profile,
+script::JobPlan plan_project(const Project& project, const jobfile::JobSpec& spec, const config::Profile& profile,
                              const std::string& token) {
     const std::string name = project.folder.filename();
-    return script::plan_job(project.spec, overrides, profile, name.empty() ? "job" : name, token);
+    return script::plan_job(spec, profile, name.empty() ? "job" : name, token);
 }
 
 Strings read_secrets(const jobfile::JobSpec& spec) {
@@ -56,13 +60,28 @@ Strings logs_in_work_folder(const script::JobPlan& plan) {
     return paths;
 }
 
-RunRecord record_of(const Project& project, const script::JobPlan& plan) {
-    return {plan.name,
-            project.folder,
-            unix_time(),
-            plan.output.pattern,
-            plan.error ? plan.error->pattern : "",
-            plan.options.value("array").value_or("")};
+RunRecord record_of(const Project& project, const script::JobPlan& plan, const snapshot::Origin& origin) {
+    return {.name = plan.name,
+            .project = project.folder,
+            .submitted = unix_time(),
+            .log = plan.output.pattern,
+            .error_log = plan.error ? plan.error->pattern : "",
+            .array = plan.options.value("array").value_or(""),
+            .cells = plan.spec.sweep.cells.size(),
+            .pack = plan.spec.pack,
+            .shares_workdir = plan.spec.shares_workdir,
+            .dependency = plan.options.value("dependency").value_or(""),
+            .commit = origin.commit,
+            .dirty = origin.dirty};
+}
+
+void check_copies(const script::JobPlan& plan, const Amount& project, const config::Profile& profile) {
+    const size_t copies = script::count_work_folders(plan);
+    if (copies == 1 || copies * project.files <= profile.file_limit()) return;
+    throw Error(Fault::failed,
+                fmt::format("{} work folders of {} would pass the limit of {} files", copies,
+                            count_of(project.files, "file"), profile.file_limit()),
+                "Leave files out in .jsubignore, or set `workdir: shared` under `job:`.");
 }
 
 Shipment ship_project(const Project& project, const script::JobPlan& plan, const Recipe& recipe,
@@ -73,6 +92,7 @@ Shipment ship_project(const Project& project, const script::JobPlan& plan, const
         if (recipe.method == Recipe::Method::copy) withheld.push_back(path);
     }
     Shipment shipment(project.folder, profile, withheld);
+    check_copies(plan, shipment.total(), profile);
     for (const Strings& notes : {project.notes, plan.notes, notes_on_files(plan.spec, shipment.scan())}) {
         for (const std::string& note : notes) events.note(note);
     }
@@ -92,10 +112,15 @@ remote::Request submit_request(const Project& project, const script::JobPlan& pl
     }
     Strings dataset_names;
     for (const jobfile::Dataset& dataset : plan.spec.datasets) dataset_names.push_back(dataset.name);
-    return {{"store", "slurm", "settle", "runtime", "conda", "use_environment", "datasets", "submit"},
+    return {{"store", "enclosing_job", "slurm", "settle", "launch_sweep", "runtime", "conda", "use_environment",
+             "datasets", "submit"},
             {{"token", token},
              {"project", project_key(project.folder)},
-             {"record", format_record(record_of(project, plan))},
+             {"cells", jobfile::format_cells(plan.spec.sweep)},
+             {"allocations", std::to_string(plan.allocations)},
+             {"throttle", plan.spec.max_parallel == 0 ? "" : std::to_string(plan.spec.max_parallel / plan.spec.pack)},
+             {"dependency", plan.options.value("dependency").value_or("")},
+             {"held", flag(plan.options.has("hold"))},
              {"script", script::render_script(plan, profile)},
              {"helpers", script::runtime_helpers(plan)},
              {"secrets", read_secrets(plan.spec)},
@@ -110,7 +135,7 @@ std::optional<std::string> look_up_patiently(Cluster& cluster, const std::string
         try {
             return look_up_submit(cluster, token, project.folder);
         } catch (const Error& error) {
-            if (error.fault() != Fault::unreachable || pause > std::chrono::seconds(4)) throw;
+            if (!remote::is_outage(error) || pause > std::chrono::seconds(4)) throw;
         }
         pause_for(pause);
     }
@@ -150,47 +175,63 @@ public:
           project_(project),
           overrides_(overrides),
           rebuild_(overrides.rebuild),
-          recipe_(make_recipe(project.spec.environment, project.folder)) {
+          spec_(script::apply_overrides(project.spec, overrides)) {
+        if (!project.frozen) recipe_ = make_recipe(spec_.environment, project.folder);
         open_run();
     }
 
     Submitted run() {
         report_pending_submits(cluster_);
-        const Strings dataset_paths = locate_datasets(cluster_, plan_.spec.datasets);
+        const std::optional<Frozen>& frozen = project_.frozen;
+        const Strings dataset_paths = frozen ? frozen->dataset_paths : locate_datasets(cluster_, spec_.datasets);
         cluster_.warm_up();
-        Shipment shipment = ship_project(project_, plan_, recipe_, cluster_.profile(), cluster_.events());
+        const snapshot::Origin origin = frozen ? frozen->origin : pack_up();
 
         for (size_t call = 1; call <= most_calls + dataset_paths.size(); ++call) {
+            request_.inputs["record"] = format_record(record_of(project_, plan_, origin));
             request_.inputs["dataset_paths"] = dataset_paths;
             request_.inputs["rebuild"] = flag(rebuild_);
             std::optional<remote::Reply> reply;
             try {
-                shipment.load(request_, cluster_.events());
+                if (shipment_) shipment_->load(request_, cluster_.events());
                 reply = call_once(cluster_, request_, token_, project_);
             } catch (const snapshot::UnsteadyFile&) {
                 if (call >= most_calls / 2) throw;
                 continue;
             }
-            if (!reply) {
-                // The lookup has closed that run for good.
-                open_run();
-                continue;
+            if (reply) {
+                if (shipment_ && !reply->has("no_zstd")) shipment_->mark_delivered();
+                pass_notes(*reply);
+                if (reply->has("id")) return result(*reply);
+                mend(*reply);
             }
-            shipment.mark_delivered();
-            pass_notes(*reply);
-            if (reply->has("id")) return result(*reply, shipment);
-            mend(*reply, shipment);
+            // That run may be closed for good, and a predecessor may have ended meanwhile.
+            open_run();
         }
         throw Error(Fault::unreachable, "the submit broke off again and again, and no job was queued",
                     "Check your network, and submit again.");
     }
 
 private:
+    snapshot::Origin pack_up() {
+        snapshot::OriginQuery origin(project_.folder);
+        shipment_ = ship_project(project_, plan_, recipe_, cluster_.profile(), cluster_.events());
+        return origin.answer();
+    }
+
     void open_run() {
+        jobfile::JobSpec spec = spec_;
+        const Strings predecessors = resolve_dependencies(cluster_, overrides_, spec);
         token_ = new_token();
-        plan_ = plan_project(project_, overrides_, cluster_.profile(), token_);
+        plan_ = plan_project(project_, spec, cluster_.profile(), token_);
         request_ = submit_request(project_, plan_, cluster_.profile(), token_);
-        add_environment_inputs(request_, plan_, recipe_, cluster_.profile());
+        request_.inputs.insert({{"source", printf_escape(format_source(spec))}, {"after", predecessors}});
+        if (project_.frozen) {
+            request_.inputs.insert(
+                {{"snapshot", project_.frozen->snapshot}, {"env_path", project_.frozen->environment}});
+        } else {
+            add_environment_inputs(request_, plan_, recipe_, cluster_.profile());
+        }
     }
 
     void pass_notes(const remote::Reply& reply) {
@@ -204,31 +245,38 @@ private:
     }
 
     // Throws unless the reply names something that another call can mend.
-    void mend(const remote::Reply& reply, Shipment& shipment) {
+    void mend(const remote::Reply& reply) {
         check_environment_found(reply, plan_.spec.environment.name);
         if (reply.has("missing_packs")) {
-            shipment.forget(fields_of(reply["missing_packs"]));
+            if (!shipment_)
+                throw Error(Fault::failed, "that job's code is no longer on the cluster", "Submit the project afresh.");
+            shipment_->forget(fields_of(reply["missing_packs"]));
+        } else if (reply.has("no_zstd") && shipment_) {
+            shipment_->avoid_zstd();
         } else if (reply.has("unbuilt")) {
             build_on_cluster(cluster_, reply, plan_, recipe_, project_.folder, std::exchange(rebuild_, false));
         } else if (reply.has("missing_dataset")) {
             supply_dataset(cluster_, plan_.spec.datasets, reply);
-        } else {
+        } else if (!reply.has("cleaned_away")) {
             throw explain_rejection(reply["notices"], plan_.options, slurm::parse_partitions(reply["partitions"]));
         }
     }
 
-    Submitted result(const remote::Reply& reply, const Shipment& shipment) {
+    Submitted result(const remote::Reply& reply) {
         const std::string id(split(reply["id"], ';').front());
         const std::string log =
             expected_log(plan_.output.pattern, id, std::nullopt, plan_.options.has("array") ? "" : id);
-        return {id, std::move(plan_), log, shipment.total(), shipment.sent()};
+        return {id, std::move(plan_), log, shipment_ ? shipment_->total() : Amount{},
+                shipment_ ? shipment_->sent() : Amount{}};
     }
 
     Cluster& cluster_;
     const Project& project_;
     const script::Overrides& overrides_;
     bool rebuild_;
+    jobfile::JobSpec spec_;
     Recipe recipe_;
+    std::optional<Shipment> shipment_;
     std::string token_;
     script::JobPlan plan_;
     remote::Request request_;
@@ -239,7 +287,7 @@ private:
 
 Preview preview_submit(const Project& project, const script::Overrides& overrides, const config::Profile& profile,
                        const Events& events) {
-    script::JobPlan plan = plan_project(project, overrides, profile, "RUN");
+    script::JobPlan plan = plan_project(project, script::apply_overrides(project.spec, overrides), profile, "RUN");
     const Shipment shipment =
         ship_project(project, plan, make_recipe(project.spec.environment, project.folder), profile, events);
     std::string script = script::render_script(plan, profile);

@@ -10,9 +10,6 @@
 namespace jsub::workflow {
 namespace {
 
-// rsync takes a file of the same size and second for unchanged. Up to here, comparing the bytes is cheap.
-constexpr std::uint64_t largest_compared_transfer = 256 << 20;
-
 std::uint64_t size_of_tree(const fs::path& folder) {
     std::uint64_t total = 0;
     for (const auto& entry : fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
@@ -31,7 +28,6 @@ Transfer copy(Cluster& cluster, RsyncJob job, bool is_folder) {
     } else {
         job.options.emplace_back("--copy-links");
     }
-    if (job.total_bytes > 0 && job.total_bytes <= largest_compared_transfer) job.options.emplace_back("--checksum");
     const RsyncProgress moved = run_rsync(cluster, job);
     transfer.files = moved.files;
     transfer.bytes = moved.bytes;

@@ -75,7 +75,11 @@ jsub_enter_image() {
     exec bash -c 'source "$JSUB_RUN/helpers.sh" && jsub_run_items "$@"' entrypoint "$@"
   fi
   trap : USR1 USR2
+  [ -z "$JSUB_SIGNAL" ] || trap - "$JSUB_SIGNAL"
+  # shellcheck disable=SC2034
+  jsub_count=0
   for jsub_item in "$@"; do
+    jsub_start_item
     eval "$jsub_item"
     jsub_status=$?
     [ "$jsub_status" = 0 ] || exit "$jsub_status"
@@ -88,5 +92,5 @@ jsub_run_in_container() (
   unset $(jsub_prefixed_names)
   eval "jsub_container=($JSUB_CONTAINER)"
   exec "${jsub_container[@]}" --pwd "$PWD" "$JSUB_IMAGE" \
-    /bin/sh -c "$(declare -f jsub_enter_image)"'; jsub_enter_image "$@"' entrypoint "$@"
+    /bin/sh -c "$(declare -f jsub_start_item jsub_enter_image)"'; jsub_enter_image "$@"' entrypoint "$@"
 )

@@ -64,7 +64,7 @@ jsub_activate_venv() {
 
 # The shared environment is read-only, so pip falls back on the user site. This makes that the job's own.
 jsub_own_user_site() {
-  export PYTHONUSERBASE=$JSUB_RUN/python${SLURM_ARRAY_TASK_ID:+.$SLURM_ARRAY_TASK_ID}
+  export PYTHONUSERBASE=$JSUB_RUN/python${JSUB_CELL:+.$JSUB_CELL}
   export PATH=$PYTHONUSERBASE/bin:$PATH
   unset PYTHONNOUSERSITE
 }

@@ -12,8 +12,16 @@ jsub_before_item() {
 jsub_after_item() {
   local status=$?
   ((status != 0)) || return 0
-  [[ -n ${jsub_stopping:-} ]] || printf 'jsub: this command ended with status %s: %s\n' "$status" "$jsub_item" >&2
+  [[ -n ${jsub_stopping:-} || -e ${JSUB_PROGRESS:-/nonexistent}/signalled ]] || printf 'jsub: this command ended with status %s: %s\n' "$status" "$jsub_item" >&2
   exit "$status"
+}
+
+# In a job that resumes: notes how far this task is, and starts nothing after the signal. Any sh can run this.
+jsub_start_item() {
+  [ -n "${JSUB_SIGNAL:-}" ] || return 0
+  [ -z "$JSUB_SIGNAL_AT" ] || [ "$(date +%s)" -lt "$JSUB_SIGNAL_AT" ] || exit 0
+  [ "$jsub_count" -lt "${JSUB_FIRST_ITEM:-0}" ] || echo "$jsub_count" >"$JSUB_PROGRESS/item.${SLURM_PROCID:-0}"
+  jsub_count=$((jsub_count + 1))
 }
 
 # Runs the commands in its arguments. After a TERM, no further one starts.
@@ -22,7 +30,11 @@ jsub_run_items() {
   set --
   trap 'jsub_stopping=yes' TERM
   trap : USR1 USR2
+  # This shell must not look like a program that handles the signal.
+  [[ -z $JSUB_SIGNAL ]] || trap - "$JSUB_SIGNAL"
+  jsub_count=0
   for jsub_item in "${jsub_items[@]}"; do
+    jsub_start_item
     jsub_before_item
     eval "$jsub_item"
     jsub_after_item

@@ -15,7 +15,7 @@ jsub_find_master() {
 }
 
 jsub_first_failure() {
-  printf '%s' "$JSUB_RUN/failed.$SLURM_JOB_ID.${SLURM_RESTART_COUNT:-0}"
+  printf '%s' "$JSUB_RUN/failed.$SLURM_JOB_ID.$JSUB_CELL.${SLURM_RESTART_COUNT:-0}"
 }
 
 # One task: runs the commands in its arguments, and notes if it is the first to fail.
@@ -28,8 +28,17 @@ jsub_task() {
   [[ -z $SLURM_STEP_ID ]] || export SLURM_OVERLAP=1
   trap 'jsub_stopping=yes' TERM
   trap : USR1 USR2
+  if [[ -n $JSUB_SIGNAL ]]; then
+    jsub_skip_done_items "$@" && set -- "${jsub_items[@]}"
+    [[ -z $JSUB_SIGNAL_AT ]] || jsub_signal_in_time $$ </dev/null &>/dev/null &
+  fi
   if [[ -n $JSUB_CONTAINER ]]; then jsub_run_in_container "$@"; else (jsub_run_items "$@"); fi
   jsub_status=$?
+  # After the signal no status counts as a failure, which would end the other tasks while they save their work.
+  if [[ -n $JSUB_SIGNAL_AT && -z $jsub_stopping ]] && jsub_now && ((jsub_time >= JSUB_SIGNAL_AT)); then
+    : >"$JSUB_PROGRESS/signalled"
+    exit 0
+  fi
   [[ -z $jsub_stopping ]] || exit $((jsub_status == 0 ? 143 : jsub_status))
   ((jsub_status == 0)) || ln -sT "$jsub_status" "$(jsub_first_failure)" 2>/dev/null
   exit "$jsub_status"

@@ -12,24 +12,35 @@ jsub_await() {
   until [[ -e $2 || -L $2 ]]; do ((tries-- > 0)) && sleep 0.2 || return; done
 }
 
+# jsub_wait PID: its status, however many signals come meanwhile.
+jsub_wait() {
+  while kill -0 "$1" 2>/dev/null; do wait "$1" 2>/dev/null; done
+  wait "$1"
+}
+
 # jsub_record STATE [STATUS]
 jsub_record() {
-  local file=$JSUB_RUN/state/task${SLURM_ARRAY_TASK_ID:+.$SLURM_ARRAY_TASK_ID} draft=$JSUB_RUN/state/.draft.$SLURM_JOB_ID
+  local file=$JSUB_RUN/state/task${JSUB_CELL:+.$JSUB_CELL} draft=$JSUB_RUN/state/.draft.$SLURM_JOB_ID.$JSUB_CELL
   printf 'state=%s\nstatus=%s\nrestarts=%s\nid=%s\nnodes=%s\npartition=%s\nstarted=%s\ntime=%(%s)T\nstdout=%s\nstderr=%s\n' \
-    "$1" "$2" "${SLURM_RESTART_COUNT:-0}" "$SLURM_JOB_ID" "$SLURM_JOB_NODELIST" "$SLURM_JOB_PARTITION" \
+    "$1" "$2" "${SLURM_RESTART_COUNT:-0}" "$jsub_slurm_id" "$SLURM_JOB_NODELIST" "$SLURM_JOB_PARTITION" \
     "$jsub_started" -1 "$jsub_stdout" "$jsub_stderr" >"$draft" && mv -f -- "$draft" "$file"
+}
+
+# Prints these fields of squeue's for this job.
+jsub_ask_slurm() {
+  local row
+  unset "${!SQUEUE_@}"
+  while IFS= read -r row; do
+    [[ $row == "$SLURM_JOB_ID|"* ]] && echo "${row#*|}" && return
+  done < <(SLURM_TIME_FORMAT=%s timeout 5 squeue --noheader --states=all --jobs="$SLURM_JOB_ID" --Format="JobID:0|,$1" 2>/dev/null)
+  return 1
 }
 
 # Prints the state for a body that ended with status $1, or has not ended if that is empty.
 # The status alone cannot tell: a cancelled program may well exit 0. Fails if Slurm did not answer.
 jsub_verdict() {
-  local row state reason preempted restarts
-  unset "${!SQUEUE_@}"
-  while IFS= read -r row; do
-    [[ $row == "$SLURM_JOB_ID|"* ]] && IFS='|' read -r _ state reason preempted restarts <<<"$row"
-  done < <(timeout 5 squeue --noheader --states=all --jobs="$SLURM_JOB_ID" \
-    --Format='JobID:0|,State:0|,Reason:0|,PreemptTime:0|,RestartCnt:0' 2>/dev/null)
-
+  local state reason preempted restarts
+  IFS='|' read -r state reason preempted restarts < <(jsub_ask_slurm 'State:0|,Reason:0|,PreemptTime:0|,RestartCnt:0')
   if ((restarts > ${SLURM_RESTART_COUNT:-0})); then
     echo REQUEUED
   elif [[ $state == COMPLETING ]]; then
@@ -57,45 +68,65 @@ jsub_conclude() {
   for _ in 1 2; do
     verdict=$(jsub_verdict "$1")
     answered=$?
+    [[ $verdict != PREEMPTED || -z $JSUB_SIGNAL ]] || jsub_resume_if_due "$verdict"
+    [[ -z $jsub_handed_over ]] || verdict=REQUEUED
     jsub_record "${verdict:-UNKNOWN}" "$1" && ((answered == 0)) && return
   done
 }
 
-# A run belongs to the first job that links its id, unless a submit that lost track has voided it.
+# A run belongs to the first job that links its id as $1, unless a submit that lost track has voided it.
 jsub_claim() {
   local id=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID} failure
-  failure=$(ln -sT -- "$id" "$JSUB_RUN/owner" 2>&1) && return
-  [[ -L $JSUB_RUN/owner ]] || jsub_die "$failure"
-  [[ $(readlink -- "$JSUB_RUN/owner") == "$id" ]] || jsub_die "this job's submit was reported as failed, so it does not run"
+  failure=$(ln -sT -- "$id" "$JSUB_RUN/$1" 2>&1) && [[ $1 == owner ]] && return
+  [[ -L $JSUB_RUN/$1 ]] || jsub_die "$failure"
+  [[ $(readlink -- "$JSUB_RUN/$1") == "$id" && $(readlink -- "$JSUB_RUN/owner") != void ]] ||
+    jsub_die "this job's submit was reported as failed, so it does not run"
 }
 
-# jsub_supervise RUN_FOLDER BODY
-jsub_supervise() {
-  export JSUB_RUN=$1
-  local body status
-  jsub_claim
+# jsub_watch BODY: runs it for one cell, and ends with its status.
+jsub_watch() {
+  local jsub_body jsub_status jsub_attempt=0 jsub_self=$BASHPID jsub_attempts=$JSUB_RUN/attempts${JSUB_CELL:+.$JSUB_CELL}
   printf -v jsub_started '%(%s)T' -1
-  jsub_stdout=$(readlink "/proc/$$/fd/1") jsub_stderr=$(readlink "/proc/$$/fd/2") jsub_signalled=''
+  jsub_signalled='' jsub_handed_over=''
   jsub_record RUNNING || jsub_die "cannot write in $JSUB_RUN"
-  if ((${SLURM_RESTART_COUNT:-0} > 0)); then
-    printf '\n=== jsub: attempt %s of job %s ===\n' "$((SLURM_RESTART_COUNT + 1))" "$SLURM_JOB_ID"
-  fi
+  read -r jsub_attempt 2>/dev/null <"$jsub_attempts" && printf '\n=== jsub: attempt %s ===\n' "$((jsub_attempt + 1))"
+  echo "$((jsub_attempt + 1))" >"$jsub_attempts"
 
-  # Traps wait for a foreground command, and a KILL follows the TERM, so the body runs in the background.
   trap 'jsub_signalled=yes; jsub_conclude ""' TERM
   trap : USR1 USR2
+  if [[ -n $JSUB_SIGNAL ]]; then
+    jsub_prepare_resume
+    trap jsub_resume_if_due ALRM
+    [[ -z $JSUB_SIGNAL_AT ]] || jsub_guard_time_limit "$jsub_self" &>/dev/null &
+  fi
+  # Traps wait for a foreground command, and a KILL follows the TERM, so the body runs in the background.
   (
     trap - INT QUIT
     trap : USR1 USR2
-    "$2"
+    "$1"
   ) <&0 &
-  body=$!
-  while kill -0 "$body" 2>/dev/null; do wait "$body" 2>/dev/null; done
-  wait "$body"
-  status=$?
+  jsub_body=$!
+  jsub_wait "$jsub_body"
+  jsub_status=$?
 
   trap 'jsub_signalled=yes' TERM
-  [[ -n $jsub_signalled ]] && ((status == 0)) && status=143
-  jsub_conclude "$status"
-  exit "$status"
+  trap '' ALRM
+  [[ -z $JSUB_SIGNAL ]] || jsub_resume_if_due
+  [[ -n $jsub_signalled ]] && ((jsub_status == 0)) && jsub_status=143
+  jsub_conclude "$jsub_status"
+  exit "$jsub_status"
+}
+
+# jsub_supervise BODY RUN_FOLDER [OFFSET [CLAIM]]
+# A part of a large sweep has an offset, and a job that follows another of its run has a claim of its own.
+jsub_supervise() {
+  export JSUB_RUN=$2
+  jsub_offset=${3:-0} jsub_slurm_id=$SLURM_JOB_ID
+  if [[ -n $SLURM_ARRAY_TASK_ID ]]; then
+    export JSUB_CELL=$((jsub_offset + SLURM_ARRAY_TASK_ID))
+    jsub_slurm_id=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
+  fi
+  if [[ -n $4 ]] || ((jsub_offset > 0)); then jsub_claim "owner.${4:-$jsub_offset}"; else jsub_claim owner; fi
+  jsub_stdout=$(readlink "/proc/$$/fd/1") jsub_stderr=$(readlink "/proc/$$/fd/2")
+  if ((jsub_pack > 1)); then jsub_watch_pack "$1"; else jsub_watch "$1"; fi
 }

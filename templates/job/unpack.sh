@@ -9,6 +9,7 @@ jsub_drop() {
   jsub_dropped=()
 }
 
+# Prints the names that it unpacks.
 # The snapshot is a list of packs, each followed by those of its files that have since changed or gone.
 jsub_unpack() {
   local entry pack
@@ -22,23 +23,48 @@ jsub_unpack() {
     jsub_drop || return
     pack=${JSUB_RUN%/runs/*}/packs/$entry.tar.gz
     jsub_await 60 "$pack"
-    TAR_OPTIONS='' tar --extract --gzip --same-permissions --no-same-owner --warning=no-timestamp --file=- <"$pack" || return
+    TAR_OPTIONS='' tar --extract --gzip --same-permissions --no-same-owner --warning=no-timestamp \
+      --verbose --quoting-style=literal --file=- <"$pack" || return
   done <"$JSUB_RUN/snapshot" || return
   jsub_drop
 }
 
-# jsub_enter_workdir USER_FOLDER
+# Of the cells that share a work folder, one unpacks it. Another takes over if that one stops running.
+jsub_wait_for_turn() {
+  local lock=$JSUB_RUN/unpacking holder state
+  until [[ -e $JSUB_RUN/unpacked ]] || ln -sT -- "$JSUB_CELL" "$lock" 2>/dev/null; do
+    holder=$(readlink -- "$lock") state=''
+    read -r state 2>/dev/null <"$JSUB_RUN/state/task.$holder"
+    [[ $holder != "$JSUB_CELL" ]] || return 0
+    [[ $state == state=RUNNING || -z $state ]] || mv -T -- "$lock" "$lock.$holder" 2>/dev/null
+    sleep 0.2
+  done
+}
+
+# `jsub clean` has taken the unchanged files of an ended job, which is now running again.
+jsub_restore_trimmed() {
+  local copy=$JSUB_RUN/restoring.$SLURM_JOB_ID.$JSUB_CELL
+  mkdir -- "$copy" && (cd -- "$copy" && jsub_unpack >/dev/null) || return
+  tar --create --directory="$copy" . | tar --extract --same-permissions --skip-old-files && rm -rf -- "$copy" "$1"
+}
+
+# jsub_enter_workdir USER_FOLDER [shared]
 jsub_enter_workdir() {
-  export JSUB_WORKDIR=$JSUB_RUN/work${SLURM_ARRAY_TASK_ID:+/$SLURM_ARRAY_TASK_ID} JSUB_USERDIR=$1 JSUB_LOGDIR=$1/slurm_log
+  local cell=$JSUB_CELL
+  [[ -z $2 ]] || cell=''
+  export JSUB_WORKDIR=$JSUB_RUN/work${cell:+/$cell} JSUB_USERDIR=$1 JSUB_LOGDIR=$1/slurm_log
   export TACC_WORKDIR=$JSUB_WORKDIR TACC_USERDIR=$JSUB_USERDIR TACC_SLURM_USERLOG=$JSUB_LOGDIR
   # Scripts written for sbatch expect their files there.
   export SLURM_SUBMIT_DIR=$JSUB_WORKDIR
   mkdir -p -- "$JSUB_WORKDIR" && cd -- "$JSUB_WORKDIR" || exit
 
-  local unpacked=$JSUB_RUN/unpacked${SLURM_ARRAY_TASK_ID:+.$SLURM_ARRAY_TASK_ID}
-  [[ -e $unpacked ]] && return
-  jsub_unpack || jsub_die "cannot unpack the project in $JSUB_WORKDIR"
-  : >"$unpacked"
+  local unpacked=$JSUB_RUN/unpacked${cell:+.$cell} list=$JSUB_RUN/.unpacking.$SLURM_JOB_ID.$JSUB_CELL
+  [[ $cell == "$JSUB_CELL" ]] || jsub_wait_for_turn
+  if [[ -e $unpacked ]]; then
+    [[ ! -e $unpacked-trimmed ]] || jsub_restore_trimmed "$unpacked-trimmed"
+  else
+    jsub_unpack >"$list" && mv -f -- "$list" "$unpacked"
+  fi || jsub_die "cannot unpack the project in $JSUB_WORKDIR"
 }
 
 # Points the fixed name that the job file gave a log at this job's own file, which is that name and `.ID`.

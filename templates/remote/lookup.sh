@@ -13,5 +13,6 @@ main() {
     [[ -e $run/rc || -L $run/owner || -s $run/state/id ]] && break
     sleep 0.2
   done
-  settle_run "$in_token"  return 0
+  settle_run "$in_token"
+  return 0
 }

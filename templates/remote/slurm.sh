@@ -38,29 +38,32 @@ slurm_run() {
     ${SBATCH_QOS:+"--qos=$SBATCH_QOS"} --export=ALL "$@"
 }
 
-# slurm_launch RUN_FOLDER VARIABLE...: queues the run's script without those variables. Its streams go to files.
+# slurm_launch RUN_FOLDER OFFSET OPTION...: queues the run's script, without the variables in in_unset.
+# sbatch's streams go to files.
 slurm_launch() (
-  local run=$1 name
-  shift
-  if [[ -n $SLURM_JOB_ID ]]; then
-    # This shell is inside another job, whose resources and ranks must not pass to the new one.
-    for name in "${!SLURM_@}" "${!SRUN_@}"; do
-      [[ $name == SLURM_CONF* || $name == SLURM_JWT || $name == SLURM_CLUSTERS ]] || unset "$name"
-    done
-    [[ -z $JSUB_RUN ]] || unset MASTER_{ADDR,PORT} {,LOCAL_}RANK WORLD_SIZE PYTHONUSERBASE
-    unset "${!JSUB_@}" "${!PMI_@}" "${!PMIX_@}" CUDA_VISIBLE_DEVICES
-  fi
-  unset -v "$@"
-  cd -- "$run" && exec </dev/null >sbatch.out 2>sbatch.err || exit
-  sbatch --parsable --chdir="$run" "$run/job.sh" "$run"
+  local jsub_run=$1 jsub_offset=$2
+  shift 2
+  leave_enclosing_job
+  unset -v "${in_unset[@]}"
+  cd -- "$jsub_run" && exec </dev/null >"${launch_output:-sbatch}.out" 2>"${launch_output:-sbatch}.err" || exit
+  sbatch --parsable --chdir="$jsub_run" "$@" "$jsub_run/job.sh" "$jsub_run" "$jsub_offset"
 )
 
 # Sets `id` from what sbatch printed in run folder $1. Plugins print there too, so only a whole line counts.
 slurm_launched_id() {
-  local line pattern='^[0-9]+(;[A-Za-z0-9_.-]+)?$'
+  local line pattern='^[0-9]+(;[A-Za-z0-9_.-]+)?$' file=$1/${launch_output:-sbatch}.out
   id=''
-  [[ -r $1/sbatch.out ]] || return 0
-  while IFS= read -r line; do [[ $line =~ $pattern ]] && id=$line; done <"$1/sbatch.out"
+  [[ -r $file ]] || return 0
+  while IFS= read -r line; do [[ $line =~ $pattern ]] && id=$line; done <"$file"
+}
+
+# Prints how many tasks one array may have.
+slurm_array_limit() {
+  local settings limit=1001 size='MaxArraySize *= *([1-9][0-9]*)' tasks='max_array_tasks=([1-9][0-9]*)'
+  settings=$(slurm_ask scontrol show config 2>/dev/null)
+  [[ $settings =~ $size ]] && limit=${BASH_REMATCH[1]}
+  [[ $settings =~ $tasks ]] && ((BASH_REMATCH[1] < limit)) && limit=${BASH_REMATCH[1]}
+  echo "$limit"
 }
 
 # slurm_signal cancel|hold|release|requeue CLUSTER ID...

@@ -11,7 +11,9 @@ select_runs() {
     recent) tokens=("$in_root"/recent/*) ;;
     all) tokens=("$in_root"/runs/*) ;;
     ids) for name in "${in_ids[@]}"; do read -r token 2>/dev/null <"$in_root/ids/$name" && tokens+=("$token"); done ;;
-    latest) for name in "$in_project" any; do read -r token 2>/dev/null <"$in_root/latest/$name" && tokens=("$token") && break; done ;;
+    latest) for name in "$in_project" any; do 
+      read -r token 2>/dev/null <"$in_root/latest/$name" && [[ -e $in_root/runs/$token ]] && tokens=("$token") && break
+    done ;;
   esac
   tokens=("${tokens[@]##*/}")
 }
@@ -19,14 +21,18 @@ select_runs() {
 # Reports the files in a run's state folder. Succeeds if they say for sure how each of its tasks ended.
 report_run() {
   local file text sure=0 tasks=1 count='"tasks":([0-9]+)'
+  more_ids=''
   fields "$1" id "${job_of[$1]}"
-  for file in "$in_root/runs/$1"/state/{record,cancel*,task*,requeue*}; do
+  for file in "$in_root/runs/$1"/state/{record,part[s],cell[s],cancel*,task*,requeue*}; do
+    [[ $file != */cells || $in_scope == ids || $in_scope == latest ]] || continue
     text=''
     IFS= read -r -d '' text 2>/dev/null <"$file"
     fields "$1" "${file##*/}" "$text"
     [[ $file == */record && $text =~ $count ]] && tasks=${BASH_REMATCH[1]}
     [[ $text == state=COMPLETED* || ($text == state=FAILED* && $text != *status=137*) ]] && ((++sure))
     [[ $file == */cancel ]] && sure=$tasks
+    [[ $file == */parts ]] && more_ids=${text#* }
+    [[ $text == state=REQUEUED* && $text =~ id=([0-9]+) ]] && more_ids+=" ${BASH_REMATCH[1]}"
     [[ ${file##*/} == requeue* ]] && sure=0
   done
   ((sure >= tasks))
@@ -58,7 +64,7 @@ tidy_up() {
 }
 
 main() {
-  local LC_ALL=C tokens token id cluster gone=()
+  local LC_ALL=C tokens token id cluster more_ids gone=()
   # Clusters are keyed by what follows the id: `;NAME`, or `;` for the usual one.
   local -A job_of=() queue_of=([';']='') failed=() unsure=()
   need_slurm squeue
@@ -93,7 +99,7 @@ main() {
       continue
     fi
     [[ ${queue_of[$cluster]} == *"/runs/$token"* ]] || gone+=("$token")
-    report_run "$token" || [[ ${gone[*]: -1} != "$token" ]] || unsure[$cluster]+=" ${id%;*}"
+    report_run "$token" || [[ ${gone[*]: -1} != "$token" ]] || unsure[$cluster]+=" ${id%;*} ${more_ids//$'\n'/}"
   done
   for id in "${in_ids[@]}"; do
     [[ -e $in_root/ids/$id || ${queue_of[;]} == *"$id"$'\037'* ]] || unsure[;]+=" $id"

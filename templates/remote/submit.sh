@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Stores a snapshot and queues its job. The payload, if in_streamed_as is set, is a pack followed by its SHA-256.
-# Inputs: in_token, in_project, in_record, in_script, in_helpers, in_snapshot[], in_secrets[], in_unset[], in_folders[].
+# Inputs: in_token, in_project, in_record, in_script, in_helpers, in_snapshot[], in_secrets[], in_unset[], in_folders[],
+# in_source, in_cells, in_after[].
 
 # Passes on all of its input but the last 64 bytes, and writes to descriptor 5 their text and the SHA-256 of the rest.
 check_on_the_way() {
@@ -11,7 +12,7 @@ receive_pack() {
   local draft=$in_root/packs/.$in_token sums sum other
   trap 'rm -f -- "$in_root/packs/.$in_token"' EXIT
   if [[ $in_streamed_as == zstd ]]; then
-    type zstd &>/dev/null || fail "the cluster no longer has zstd" "Run \`jsub init\`, and submit again."
+    zstd --version &>/dev/null || { section no_zstd && exit 0; }
     sums=$({ set -o pipefail && check_on_the_way | zstd --decompress --quiet | gzip -1 >"$draft"; } 5>&1)
   else
     sums=$({ check_on_the_way >"$draft"; } 5>&1)
@@ -47,6 +48,9 @@ write_run() {
     printf %s "$in_script" >"$run/job.sh" &&
     printf %s "$in_helpers" >"$run/helpers.sh" &&
     fields "${in_snapshot[@]}" >"$run/snapshot" &&
+    printf %b "$in_source" >"$run/source" &&
+    { [[ -z $in_cells ]] || printf %s "$in_cells" >"$run/state/cells"; } &&
+    { ((${#in_after[@]} == 0)) || printf '%s\n' "${in_after[@]}" >"$run/after"; } &&
     printf %s "$in_record" >"$run/state/record" &&
     { ((${#datasets[@]} == 0)) || fields "${datasets[@]}" >"$run/datasets"; } &&
     { [[ -z $prefix ]] || printf %s "$prefix" >"$run/env"; } &&
@@ -64,7 +68,7 @@ check_log_folders() {
 }
 
 main() {
-  local run=$in_root/runs/$in_token prefix='' datasets=() run_folders=() id status
+  local run=$in_root/runs/$in_token prefix='' datasets=() run_folders=() id='' cluster launch_output='' status
   need_slurm sbatch
   open_store
   [[ -z $in_streamed_as ]] || receive_pack
@@ -81,7 +85,13 @@ main() {
     rm -rf -- "$run/secrets" "$run/state"
     cannot_write "$run"
   fi
-  slurm_launch "$run" "${in_unset[@]}"
+  # `jsub clean` sees from now on what this run needs, but may have taken it just before.
+  if report_missing_packs || [[ $prefix == */envs/*.build-* && ! -e $prefix/.jsub-ready ]]; then
+    remove_tree "$run" && rm -f -- "$in_root/recent/$in_token"
+    section cleaned_away
+    return 0
+  fi
+  if ((in_allocations > 0)); then launch_sweep "$run"; else slurm_launch "$run" 0; fi
   status=$?
   if ! settle_run "$in_token"; then
     section partitions

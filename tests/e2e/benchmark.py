@@ -122,10 +122,10 @@ class Bench:
         self.submits(2_000, 15)
         self.forget()
         at_first = self.start_delay()
-        for _ in range(89):
-            self.submit()
+        slowest = max(self.submit() for _ in range(89))
         ours, floor = self.in_turn(21, self.submit, self.floor)
         report("Submits 90 to 110 in a row", ours, ("the floor", floor))
+        report("  the slowest of those before", slowest)
         report("  from the job's start to its program's", self.start_delay(), ("the first", at_first))
 
     def part_large(self):
@@ -156,6 +156,25 @@ class Bench:
                                     lambda: self.time([*self.shared_ssh, "lab", "bash -lc squeue"]))
         report("ps, with 5,000 past runs", ours, ("squeue", squeue))
         report("ps -a", median(self.time([JSUB, "ps", "-a"]) for _ in range(3)))
+
+    def part_sweep(self):
+        self.make_project(2_000)
+        self.lab.write({"sweep.yaml": self.job_file.replace("hold}", "hold, workdir: shared}\nsweep: {seed: 1..1000}")})
+        self.submit()
+
+        def sweep():
+            self.lab.cluster.run("scancel", "--user", self.lab.cluster.owner.pw_name)
+            self.edit()
+            return self.time([JSUB, "submit", "sweep.yaml"])
+
+        self.lab.cluster.run("scancel", "--user", self.lab.cluster.owner.pw_name)
+        self.lab.cluster.control("forget")
+        floor, ours = self.in_turn(5, self.floor, sweep)
+        report("Submit a sweep of 1,000 cells", ours, ("the floor", floor))
+        ours, squeue = self.in_turn(21, lambda: self.time([JSUB, "ps"]),
+                                    lambda: self.time([*self.shared_ssh, "lab", "bash -lc squeue"]))
+        report("ps, with that sweep and four cancelled ones", ours, ("squeue", squeue))
+        print("  remote calls", self.lab.jsub("submit", "sweep.yaml", "-v").stderr.count("running ssh"))
 
     def part_follow(self):
         lab = self.lab
@@ -196,7 +215,7 @@ def main():
         with Cluster(Path(folder, "cluster"), accounting=True) as cluster, Lab(folder, cluster) as lab:
             with Relay(cluster.port, round_trip=0.040, bits_per_second=100e6) as relay:
                 bench = Bench(lab, relay)
-                for part in sys.argv[1:] or ["start", "submit", "large", "ps", "follow", "bulk"]:
+                for part in sys.argv[1:] or ["start", "submit", "large", "sweep", "ps", "follow", "bulk"]:
                     getattr(bench, f"part_{part}")()
 
 

@@ -47,6 +47,7 @@ def drill(lab):
 SBATCH = """
     read -r mode <~/mode
     [[ $mode != slow ]] || sleep 0.3
+    [[ $mode != reject ]] || exec $real --qos=absent "$@"
     [[ $mode == timeout* ]] || exec $real "$@"
     if [[ $mode == timeout ]]; then $real "$@" >/dev/null; else (sleep 0.2; $real "$@") &>/dev/null & fi
     echo "sbatch: error: Batch job submission failed: Socket timed out on send/recv operation" >&2
@@ -64,9 +65,11 @@ def test_submit(drill, lab):
         files |= {"round": str(round).encode(), f"part{drill.chance.randrange(25)}": drill.chance.randbytes(size)}
         sums = "".join(f"{hashlib.sha256(content).hexdigest()}  {name}\n" for name, content in files.items())
         lab.write(files | {"sums": sums, "jsub.yaml": CHECKED_JOB})
-        (lab.home / "mode").write_text(drill.chance.choice(["plain", "plain", "slow", "timeout", "timeout-late"]))
+        mode = drill.chance.choice(["plain", "plain", "slow", "timeout", "timeout-late", "reject"])
+        (lab.home / "mode").write_text(mode)
         status, stdout, stderr = drill.run(["submit"], 0.3, up=size + 40_000, down=1_000)
         assert status in (0, 1, 130, -signal.SIGKILL, -signal.SIGINT), stderr
+        assert status != 1 or (mode in ("reject", "timeout-late") and "Slurm did not queue" in stderr), stderr
         outcomes[status] += 1
         if status in (0, 1):
             told[str(round)] = stdout.strip()
@@ -76,7 +79,8 @@ def test_submit(drill, lab):
     ran = [line.split() for line in (lab.home / "ran").read_text().splitlines()]
     listed = {row["id"] for row in lab.json("ps", "-a") if row["workdir"]}
     print(f"{ROUNDS} submits; statuses {dict(outcomes)}; {len(ran)} jobs ran; {drill.relay.connections} logins")
-    assert ran and [row for row in ran if row[2:] != ["whole"]] == []
+    assert outcomes[0] >= ROUNDS / 4 and "broke off" not in lab.jsub("ps").stderr
+    assert [row for row in ran if row[2:] != ["whole"]] == []
     job_of = {round: job for round, job, _ in ran}
     assert len(job_of) == len(ran), "a submit ran twice"
     assert set(job_of.values()) <= listed

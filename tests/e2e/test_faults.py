@@ -23,17 +23,29 @@ def test_a_job_that_turns_up_after_its_submit_failed_does_not_run(lab):
     assert len(lab.new_jobs()) == 1 and not (lab.home / "ran").exists()
 
 
-def test_the_next_command_finds_out_what_a_killed_submit_did(lab):
-    lab.wrap("sbatch", 'touch ~/called; until [[ -e ~/go ]]; do sleep 0.05; done; exec $real "$@"')
+@pytest.mark.parametrize("end, command", [('exec $real "$@"', "wait"), ('exec $real "$@"', "ps"), ("exit 1", "ps")])
+def test_the_next_command_finds_out_what_a_killed_submit_did(lab, end, command):
+    lab.wrap("sbatch", f"touch ~/called; until [[ -e ~/go ]]; do sleep 0.05; done; {end}")
     lab.write({"jsub.yaml": "entrypoint: ls"})
     submit = lab.start("submit")
     until((lab.home / "called").exists)
     submit.kill()
     submit.wait()
     lab.remote_write({"go": ""})
-    said = lab.jsub("ps").stderr
-    (job,) = lab.new_jobs()
-    assert f"it did queue job {job}" in said and "broke off" not in lab.jsub("ps").stderr
+    said = lab.jsub(command).stderr
+    assert ("it queued no job" if end == "exit 1" else f"it did queue job {''.join(lab.new_jobs())},") in said
+    assert "broke off" not in lab.jsub("ps").stderr
+
+
+def test_following_gives_up_on_a_login_that_is_refused(lab):
+    shutil.copy(lab.cluster.folder / "user_key", lab.folder / "key")
+    lab.ssh_config.write_text(lab.ssh_config.read_text().replace(f"{lab.cluster.folder}/user_key", f"{lab.folder}/key"))
+    lab.submit("entrypoint: ls", "-s", "hold")
+    waiter = lab.start("wait")
+    assert "PENDING" in waiter.stderr.readline()
+    (lab.folder / "key").unlink()
+    lab.close_masters()
+    assert "cannot log in" in waiter.stderr.read() and waiter.wait() == 3
 
 
 def test_following_rides_out_a_lost_link_and_a_restarted_controller(lab):

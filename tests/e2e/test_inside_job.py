@@ -77,7 +77,7 @@ def test_export_none_does_not_reach_the_step(lab):
 
 
 def test_a_submit_from_inside_a_job_drops_that_jobs_variables(lab):
-    shutil.copy(JSUB, lab.remote_folder("bin"))
+    shutil.copy(JSUB, lab.remote_folder("bin") / "jsub")
     lab.write({"inner/jsub.yaml": "entrypoint: echo [$SLURM_MEM_PER_NODE] $SLURM_MEM_PER_CPU $SLURM_NTASKS\n"
                                   "job: {general: [mem-per-cpu=100M]}"})
     log = lab.run("""

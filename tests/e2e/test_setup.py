@@ -68,7 +68,7 @@ def test_a_jump_host_and_a_port(fresh):
 
 
 def test_local_on_a_login_node(fresh):
-    shutil.copy(JSUB, fresh.remote_folder("bin"))
+    shutil.copy(JSUB, fresh.remote_folder("bin") / "jsub")
     fresh.remote_write({"p/jsub.yaml": "entrypoint: test $KEY = s3cret && echo here\njob: {env: KEY}"})
 
     def jsub(*arguments):

@@ -163,7 +163,7 @@ def test_another_login_node_has_another_tmp_and_other_processes(conda_lab):
 
 # The long options that each command has in Slurm 20.02.
 IN_OLD_SLURM = {
-    "sbatch": "parsable chdir",
+    "sbatch": "parsable chdir hold array dependency",
     "squeue": "noheader all states user Format format jobs clusters",
     "sacct": "noheader allocations duplicates parsable2 delimiter user format jobs clusters",
     "sinfo": "noheader summarize format version",

@@ -43,11 +43,13 @@ def test_only_changes_are_sent_in_one_call(lab):
     assert sorted(pack.stat().st_size < 1000 for pack in (lab.root / "packs").iterdir()) == [False, True]
 
 
-@pytest.mark.parametrize("zstd", ["true", "false"])
+@pytest.mark.parametrize("zstd", ["true", "false", "broken"])
 def test_a_large_project_arrives_whole_or_not_at_all(lab, zstd):
     lab.write({"large": os.urandom(5_000_000)})
     lab.wrap("head", '$real "$@" | if [[ -e ~/flip ]]; then tr a b; else cat; fi')
-    lab.jsub("config", "set", "found.zstd", zstd)
+    if zstd == "broken":
+        lab.wrap("zstd", "exit 127")
+    lab.jsub("config", "set", "found.zstd", zstd != "false")
     lab.remote_write({"flip": ""})
     assert "arrived damaged" in lab.refused("entrypoint: ls") and tree(lab.root / "packs") == set()
     (lab.home / "flip").unlink()
@@ -90,7 +92,7 @@ def test_jsubignore_is_anchored_at_the_project_and_has_the_last_word(lab):
     lab.write({"../.gitignore": "*.csv\ndata/\nweights/\n", ".jsubignore": "/notes\n!data/\n!weights/small\n",
                "notes": "", "src/notes": "", "data/a.csv": "", "data/deep/b": "", "other.csv": "",
                "weights/small": "", "weights/large": "", "env/pyvenv.cfg": "", "env/lib/a": "",
-               "conda/conda-meta/a": ""})
+               "conda/conda-meta/a": "", ".jsub-partial/half": ""})
     lab.git("init", cwd="..")
     lab.git("add", "notes")
     assert sent(lab)[0] == {".jsubignore", "src/notes", "data/a.csv", "data/deep/b", "weights/small"}

@@ -35,7 +35,7 @@ TEST_CASE("what a container recipe reads") {
 }
 
 TEST_CASE("an environment's key follows its content and nothing else") {
-    const TemporaryFolder folder;
+    const TestFolder folder;
     const auto key = [&](const std::string& environment) {
         folder.write("jsub.yaml", "entrypoint: a\nenvironment: " + environment);
         return workflow::make_recipe(workflow::load_project(folder.path).spec.environment, folder.path).key;

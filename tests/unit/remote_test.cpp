@@ -27,7 +27,7 @@ TEST_CASE("replies") {
 }
 
 TEST_CASE("a script that is cut short runs nothing") {
-    const TemporaryFolder folder;
+    const TestFolder folder;
     const Request request{
         {"store", "slurm", "settle", "lookup"},
         {{"root", (folder.path / "root").string()}, {"user_folder", (folder.path / "user").string()}, {"token", "t"}}};

@@ -16,7 +16,7 @@ config::Profile site() {
 JobPlan plan_of(const std::string& text, const Strings& settings = {}) {
     Overrides overrides;
     for (const std::string& setting : settings) overrides.options.push_back(slurm::parse_option(setting));
-    return plan_job(jobfile::parse_job_file(text, "f"), overrides, site(), "folder", "T");
+    return plan_job(apply_overrides(jobfile::parse_job_file(text, "f"), overrides), site(), "folder", "T");
 }
 
 std::string log_for(const Strings& settings) {
@@ -80,17 +80,17 @@ datasets: mnist
   export PATH="$PATH:/x"
   export A="\$(id)"
 
-  setup=(
+  jsub_setup=(
     'ulimit -n 4096'
   )
-  for jsub_item in "${setup[@]}"; do jsub_before_item; eval "$jsub_item"; jsub_after_item; done
+  for jsub_item in "${jsub_setup[@]}"; do jsub_before_item; eval "$jsub_item"; jsub_after_item; done
   cd -- src || exit
 
-  entrypoint=(
+  jsub_entrypoint=(
     'python train.py --data ${JSUB_USERDIR}/mnist'
     'python eval.py'
   )
-  jsub_launch srun --export=ALL --kill-on-bad-exit=1 --cpus-per-task=4 -- "${entrypoint[@]}"
+  jsub_launch srun --export=ALL --kill-on-bad-exit=1 --cpus-per-task=4 -- "${jsub_entrypoint[@]}"
 )sh"));
     CHECK(records(script).size() < 40);
 }

@@ -11,7 +11,7 @@ namespace {
 
 // A project, and the packs that a cluster would hold for it.
 struct Workbench {
-    TemporaryFolder folder;
+    TestFolder folder;
     fs::path project = folder.path / "project";
     Index index;
 
@@ -37,9 +37,10 @@ struct Workbench {
     [[nodiscard]] std::string differences() const {
         folder.write("runs/r/snapshot", join(unpack_steps(index), {"\0", 1}) + '\0');
         fs::remove_all(folder.path / "runs/r/work");
-        return bash_output(
-            script::runtime_helpers({}) + "exec 2>&1; JSUB_RUN=" + shell_quote((folder.path / "runs/r").string()) +
-            "; mkdir $JSUB_RUN/work; cd $JSUB_RUN/work; jsub_unpack; diff -r --no-dereference . ../../../project");
+        return bash_output(script::runtime_helpers({}) +
+                           "exec 2>&1; JSUB_RUN=" + shell_quote((folder.path / "runs/r").string()) +
+                           "; mkdir $JSUB_RUN/work; cd $JSUB_RUN/work; jsub_unpack >/dev/null; diff -r "
+                           "--no-dereference . ../../../project");
     }
 };
 

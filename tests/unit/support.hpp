@@ -42,19 +42,14 @@ inline std::string bash_output(const std::string& script) {
     return run_process({{"bash", "--norc", "-c", script}}).output;
 }
 
-class TemporaryFolder {
-public:
-    TemporaryFolder() { fs::create_directories(path); }
-    TemporaryFolder(const TemporaryFolder&) = delete;
-    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-    ~TemporaryFolder() { fs::remove_all(path); }
-
+struct TestFolder {
     void write(const std::string& name, const std::string& text) const {
         fs::create_directories((path / name).parent_path());
         std::ofstream(path / name, std::ios::binary) << text;
     }
 
-    const fs::path path = fs::canonical(fs::temp_directory_path()) / ("jsub-unit-" + random_hex(12));
+    TemporaryFolder folder;
+    const fs::path path = folder.path();
 };
 
 }  // namespace jsub

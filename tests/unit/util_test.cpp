@@ -52,7 +52,7 @@ TEST_CASE("near words") {
 }
 
 TEST_CASE("a replaced file keeps its link") {
-    const TemporaryFolder folder;
+    const TestFolder folder;
     folder.write("real", "old");
     fs::create_symlink("real", folder.path / "link");
     replace_file(folder.path / "link", "new");

@@ -52,6 +52,8 @@ public:
     void print_aside(std::string_view bytes);
     void note(const std::string& line) { print_aside(line + '\n'); }
     void report(const Error& error);
+    /// Asks for a yes. With no terminal to ask on, the answer is no.
+    bool confirm(const std::string& question);
 
     /// Draws a bar on a terminal, once the work has lasted long enough to be worth one.
     void progress(std::string_view label, std::uint64_t done, std::uint64_t total);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "jsub/jobfile/sweep.hpp"
 #include "jsub/slurm/options.hpp"
 #include "jsub/util/text.hpp"
 
@@ -61,6 +62,15 @@ struct Dataset {
 enum class Launcher { srun, node, none };
 inline const Strings launcher_names = {"srun", "node", "none"};
 
+/// `grace` seconds before the time limit the program gets `signal`, and the job is queued again, up to `times` times.
+struct Resume {
+    std::uint32_t times = 5;
+    std::string signal = "USR1";
+    std::uint32_t grace = 120;
+
+    bool operator==(const Resume&) const = default;
+};
+
 /// A job as its file describes it.
 struct JobSpec {
     /// Whole shell commands, with continued items joined. So is `setup`.
@@ -74,6 +84,12 @@ struct JobSpec {
     std::optional<Launcher> launcher;
     Environment environment;
     std::vector<Dataset> datasets;
+    std::optional<Resume> resume;
+    Sweep sweep;
+    bool shares_workdir = false;
+    /// From the command line: cells in each allocation, and the most at once, or 0.
+    std::uint32_t pack = 1;
+    std::uint32_t max_parallel = 0;
 
     bool operator==(const JobSpec&) const = default;
 };

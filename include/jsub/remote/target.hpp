@@ -29,7 +29,18 @@ struct Target {
     [[nodiscard]] Strings ssh_options() const;
 };
 
-/// What ssh's messages on a failed login mean, and what to type next.
-Error login_error(const Target& target, std::string_view ssh_messages, bool had_terminal);
+/// The host was reached, and trying again would not help. It might get the user locked out.
+class LoginRefused : public Error {
+public:
+    LoginRefused(const std::string& message, const std::string& hint) : Error(Fault::unreachable, message, hint) {}
+};
+
+/// Whether the failure may pass if one waits.
+inline bool is_outage(const Error& error) {
+    return error.fault() == Fault::unreachable && dynamic_cast<const LoginRefused*>(&error) == nullptr;
+}
+
+/// Throws what ssh's messages on a failed login mean, with what to type next.
+[[noreturn]] void fail_login(const Target& target, std::string_view ssh_messages, bool had_terminal);
 
 }  // namespace jsub::remote

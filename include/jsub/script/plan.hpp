@@ -16,7 +16,19 @@ struct Overrides {
     Strings arguments;
     /// Build the environment or image afresh.
     bool rebuild = false;
+    /// Each is `KEY=A,B`.
+    Strings sweeps;
+    std::uint32_t pack = 0;
+    std::uint32_t max_parallel = 0;
+    Strings after;
+    Strings after_any;
 };
+
+/// The spec with all of the overrides in it that need no cluster.
+jobfile::JobSpec apply_overrides(jobfile::JobSpec spec, const Overrides& overrides);
+
+/// Names the work folder of the job that this one comes after.
+inline const std::string after_variable = "JSUB_AFTER_WORKDIR";
 
 /// Where one of the job's streams goes.
 struct LogPlan {
@@ -33,6 +45,8 @@ struct JobPlan {
     /// What sbatch is told.
     slurm::Options options;
     jobfile::Launcher launcher = jobfile::Launcher::srun;
+    /// The array tasks of a sweep, or 0.
+    size_t allocations = 0;
     LogPlan output;
     std::optional<LogPlan> error;
     /// The `chdir` option, which moves the entrypoint and not the job.
@@ -43,7 +57,7 @@ struct JobPlan {
 };
 
 /// Throws a usage Error if the parts do not fit together. `default_name` is for a job that is given none.
-JobPlan plan_job(jobfile::JobSpec spec, const Overrides& overrides, const config::Profile& profile,
-                 const std::string& default_name, const std::string& token);
+JobPlan plan_job(jobfile::JobSpec spec, const config::Profile& profile, const std::string& default_name,
+                 const std::string& token);
 
 }  // namespace jsub::script

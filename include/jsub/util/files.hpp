@@ -31,6 +31,20 @@ private:
     int number_ = -1;
 };
 
+/// A private folder that goes, with all that is in it, at destruction.
+class TemporaryFolder {
+public:
+    TemporaryFolder();
+    TemporaryFolder(const TemporaryFolder&) = delete;
+    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+    ~TemporaryFolder();
+
+    [[nodiscard]] const fs::path& path() const { return path_; }
+
+private:
+    fs::path path_;
+};
+
 /// Passes what can be read from `fd` to `sink`, up to the end. `name` is for error messages.
 void read_all(int fd, const std::string& name, const Sink& sink);
 

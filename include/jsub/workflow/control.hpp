@@ -12,6 +12,9 @@ enum class Action { cancel, hold, release, requeue };
 
 std::string verb_of(Action action);
 
+/// The ids that Slurm knows what is left of the job by.
+Strings live_slurm_ids(const Job& job);
+
 /// Asks Slurm to act on the jobs, and returns the ids that it acted on.
 /// Cancelling a job that has ended does nothing; any other action that does not fit a job's state throws first.
 Strings control_jobs(Cluster& cluster, Action action, const std::vector<Job>& jobs);

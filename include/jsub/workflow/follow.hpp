@@ -12,7 +12,8 @@ namespace jsub::workflow {
 
 /// One stream of one task.
 struct Log {
-    std::string task_id;
+    /// The task's id, and a cell's values.
+    std::string label;
     std::string path;
     bool is_error_stream = false;
 };

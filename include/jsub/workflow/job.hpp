@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "jsub/slurm/reports.hpp"
+#include "jsub/snapshot/origin.hpp"
 #include "jsub/workflow/run_record.hpp"
 
 namespace jsub::workflow {
@@ -13,6 +14,10 @@ namespace jsub::workflow {
 /// The state of a plain job, or of one task of an array.
 struct Task {
     std::optional<slurm::TaskIndex> index;
+    /// Slurm's own id for it, which differs from jsub's in a sweep that is packed or split.
+    std::string slurm_id;
+    /// For the job's `keys`.
+    Strings values;
     std::string state = "UNKNOWN";
     std::string reason;
     /// Whether it is over for good. An UNKNOWN task has ended only if Slurm has answered and does not list it.
@@ -40,6 +45,11 @@ struct Job {
     std::string workdir;
     std::string project;
     std::int64_t submitted = 0;
+    snapshot::Origin origin;
+    /// Of a sweep. They are known only for a job that was asked for by its id.
+    Strings keys;
+    bool is_packed = false;
+    bool shares_workdir = false;
     /// Never empty.
     std::vector<Task> tasks;
 
@@ -47,6 +57,8 @@ struct Job {
     [[nodiscard]] std::string id_of(const Task& task) const { return slurm::task_id(base_id(), task.index); }
     [[nodiscard]] std::string workdir_of(const Task& task) const;
     [[nodiscard]] bool ended() const;
+    /// When it was submitted, or a task last ended.
+    [[nodiscard]] std::int64_t last_active() const;
 
     /// The task that speaks for the job: a live one if any is, else one that did not complete.
     [[nodiscard]] const Task& summary() const;
@@ -65,6 +77,9 @@ struct Evidence {
     /// The restart counts at which `jsub cancel` and `jsub requeue` last ended an attempt.
     std::optional<int> cancelled_at = {};
     std::optional<int> requeued_at = {};
+    /// Slurm's reports are about other cells too.
+    bool shares_allocation = false;
+    std::int64_t now = 0;
 };
 
 /// Believes squeue first, then the job's own record and sacct, and otherwise says UNKNOWN.

@@ -3,16 +3,27 @@
 #include <string>
 
 #include "jsub/jobfile/spec.hpp"
+#include "jsub/snapshot/origin.hpp"
 #include "jsub/snapshot/scan.hpp"
 #include "jsub/util/files.hpp"
 
 namespace jsub::workflow {
+
+/// What an earlier job had, as it lies on the cluster.
+struct Frozen {
+    Strings snapshot;
+    std::string environment;
+    Strings dataset_paths;
+    snapshot::Origin origin;
+};
 
 /// A job file, and the folder that it lies in.
 struct Project {
     fs::path folder;
     jobfile::JobSpec spec;
     Strings notes;
+    /// If set, the folder is not read.
+    std::optional<Frozen> frozen;
 };
 
 /// The job file that `path` is, or that it holds.

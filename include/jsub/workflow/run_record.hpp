@@ -19,6 +19,13 @@ struct RunRecord {
     std::string error_log;
     /// The `array` option, if any.
     std::string array;
+    /// Of a sweep, or 0.
+    size_t cells = 0;
+    std::uint32_t pack = 1;
+    bool shares_workdir = false;
+    std::string dependency;
+    std::string commit;
+    bool dirty = false;
 
     /// The indexes of an array, or else one that is empty.
     [[nodiscard]] std::vector<std::optional<slurm::TaskIndex>> indexes() const;
@@ -32,7 +39,8 @@ struct TaskRecord {
     std::string state;
     std::optional<int> status;
     int restarts = 0;
-    std::string raw_id;
+    /// The job or array task that stands for this one now.
+    std::string slurm_id;
     std::string nodes;
     std::string partition;
     std::int64_t started = 0;

@@ -34,6 +34,9 @@ public:
     /// The cache was wrong: the cluster does not have these packs.
     void forget(const Strings& packs);
 
+    /// This login node cannot read zstd after all.
+    void avoid_zstd() { cluster_has_zstd_ = false; }
+
 private:
     [[nodiscard]] snapshot::Layer pack(const Sink& sink, const Events& events, snapshot::Compression compression) const;
 

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jsub/util/text.hpp"
+
+namespace jsub::jobfile {
+
+/// The cells of a sweep, each with a value for every key. With no keys, there is no sweep.
+struct Sweep {
+    Strings keys;
+    std::vector<Strings> cells;
+
+    bool operator==(const Sweep&) const = default;
+};
+
+constexpr size_t max_cells = 100'000;
+
+// Faults are usage Errors.
+
+/// Refuses a name that is no variable's, or that the job itself needs.
+void check_sweep_key(const std::string& key);
+
+/// The value itself, or the numbers that `1..5` or `01..10` stands for.
+Strings expand_sweep_value(std::string_view value);
+
+/// Crosses the sweep with these values of `key`, in place of those that it had.
+void add_axis(Sweep& sweep, const std::string& key, const Strings& values);
+
+/// As above, for `KEY=A,B`.
+void add_axis(Sweep& sweep, std::string_view argument);
+
+/// The sweep as a job reads it: a line of keys, then a line for each cell.
+std::string format_cells(const Sweep& sweep);
+Sweep parse_cells(std::string_view text);
+
+/// `lr=0.1 seed=3`
+std::string describe_cell(const Strings& keys, const Strings& values);
+
+}  // namespace jsub::jobfile

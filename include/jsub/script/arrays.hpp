@@ -1,0 +1,16 @@
+#pragma once
+
+#include "jsub/script/plan.hpp"
+
+namespace jsub::script {
+
+/// Makes a sweep an array, and applies `--pack` and `--max-parallel`.
+void plan_array(JobPlan& plan);
+
+/// Checks that the job can be resumed as its file asks.
+void plan_resume(JobPlan& plan);
+
+/// How many work folders the job will unpack.
+size_t count_work_folders(const JobPlan& plan);
+
+}  // namespace jsub::script

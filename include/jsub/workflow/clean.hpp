@@ -1,0 +1,27 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "jsub/workflow/shipment.hpp"
+
+namespace jsub::workflow {
+
+/// Ended runs, by token.
+struct CleanPlan {
+    /// These lose only the source that they did not change.
+    Strings trim;
+    /// These go whole, with their results.
+    Strings remove;
+    Strings removed_ids;
+};
+
+/// Results go only for the jobs in `ids`, or for those that ended longer ago than `age`.
+CleanPlan plan_clean(Cluster& cluster, const Strings& ids, std::optional<std::chrono::seconds> age);
+
+/// Counts by kind: `source`, `packs`, `environments` and `runs`. Only with `apply` is anything removed.
+std::map<std::string, Amount> clean(Cluster& cluster, const CleanPlan& plan, bool apply);
+
+}  // namespace jsub::workflow

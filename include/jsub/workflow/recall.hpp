@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "jsub/workflow/cluster.hpp"
+#include "jsub/workflow/job.hpp"
+#include "jsub/workflow/project.hpp"
+
+namespace jsub::workflow {
+
+/// The spec as a run keeps it, in its file `source`.
+std::string format_source(const jobfile::JobSpec& spec);
+
+/// The project of an earlier job, frozen as that job had it.
+Project recall_project(Cluster& cluster, const Job& job);
+
+/// Narrows a recalled project to the tasks that `job` has, or to those of them that did not complete.
+/// What only concerned the earlier submit, such as a hold or a dependency, goes.
+void prepare_rerun(Project& project, const Job& job, bool failed_only);
+
+/// Throws if jsub did not submit the job.
+void check_is_ours(const Job& job);
+
+}  // namespace jsub::workflow

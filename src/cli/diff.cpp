@@ -1,0 +1,64 @@
+#include <fmt/format.h>
+
+#include "jsub/cli/command.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/workflow/compare.hpp"
+#include "jsub/workflow/recall.hpp"
+#include "jsub/workflow/status.hpp"
+
+namespace jsub::cli {
+namespace {
+
+struct DiffOptions {
+    Strings ids;
+};
+
+void print_difference(Terminal& terminal, const workflow::Difference& difference) {
+    const auto print = [&](const std::string& line) {
+        const Style style = line.starts_with("diff ") ? Style::bold
+                            : line.starts_with('-')   ? Style::red
+                            : line.starts_with('+')   ? Style::green
+                                                      : Style::plain;
+        terminal.print_line(terminal.out().is_terminal() ? terminal.out().styled(style, printable_lines(line)) : line);
+    };
+    for (const std::string& fact : difference.before) print("- " + printable(fact));
+    for (const std::string& fact : difference.after) print("+ " + printable(fact));
+    for (const std::string_view line : records(difference.patch)) print(std::string(line));
+    if (difference.before.empty() && difference.after.empty() && difference.files.empty())
+        terminal.note("There is no difference.");
+}
+
+int run_diff(Context& context, const DiffOptions& options) {
+    workflow::check_ids(options.ids);
+    if (options.ids.size() > 2)
+        throw Error(Fault::usage, "diff compares two jobs, or one with this folder", "Give one or two ids.");
+    workflow::Cluster cluster = context.open_cluster();
+    const std::vector<workflow::Job> jobs = workflow::find_jobs(cluster, options.ids).jobs;
+    const workflow::Project before = workflow::recall_project(cluster, jobs.front());
+    const workflow::Project after =
+        options.ids.size() == 2 ? workflow::recall_project(cluster, jobs.back()) : workflow::load_project(".");
+    const workflow::Difference difference = workflow::compare_projects(cluster, before, after);
+    if (!context.json) {
+        print_difference(context.terminal, difference);
+        return 0;
+    }
+    Json files = Json::array();
+    for (const auto& [path, change] : difference.files) files.push_back({{"path", path}, {"change", change}});
+    context.terminal.print_json(
+        {{"before", difference.before}, {"after", difference.after}, {"files", files}, {"patch", difference.patch}});
+    return 0;
+}
+
+}  // namespace
+
+void add_diff(CLI::App& app, Context& context) {
+    auto [command, options] = add_command(app, context,
+                                          {"diff",
+                                           "Watch",
+                                           "Show how two jobs differ in code, options and environment",
+                                           {"jsub diff 812 815", "jsub diff 812     # against this folder now"}},
+                                          run_diff);
+    bind_ids(command, options.ids, "Two jobs, or one to compare with this folder");
+}
+
+}  // namespace jsub::cli

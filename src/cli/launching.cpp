@@ -1,0 +1,89 @@
+#include "jsub/cli/launching.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/cli/following.hpp"
+#include "jsub/slurm/duration.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/workflow/results.hpp"
+
+namespace jsub::cli {
+
+script::Overrides LaunchOptions::read() const {
+    script::Overrides all = overrides;
+    for (const std::string& setting : settings) all.options.push_back(slurm::parse_option(setting));
+    workflow::check_ids(all.after);
+    workflow::check_ids(all.after_any);
+    return all;
+}
+
+void bind_launch_options(CLI::App& command, LaunchOptions& options) {
+    script::Overrides& given = options.overrides;
+    const auto count = CLI::Range(size_t{1}, jobfile::max_cells).description("");
+    command.add_option("-s,--set", options.settings, "Set an sbatch option; an empty value removes it")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+    command.add_flag("-f,--follow", options.follow, "Show the log, and end with the job's status");
+    command.add_flag("--download", options.download, "Follow, and then fetch what the job made");
+    command.add_option("--after", given.after, "Start once that job has succeeded")
+        ->type_name("ID")
+        ->allow_extra_args(false);
+    command.add_option("--after-any", given.after_any, "Start once that job has ended")
+        ->type_name("ID")
+        ->allow_extra_args(false);
+    command.add_option("--max-parallel", given.max_parallel, "Run at most this many cells at once")
+        ->type_name("N")
+        ->check(count);
+    command.add_option("--pack", given.pack, "Run this many cells in each allocation")->type_name("N")->check(count);
+}
+
+void echo_time_limit(Terminal& terminal, const script::JobPlan& plan) {
+    const auto limit = slurm::parse_time_limit(plan.options.value("time").value_or(""));
+    if (limit)
+        terminal.note(fmt::format("Time limit: {}.", limit->count() == 0 ? "none" : slurm::duration_in_words(*limit)));
+}
+
+std::string describe_transfer(const workflow::Transfer& transfer, std::string_view verb) {
+    const std::string place = printable(transfer.destination);
+    if (place.empty()) return "The job has made no such files in its work folder.";
+    Strings lines;
+    if (transfer.files > 0)
+        lines.push_back(fmt::format("{} {} ({}) to {}", verb, count_of(transfer.files, "file"),
+                                    format_size(transfer.bytes), place));
+    if (transfer.deleted > 0)
+        lines.push_back(fmt::format("Deleted {} from {}", count_of(transfer.deleted, "file"), place));
+    return lines.empty() ? place + " is up to date." : join(lines, "\n");
+}
+
+int report_launch(Context& context, workflow::Cluster& cluster, const workflow::Submitted& job,
+                  const LaunchOptions& options) {
+    Terminal& terminal = context.terminal;
+    const bool follows = options.follow || options.download;
+    const size_t cells = job.plan.spec.sweep.cells.size();
+    echo_time_limit(terminal, job.plan);
+    terminal.note(fmt::format("Queued {}{} as job {} on {}.", printable(job.plan.name),
+                              cells == 0 ? "" : ", a sweep of " + count_of(cells, "cell") + ',',
+                              terminal.err().styled(Style::bold, job.id), cluster.profile().name));
+    if (context.json) {
+        terminal.print_json({{"id", job.id},
+                             {"name", job.plan.name},
+                             {"cluster", cluster.profile().name},
+                             {"log", job.log},
+                             {"workdir", job.plan.work_folder},
+                             {"sent_files", job.sent.files},
+                             {"sent_bytes", job.sent.bytes}});
+    } else if (!follows && !terminal.out().is_terminal()) {
+        terminal.print_line(job.id);
+    } else if (!follows) {
+        terminal.note(fmt::format("Follow it with `jsub logs -f{}`.",
+                                  context.cluster_name.empty() ? "" : " -C " + context.cluster_name));
+    }
+    if (!follows) return 0;
+
+    const auto jobs = follow(context, cluster, workflow::find_jobs(cluster, {job.id}), true);
+    if (options.download)
+        terminal.note(describe_transfer(workflow::download_results(cluster, jobs.front(), "", {}), "Downloaded"));
+    return exit_status_of(jobs);
+}
+
+}  // namespace jsub::cli

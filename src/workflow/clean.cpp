@@ -1,0 +1,53 @@
+#include "jsub/workflow/clean.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/workflow/recall.hpp"
+#include "jsub/workflow/status.hpp"
+
+namespace jsub::workflow {
+
+CleanPlan plan_clean(Cluster& cluster, const Strings& ids, std::optional<std::chrono::seconds> age) {
+    Strings named;
+    for (const Job& job : ids.empty() ? std::vector<Job>{} : find_jobs(cluster, ids).jobs) {
+        check_is_ours(job);
+        if (job.id != job.base_id())
+            throw Error(Fault::usage, "clean removes whole jobs, not single cells",
+                        fmt::format("Run `jsub clean {}`.", job.base_id()));
+        if (!job.ended())
+            throw Error(Fault::failed, fmt::format("job {} has not ended", job.id),
+                        fmt::format("Wait for it, or run `jsub cancel {}`.", job.id));
+        named.push_back(job.token);
+    }
+    const Status status = list_jobs(cluster, true);
+    if (!status.queue_error.empty()) throw queue_failure(status);
+
+    CleanPlan plan;
+    for (const Job& job : status.jobs) {
+        if (job.token.empty() || !job.ended()) continue;
+        const bool goes = is_among(job.token, named) || (age && job.last_active() <= status.now - age->count());
+        (goes ? plan.remove : plan.trim).push_back(job.token);
+        if (goes) plan.removed_ids.push_back(job.id);
+    }
+    return plan;
+}
+
+std::map<std::string, Amount> clean(Cluster& cluster, const CleanPlan& plan, bool apply) {
+    remote::Request request{{"store", "slurm", "build_lock", "work_files", "clean"},
+                            {{"trim", plan.trim}, {"remove", plan.remove}, {"apply", flag(apply)}}};
+    request.on_stream = [&](const std::string&, std::string_view text) { cluster.events().chatter(text); };
+    request.patience = std::chrono::minutes(30);
+    const remote::Reply reply = cluster.call_plainly(request);
+
+    std::map<std::string, Amount> amounts;
+    for (const char* kind : {"source", "packs", "environments", "runs"}) {
+        Amount& amount = amounts[kind];
+        for (const std::string_view line : records(reply[kind])) {
+            amount.files += parse_number<std::uint64_t>(split(line, ' ').front()).value_or(0);
+            amount.bytes += parse_number<std::uint64_t>(split(line, ' ').back()).value_or(0);
+        }
+    }
+    return amounts;
+}
+
+}  // namespace jsub::workflow

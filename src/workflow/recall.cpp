@@ -1,0 +1,87 @@
+#include "jsub/workflow/recall.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+template <typename Value>
+struct nlohmann::adl_serializer<std::optional<Value>> {
+    static void to_json(json& stored, const std::optional<Value>& value) { stored = value ? json(*value) : json(); }
+    static void from_json(const json& stored, std::optional<Value>& value) {
+        value = stored.is_null() ? std::nullopt : std::optional(stored.get<Value>());
+    }
+};
+
+// These names are part of the format on the cluster.
+namespace jsub::slurm {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Option, name, value, removed)
+}  // namespace jsub::slurm
+
+namespace jsub::jobfile {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variable, name, value, expands)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Environment, name, channels, dependencies, pip, project_installs,
+                                                create_if_missing, file, venv, container, binds, flags)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Dataset, name, path, url, sha256, stage)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sweep, keys, cells)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Resume, times, signal, grace)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobSpec, entrypoint, setup, name, log, options, modules, variables,
+                                                launcher, resume, shares_workdir, environment, datasets, sweep, pack,
+                                                max_parallel)
+}  // namespace jsub::jobfile
+
+namespace jsub::workflow {
+
+// MessagePack, unlike JSON, keeps text that is not UTF-8.
+std::string format_source(const jobfile::JobSpec& spec) {
+    std::string bytes;
+    nlohmann::json::to_msgpack(spec, bytes);
+    return bytes;
+}
+
+void check_is_ours(const Job& job) {
+    if (job.token.empty())
+        throw Error(Fault::failed, fmt::format("job {} was not submitted with jsub", job.id),
+                    "`jsub ps -a --json` gives a workdir for those that were.");
+}
+
+Project recall_project(Cluster& cluster, const Job& job) {
+    check_is_ours(job);
+    const remote::Reply reply = cluster.query({{"recall"}, {{"token", job.token}}});
+    const auto source = nlohmann::json::from_msgpack(reply["source"], true, false);
+    if (!source.is_object())
+        throw Error(Fault::failed, fmt::format("job {} has been removed from the cluster", job.id),
+                    "Submit the project afresh.");
+
+    Frozen frozen{fields_of(reply["snapshot"]), std::string(reply["env"]), {}, job.origin};
+    const Strings datasets = fields_of(reply["datasets"]);
+    for (size_t i = 1; i < datasets.size(); i += 2) frozen.dataset_paths.push_back(datasets[i]);
+    return {job.project, source.get<jobfile::JobSpec>(), {}, frozen};
+}
+
+void prepare_rerun(Project& project, const Job& job, bool failed_only) {
+    jobfile::JobSpec& spec = project.spec;
+    std::erase_if(spec.options, [](const slurm::Option& option) {
+        return is_among(option.name, Strings{"hold", "dependency"});
+    });
+    if (!failed_only && job.id == job.base_id()) return;
+
+    std::vector<Task> tasks = job.tasks;
+    std::erase_if(tasks, [&](const Task& task) { return failed_only && (!task.ended || task.state == "COMPLETED"); });
+    if (tasks.empty())
+        throw Error(Fault::failed, fmt::format("nothing in job {} has failed", job.id),
+                    "Leave out --failed to run it all again.");
+    if (!tasks.front().index) return;
+
+    const std::vector<Strings> cells = std::exchange(spec.sweep.cells, {});
+    Strings indexes;
+    for (const Task& task : tasks) {
+        indexes.push_back(std::to_string(task.index.value_or(0)));
+        if (!cells.empty()) spec.sweep.cells.push_back(cells.at(task.index.value_or(0)));
+    }
+    for (slurm::Option& option : spec.options) {
+        if (option.name != "array" || !option.value) continue;
+        option.value =
+            join(indexes, ",") + option.value->substr(std::min(option.value->find('%'), option.value->size()));
+    }
+}
+
+}  // namespace jsub::workflow

@@ -1,0 +1,140 @@
+# shellcheck shell=bash
+# Lets a job go on past its time limit. The script sets jsub_times, JSUB_SIGNAL and jsub_grace.
+
+jsub_now() {
+  printf -v jsub_time '%(%s)T' -1
+}
+
+# Sets when the program gets its signal, and which item it starts from.
+jsub_prepare_resume() {
+  local end file item
+  export JSUB_PROGRESS=$JSUB_RUN/progress${JSUB_CELL:+.$JSUB_CELL} JSUB_FIRST_ITEM='' JSUB_SIGNAL_AT=''
+  mkdir -p -- "$JSUB_PROGRESS"
+  read -r jsub_resumes 2>/dev/null <"$JSUB_PROGRESS/resumes"
+  for file in "$JSUB_PROGRESS"/item.*; do
+    read -r item 2>/dev/null <"$file" && ((item < ${JSUB_FIRST_ITEM:-item + 1})) && JSUB_FIRST_ITEM=$item
+  done
+  rm -f -- "$JSUB_PROGRESS/signalled"
+
+  for _ in {1..10}; do
+    end=$(jsub_ask_slurm EndTime:0) && break
+    sleep 3
+  done
+  [[ -n $end ]] || jsub_die "Slurm did not say when this job's time ends, so it could not be resumed"
+  # A job with no limit has no end.
+  [[ $end != *[!0-9]* ]] || return 0
+  jsub_now
+  JSUB_SIGNAL_AT=$((end - jsub_grace))
+  ((JSUB_SIGNAL_AT > jsub_time)) || jsub_die "the time limit is too short for resume's grace of $jsub_grace seconds"
+  jsub_last_moment=$((end - (jsub_grace > 20 ? 10 : jsub_grace / 2)))
+}
+
+# Runs beside the job. If the program has not ended when time is nearly up, the job goes on anyway.
+jsub_guard_time_limit() {
+  while jsub_now && ((jsub_time < jsub_last_moment)); do
+    sleep 1
+    kill -0 "$1" 2>/dev/null || return
+  done
+  kill -ALRM "$1"
+}
+
+# Sets jsub_children, by parent.
+jsub_list_processes() {
+  local file line
+  for file in /proc/[0-9]*/stat; do
+    [[ -O $file ]] && read -r line 2>/dev/null <"$file" || continue
+    line=${line##*) ? }
+    jsub_children[${line%% *}]+=" ${file//[!0-9]/}"
+  done
+}
+
+# A program that waits for the signal in a thread, as srun does, has it blocked.
+jsub_handles_signal() {
+  local key mask
+  while read -r key mask; do
+    [[ $key == Sig@(Cgt|Blk): ]] && ((0x${mask: -8} >> (jsub_number - 1) & 1)) && return
+  done <"/proc/$1/status"
+  return 1
+}
+
+# Prints the topmost processes under $1 that handle the signal. With `any`, prints those at the bottom instead.
+# A launcher or a `tee` would die of the signal, and a shell or a container's runtime would pass it on a second time.
+jsub_find_receivers() {
+  local pid name handles below
+  for pid in ${jsub_children[$1]}; do
+    read -r name 2>/dev/null <"/proc/$pid/comm" && [[ $pid != "$jsub_timer" && $name != *fuse* ]] || continue
+    handles=''
+    [[ -z $2 && ! $name =~ ^(starter|apptainer|singularity|appinit|sinit) ]] && jsub_handles_signal "$pid" && handles=yes
+    [[ -n $handles && ! $name =~ ^(ba|da|z|k|a)?sh$ ]] && echo "$pid" && continue
+    below=$(jsub_find_receivers "$pid" "$2")
+    if [[ -n $below ]]; then echo "$below"; elif [[ -n $handles || -n $2 ]]; then echo "$pid"; fi
+  done
+}
+
+# Runs beside task $1, and signals its program once when the time comes.
+jsub_signal_in_time() {
+  local jsub_timer=$BASHPID jsub_number jsub_children=() receivers
+  while jsub_now && ((jsub_time < JSUB_SIGNAL_AT)); do
+    sleep 0.5
+    kill -0 "$1" 2>/dev/null || return
+  done
+  : >"$JSUB_PROGRESS/signalled"
+  jsub_number=$(kill -l "$JSUB_SIGNAL")
+  jsub_list_processes
+  receivers=$(jsub_find_receivers "$1")
+  # shellcheck disable=SC2046,SC2086
+  kill -s "$JSUB_SIGNAL" ${receivers:-$(jsub_find_receivers "$1" any)}
+}
+
+# Sets jsub_items to the commands in its arguments. Those that are done run again only if they set up the shell.
+jsub_skip_done_items() {
+  local jsub_i jsub_sets_up='^((cd|pushd|export|unset|source|\.|module|ml|set|shopt|declare|ulimit|umask|trap|eval|function|(conda|mamba|micromamba) activate)[[:space:]]|[[:alnum:]_]+ *\(\)|[[:alnum:]_]+=(\(|.* && export ))'
+  jsub_items=("$@")
+  for ((jsub_i = 0; jsub_i < ${JSUB_FIRST_ITEM:-0}; jsub_i++)); do
+    [[ ${jsub_items[jsub_i]} =~ $jsub_sets_up ]] || jsub_items[jsub_i]=:
+  done
+}
+
+# Where a job may not requeue itself, it submits one to follow it. Jobs that wait for this one then wait for that.
+jsub_submit_successor() {
+  local id waiting dependency
+  id=$(
+    set -- --parsable --chdir="$JSUB_RUN" --dependency="afterany:$SLURM_JOB_ID" --begin=now --output="${jsub_stdout//%/%%}" \
+      --error="${jsub_stderr//%/%%}" ${SLURM_ARRAY_TASK_ID:+"--array=$SLURM_ARRAY_TASK_ID"} \
+      "$JSUB_RUN/job.sh" "$JSUB_RUN" "$jsub_offset" "after.$SLURM_JOB_ID"
+    leave_enclosing_job
+    sbatch "$@" | while read -r line; do [[ ! $line =~ ^([0-9]+)(\;|$) ]] || echo "${BASH_REMATCH[1]}"; done
+  )
+  [[ -n $id ]] || return
+  scontrol release "$id"
+  while read -r waiting dependency; do
+    [[ $waiting != "$id" && $dependency =~ :${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}[\(_] ]] || continue
+    dependency=${dependency//(unfulfilled)/} dependency=${dependency//_\*/}
+    scontrol update JobId="$waiting" Dependency="${dependency//:${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}/:${SLURM_ARRAY_JOB_ID:+$SLURM_ARRAY_JOB_ID:}$id}"
+  done < <(squeue --noheader --user="$UID" --states=PENDING --format='%A %E')
+  jsub_slurm_id=$id${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID} jsub_handed_over=yes
+}
+
+# Queues the job again, and ends this attempt. Returns if the job is not to go on.
+# jsub_resume_if_due [PREEMPTED]
+jsub_resume_if_due() {
+  [[ -z $jsub_handed_over ]] || return 0
+  if [[ -n $1 ]]; then
+    jsub_submit_successor
+    return
+  fi
+  jsub_now
+  [[ -z $jsub_signalled && -n $JSUB_SIGNAL_AT && (-e $JSUB_PROGRESS/signalled || $jsub_time -ge $JSUB_SIGNAL_AT) ]] || return 0
+  [[ $(jsub_ask_slurm State:0) != @(COMPLETING|CANCELLED|PENDING) ]] || return 0
+  if ((${jsub_resumes:-0} >= jsub_times)); then
+    echo "jsub: the time is up, and the job has used all $jsub_times of its resumes" >&2
+  else
+    echo "$((jsub_resumes + 1))" >"$JSUB_PROGRESS/resumes"
+    echo "jsub: the time is nearly up, so the job is queued again" >&2
+    trap '' TERM
+    scontrol requeue "$jsub_slurm_id" 2>/dev/null || jsub_submit_successor || echo "jsub: Slurm would not queue it" >&2
+    [[ -z $jsub_handed_over && $(jsub_verdict 1) != REQUEUED ]] || { jsub_record REQUEUED && exit 1; }
+  fi
+  jsub_record FAILED 1
+  exit 1
+}

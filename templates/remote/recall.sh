@@ -1,0 +1,10 @@
+# shellcheck shell=bash
+# Reports what a run was made of. Input: in_token.
+
+main() {
+  local file
+  for file in source snapshot env datasets; do
+    section "$file"
+    [[ ! -f $in_root/runs/$in_token/$file ]] || cat -- "$in_root/runs/$in_token/$file" || return
+  done
+}

@@ -1,0 +1,111 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import REPOSITORY, until
+
+# The signal comes five seconds into each attempt.
+RESUME = "resume: {times: %d, grace: 55}, general: [time=1%s]"
+PROGRAM = """
+    import os, signal, sys, time
+    name = "saved" + os.environ.get("RANK", "")
+    if os.path.exists(name):
+        os.write(1, b"finished\\n")
+        sys.exit()
+    signals = []
+    signal.signal(signal.SIGUSR1, lambda *_: signals.append(1))
+    while not signals:
+        time.sleep(0.05)
+    time.sleep(1)
+    os.write(1, f"signals {len(signals)}\\n".encode())
+    open(name, "w")
+    sys.exit(3)
+    """
+# Starts two workers and, like torchrun, would die of the signal.
+AGENT = """
+    import os, subprocess, sys
+    workers = [subprocess.Popen([sys.executable, "work.py"], env=os.environ | {"RANK": rank}) for rank in "01"]
+    sys.exit(max(worker.wait() for worker in workers))
+    """
+
+
+def lines_of(lab, job, status=0):
+    log = lab.jsub("logs", "-f", job["id"], status=status).stdout
+    return [line for line in log.splitlines() if line and not re.match("s(run|lurmstepd)|jsub:|===", line)]
+
+
+def test_the_signal_comes_once_under_each_launcher_and_the_job_goes_on_from_that_item(lab):
+    lab.write({"sub/work.py": PROGRAM, "sub/agent.py": AGENT,
+               "sub/wrapper.sh": "trap true EXIT; python3 work.py; true"})
+    ways = {("srun", ", ntasks=2", "python3 work.py | cat"): 2, ("node", "", "python3 agent.py"): 2,
+            ("none", "", "bash wrapper.sh"): 1,
+            ("none", ", ntasks=2", "srun sh -c 'RANK=$SLURM_PROCID exec python3 work.py'"): 2}
+    jobs = {}
+    for (launcher, options, command), programs in ways.items():
+        job = lab.submit(f"entrypoint:\n- echo before\n- cd sub\n- A=kept\n- {command}\n- echo after $A\n"
+                         f"job: {{launcher: {launcher}, {RESUME % (2, options)}}}")
+        jobs[job["id"]] = (2 if launcher == "srun" else 1, programs)
+    for id, (tasks, programs) in jobs.items():
+        assert sorted(lines_of(lab, {"id": id})) == sorted(
+            ["before", "after kept"] * tasks + ["signals 1", "finished"] * programs)
+
+
+def test_the_signal_comes_once_in_a_container(container_lab, registry):
+    container_lab.write({"work.sh": "[ -e saved ] && echo finished && exit; trap 'echo signal; touch saved' USR1\n"
+                                    "until [ -e saved ]; do sleep 0.1; done; sleep 1"})
+    job = container_lab.submit(f"entrypoint: [sh work.sh, echo after]\njob: {{resume: {{grace: 52}}, general: time=1}}\n"
+                               f"environment: {{container: '{registry.push('resume')}'}}")
+    assert lines_of(container_lab, job) == ["signal", "finished", "after"]
+
+
+def test_a_job_that_may_not_requeue_submits_its_successor(lab):
+    lab.write({"work.py": PROGRAM})
+    job_file = f"entrypoint: python3 work.py\njob: {{{RESUME % (2, ', no-requeue')}}}"
+    plain, sweep = lab.submit(job_file), lab.submit(None, "--sweep", "n=1,2")
+    dependent = lab.submit("entrypoint: ls $JSUB_AFTER_WORKDIR/saved", "--after", plain["id"])
+    for job in [plain, {"id": sweep["id"] + "_1"}]:
+        assert lines_of(lab, job) == ["signals 1", "finished"]
+    lab.jsub("wait", sweep["id"], dependent["id"])
+    assert lab.ps(plain)["slurm_id"] != plain["id"]
+
+
+def test_what_is_not_resumed(lab):
+    job_file = f"entrypoint: %s\njob: {{{RESUME % (1, '')}}}"
+    crashed, endless = lab.submit(job_file % "exit 7"), lab.submit(job_file % "echo working; sleep 600")
+    cancelled = lab.submit(job_file % "trap 'echo signal' USR1; while true; do sleep 0.1; done")
+    lab.wait_for_log(cancelled, "signal")
+    lab.jsub("cancel", cancelled["id"])
+    lab.jsub("wait", crashed["id"], status=7)
+    assert lines_of(lab, endless, status=1).count("working") == 2
+    assert "used all 1" in Path(endless["log"]).read_text()
+    assert [(lab.ps(job)["state"], lab.ps(job)["restarts"]) for job in (crashed, endless, cancelled)] == [
+        ("FAILED", 0), ("FAILED", 1), ("CANCELLED", 0)]
+    assert "grace" in lab.refused("entrypoint: ls\njob: {resume: true, general: time=2}", status=2)
+
+
+def test_a_preempted_job_goes_on_from_the_interrupted_item(lab):
+    job = lab.submit("entrypoint:\n- echo before\n- test -e seen || { touch seen; echo ready; sleep 600; }\n"
+                     "- echo after\njob: {resume: true}")
+    lab.wait_for_log(job, "ready")
+    lab.cluster.run("scontrol", "requeue", job["id"])
+    assert [line for line in lines_of(lab, job) if line != "Terminated"] == ["before", "ready", "after"]
+
+
+@pytest.mark.slow
+def test_a_program_that_ignores_the_signal_is_resumed_before_the_limit(lab):
+    lab.patience = 300
+    job = lab.submit("entrypoint: test -e seen && echo again && exit; touch seen; trap '' USR1; sleep 600\n"
+                     f"job: {{{RESUME % (1, '')}}}")
+    assert "again" in lines_of(lab, job)
+
+
+@pytest.mark.slow
+def test_the_example_takes_three_slices_with_no_jsub_alive(lab):
+    shutil.copytree(REPOSITORY / "examples/resume", lab.project, dirs_exist_ok=True)
+    job = lab.submit()
+    lab.close_masters()
+    assert all(child.poll() is not None for child in lab.children)
+    until(lambda: lab.cluster.field(job["id"], "State") == "COMPLETED")
+    log = lab.jsub("logs").stdout
+    assert re.search(r"step 0\n.*saved.*attempt 2.*saved.*attempt 3.*finished\n", log, re.DOTALL)
