@@ -10,6 +10,6 @@ add_test(NAME unit COMMAND unit_tests)
 # Debian's pytest belongs to Debian's Python, which may not be the first on PATH.
 find_program(PYTEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 set(pytest "${PYTEST_PYTHON}" -B -m pytest -q "${CMAKE_CURRENT_SOURCE_DIR}/e2e")
-add_test(NAME e2e COMMAND ${pytest} -n 4 -m "not slow")
-add_test(NAME slow COMMAND ${pytest} -n 2 -m slow)
+add_test(NAME e2e COMMAND ${pytest} -n 6 -m "not slow")
+add_test(NAME slow COMMAND ${pytest} -n 3 -m slow)
 set_tests_properties(e2e slow PROPERTIES ENVIRONMENT "JSUB=$<TARGET_FILE:jsub>")

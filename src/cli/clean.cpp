@@ -56,7 +56,7 @@ int run_clean(Context& context, const CleanOptions& options) {
     const auto age = parse_age(options.age);
     Terminal& terminal = context.terminal;
     workflow::Cluster cluster = context.open_cluster();
-    const workflow::CleanPlan plan = workflow::plan_clean(cluster, options.ids, age);
+    workflow::CleanPlan plan = workflow::plan_clean(cluster, options.ids, age);
 
     bool applied = options.yes && !options.dry_run;
     Amounts amounts = workflow::clean(cluster, plan, applied);
@@ -85,7 +85,7 @@ void add_clean(CLI::App& app, Context& context) {
                                            "Free space; results go only if you name them",
                                            {"jsub clean", "jsub clean 812 813", "jsub clean --older-than 30d --yes"}},
                                           run_clean);
-    bind_ids(command, options.ids, "Also remove these jobs, with their results");
+    bind_ids(command, options.ids, "Remove these jobs, with their results");
     command.add_option("--older-than", options.age, "Also remove jobs that ended this long ago")->type_name("AGE");
     command.add_flag("-y,--yes", options.yes, "Do not ask");
     command.add_flag("--dry-run", options.dry_run, "Only show what would go");

@@ -34,9 +34,13 @@ int run_diff(Context& context, const DiffOptions& options) {
         throw Error(Fault::usage, "diff compares two jobs, or one with this folder", "Give one or two ids.");
     workflow::Cluster cluster = context.open_cluster();
     const std::vector<workflow::Job> jobs = workflow::find_jobs(cluster, options.ids).jobs;
-    const workflow::Project before = workflow::recall_project(cluster, jobs.front());
-    const workflow::Project after =
-        options.ids.size() == 2 ? workflow::recall_project(cluster, jobs.back()) : workflow::load_project(".");
+    const auto recall = [&](const workflow::Job& job) {
+        workflow::Project project = workflow::recall_project(cluster, job);
+        workflow::narrow_to_tasks(project, job, false);
+        return project;
+    };
+    const workflow::Project before = recall(jobs.front());
+    const workflow::Project after = options.ids.size() == 2 ? recall(jobs.back()) : workflow::load_project(".");
     const workflow::Difference difference = workflow::compare_projects(cluster, before, after);
     if (!context.json) {
         print_difference(context.terminal, difference);

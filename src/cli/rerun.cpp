@@ -21,7 +21,7 @@ int run_rerun(Context& context, const RerunOptions& options) {
     if (options.failed && !status.queue_error.empty()) throw workflow::queue_failure(status);
 
     workflow::Project project = workflow::recall_project(cluster, status.jobs.front());
-    workflow::prepare_rerun(project, status.jobs.front(), options.failed);
+    workflow::narrow_to_tasks(project, status.jobs.front(), options.failed);
     return report_launch(context, cluster, workflow::submit(cluster, project, overrides), options.launch);
 }
 

@@ -37,6 +37,12 @@ int dry_run(Context& context, const workflow::Project& project, const script::Ov
         context.terminal.print(preview.script);
     }
     echo_time_limit(context.terminal, preview.plan);
+    const jobfile::Sweep& sweep = preview.plan.spec.sweep;
+    Strings cells;
+    for (const Strings& cell : sweep.cells) cells.push_back(jobfile::describe_cell(sweep.keys, cell));
+    if (!cells.empty())
+        context.terminal.note(
+            fmt::format("Would run {}: {}.", count_of(cells.size(), "cell"), printable(some_of(cells, 12))));
     const std::string names =
         paths.empty() ? "" : ": " + printable(some_of(paths, context.verbose ? paths.size() : 20));
     context.terminal.note(fmt::format("Would send {}{}.", describe_sending(to_send, preview.project), names));

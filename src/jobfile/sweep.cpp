@@ -104,6 +104,11 @@ Strings expand_sweep_value(std::string_view value) {
     const auto first = parse_number<std::int32_t>(value.substr(0, dots));
     const auto last =
         dots == std::string_view::npos ? std::nullopt : parse_number<std::int32_t>(value.substr(dots + 2));
+    const bool looks_like_range =
+        dots != std::string_view::npos && dots > 0 && value.find_first_not_of("0123456789.") == std::string_view::npos;
+    if ((!first || !last) && looks_like_range)
+        throw Error(Fault::usage, fmt::format("'{}' is not a range", value),
+                    "A range has two whole numbers, as in 1..5. List other values.");
     if (!first || !last) return {std::string(value)};
     if (*first > *last)
         throw Error(Fault::usage, fmt::format("the range {} runs backwards", value),

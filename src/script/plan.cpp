@@ -122,6 +122,10 @@ jobfile::JobSpec apply_overrides(jobfile::JobSpec spec, const Overrides& overrid
     spec.options.insert(spec.options.end(), overrides.options.begin(), overrides.options.end());
     spec.entrypoint.back() = jobfile::append_arguments(spec.entrypoint.back(), overrides.arguments);
     for (const std::string& axis : overrides.sweeps) jobfile::add_axis(spec.sweep, axis);
+    if (!overrides.after.empty() || !overrides.after_any.empty()) {
+        spec.after = overrides.after;
+        spec.after_any = overrides.after_any;
+    }
     if (overrides.pack > 0) spec.pack = overrides.pack;
     if (overrides.max_parallel > 0) spec.max_parallel = overrides.max_parallel;
     return spec;

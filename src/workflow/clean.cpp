@@ -26,19 +26,25 @@ CleanPlan plan_clean(Cluster& cluster, const Strings& ids, std::optional<std::ch
     for (const Job& job : status.jobs) {
         if (job.token.empty() || !job.ended()) continue;
         const bool goes = is_among(job.token, named) || (age && job.last_active() <= status.now - age->count());
-        (goes ? plan.remove : plan.trim).push_back(job.token);
+        if (goes || ids.empty()) (goes ? plan.remove : plan.trim).push_back(job.token);
         if (goes) plan.removed_ids.push_back(job.id);
     }
     return plan;
 }
 
-std::map<std::string, Amount> clean(Cluster& cluster, const CleanPlan& plan, bool apply) {
+std::map<std::string, Amount> clean(Cluster& cluster, CleanPlan& plan, bool apply) {
     remote::Request request{{"store", "slurm", "build_lock", "work_files", "clean"},
                             {{"trim", plan.trim}, {"remove", plan.remove}, {"apply", flag(apply)}}};
     request.on_stream = [&](const std::string&, std::string_view text) { cluster.events().chatter(text); };
     request.patience = std::chrono::minutes(30);
     const remote::Reply reply = cluster.call_plainly(request);
 
+    for (const std::string& token : fields_of(reply["in_use"])) {
+        const auto at = std::ranges::find(plan.remove, token) - plan.remove.begin();
+        cluster.events().note(fmt::format("Job {} stays, since a live job comes after it.", plan.removed_ids.at(at)));
+        plan.remove.erase(plan.remove.begin() + at);
+        plan.removed_ids.erase(plan.removed_ids.begin() + at);
+    }
     std::map<std::string, Amount> amounts;
     for (const char* kind : {"source", "packs", "environments", "runs"}) {
         Amount& amount = amounts[kind];

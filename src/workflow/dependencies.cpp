@@ -18,7 +18,8 @@ std::vector<Job> find_predecessors(Cluster& cluster, const Strings& ids, bool mu
             throw Error(
                 Fault::failed,
                 fmt::format("job {} ended as {}, so a job after it would never run", job.id_of(task), task.state),
-                fmt::format("Run `jsub rerun {0}` first, or submit with `--after-any {0}`.", job.id));
+                fmt::format("Run `jsub rerun --failed {0}` and give --after its new id, or use `--after-any {0}`.",
+                            job.id));
         }
     }
     return status.jobs;
@@ -37,7 +38,7 @@ Strings ids_that_must_succeed(const std::string& dependency) {
 
 }  // namespace
 
-Strings resolve_dependencies(Cluster& cluster, const script::Overrides& overrides, jobfile::JobSpec& spec) {
+Strings resolve_dependencies(Cluster& cluster, jobfile::JobSpec& spec) {
     slurm::Options own;
     own.set_all(spec.options);
     Strings conditions;
@@ -48,14 +49,17 @@ Strings resolve_dependencies(Cluster& cluster, const script::Overrides& override
     Strings tokens;
     Strings folders;
     for (const bool must_succeed : {true, false}) {
-        for (const Job& job :
-             find_predecessors(cluster, must_succeed ? overrides.after : overrides.after_any, must_succeed)) {
+        for (const Job& job : find_predecessors(cluster, must_succeed ? spec.after : spec.after_any, must_succeed)) {
             for (const std::string& id : live_slurm_ids(job))
                 conditions.push_back((must_succeed ? "afterok:" : "afterany:") + id);
             if (job.token.empty()) continue;
             tokens.push_back(job.token);
             folders.push_back(job.id == job.base_id() ? job.workdir : job.workdir_of(job.tasks.front()));
         }
+    }
+    if (conditions.size() > 1 && contains(conditions.front(), "?")) {
+        throw Error(Fault::usage, "Slurm cannot join a `dependency` that has a `?` with --after",
+                    "Leave one of them out.");
     }
     if (!conditions.empty()) spec.options.push_back({"dependency", join(conditions, ",")});
     if (!folders.empty()) {

@@ -27,6 +27,7 @@ remote::Reply query_path(Cluster& cluster, const std::string& path, remote::Requ
     std::string hint =
         did_you_mean(missing.filename().string(), names,
                      fmt::format("`{}` shows what is there. `jsub ps ID` names a job's own work folder.", listing));
+    if (is_digits(path)) hint = fmt::format("For a job's results, run `jsub download -j {}`.", path);
     if (contains(path, "*")) hint = "Wildcards do not expand on the cluster. Name a file or a folder.";
     if (path.starts_with(home_folder().string() + '/')) hint += " For your home on the cluster, put the ~ in quotes.";
     throw Error(Fault::failed, fmt::format("there is no {} on {}", printable(resolved), cluster.profile().name),

@@ -11,7 +11,7 @@
 #include "jsub/util/error.hpp"
 #include "jsub/util/hash.hpp"
 #include "jsub/util/shell.hpp"
-#include "jsub/workflow/recipe.hpp"
+#include "jsub/workflow/environment_files.hpp"
 
 namespace jsub::workflow {
 namespace {

@@ -25,7 +25,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sweep, keys, cells)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Resume, times, signal, grace)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobSpec, entrypoint, setup, name, log, options, modules, variables,
                                                 launcher, resume, shares_workdir, environment, datasets, sweep, pack,
-                                                max_parallel)
+                                                max_parallel, after, after_any)
 }  // namespace jsub::jobfile
 
 namespace jsub::workflow {
@@ -57,11 +57,9 @@ Project recall_project(Cluster& cluster, const Job& job) {
     return {job.project, source.get<jobfile::JobSpec>(), {}, frozen};
 }
 
-void prepare_rerun(Project& project, const Job& job, bool failed_only) {
+void narrow_to_tasks(Project& project, const Job& job, bool failed_only) {
     jobfile::JobSpec& spec = project.spec;
-    std::erase_if(spec.options, [](const slurm::Option& option) {
-        return is_among(option.name, Strings{"hold", "dependency"});
-    });
+    std::erase_if(spec.options, [](const slurm::Option& option) { return option.name == "hold"; });
     if (!failed_only && job.id == job.base_id()) return;
 
     std::vector<Task> tasks = job.tasks;

@@ -173,7 +173,6 @@ public:
     Submission(Cluster& cluster, const Project& project, const script::Overrides& overrides)
         : cluster_(cluster),
           project_(project),
-          overrides_(overrides),
           rebuild_(overrides.rebuild),
           spec_(script::apply_overrides(project.spec, overrides)) {
         if (!project.frozen) recipe_ = make_recipe(spec_.environment, project.folder);
@@ -221,11 +220,11 @@ private:
 
     void open_run() {
         jobfile::JobSpec spec = spec_;
-        const Strings predecessors = resolve_dependencies(cluster_, overrides_, spec);
+        const Strings predecessors = resolve_dependencies(cluster_, spec);
         token_ = new_token();
         plan_ = plan_project(project_, spec, cluster_.profile(), token_);
         request_ = submit_request(project_, plan_, cluster_.profile(), token_);
-        request_.inputs.insert({{"source", printf_escape(format_source(spec))}, {"after", predecessors}});
+        request_.inputs.insert({{"source", printf_escape(format_source(spec_))}, {"after", predecessors}});
         if (project_.frozen) {
             request_.inputs.insert(
                 {{"snapshot", project_.frozen->snapshot}, {"env_path", project_.frozen->environment}});
@@ -272,7 +271,6 @@ private:
 
     Cluster& cluster_;
     const Project& project_;
-    const script::Overrides& overrides_;
     bool rebuild_;
     jobfile::JobSpec spec_;
     Recipe recipe_;

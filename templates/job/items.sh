@@ -16,10 +16,20 @@ jsub_after_item() {
   exit "$status"
 }
 
-# In a job that resumes: notes how far this task is, and starts nothing after the signal. Any sh can run this.
+# In a job that resumes: starts nothing after the signal, and notes how far this task is, with its folder and exports.
+# A later attempt gets those back. Any sh can run this.
 jsub_start_item() {
   [ -n "${JSUB_SIGNAL:-}" ] || return 0
   [ -z "$JSUB_SIGNAL_AT" ] || [ "$(date +%s)" -lt "$JSUB_SIGNAL_AT" ] || exit 0
+  jsub_saved=$JSUB_PROGRESS/shell.${SLURM_PROCID:-0}.$jsub_count
+  if [ "$jsub_count" -gt 0 ] && [ "$jsub_count" -le "${JSUB_FIRST_ITEM:-0}" ]; then
+    IFS= read -r jsub_folder <"$jsub_saved.folder" && cd "$jsub_folder" || exit
+    # shellcheck source=/dev/null
+    [ ! -f "$jsub_saved" ] || . "$jsub_saved"
+  else
+    printf '%s\n' "$PWD" >|"$jsub_saved.folder"
+    [ -z "${BASH_VERSION:-}" ] || { (umask 077 && : >|"$jsub_saved") && jsub_print_changed_exports >|"$jsub_saved"; }
+  fi
   [ "$jsub_count" -lt "${JSUB_FIRST_ITEM:-0}" ] || echo "$jsub_count" >"$JSUB_PROGRESS/item.${SLURM_PROCID:-0}"
   jsub_count=$((jsub_count + 1))
 }

@@ -86,18 +86,45 @@ jsub_signal_in_time() {
   kill -s "$JSUB_SIGNAL" ${receivers:-$(jsub_find_receivers "$1" any)}
 }
 
-# Sets jsub_items to the commands in its arguments. Those that are done run again only if they set up the shell.
+# Sets jsub_items to the commands in its arguments. Those that are done run again only if all they do is set up
+# the shell, with such things as functions and limits, which are not saved.
 jsub_skip_done_items() {
-  local jsub_i jsub_sets_up='^((cd|pushd|export|unset|source|\.|module|ml|set|shopt|declare|ulimit|umask|trap|eval|function|(conda|mamba|micromamba) activate)[[:space:]]|[[:alnum:]_]+ *\(\)|[[:alnum:]_]+=(\(|.* && export ))'
+  local jsub_i jsub_defines='^(function |[[:alnum:]_]+ *\(\))'
+  local jsub_sets_up='^((export|unset|source|\.|module|ml|set|shopt|declare|ulimit|umask|trap|eval)[[:space:]]|[[:alnum:]_]+=\()[^;&|]*$'
   jsub_items=("$@")
   for ((jsub_i = 0; jsub_i < ${JSUB_FIRST_ITEM:-0}; jsub_i++)); do
-    [[ ${jsub_items[jsub_i]} =~ $jsub_sets_up ]] || jsub_items[jsub_i]=:
+    [[ ${jsub_items[jsub_i]} =~ $jsub_sets_up || ${jsub_items[jsub_i]} =~ $jsub_defines ]] || jsub_items[jsub_i]=:
   done
 }
 
-# Where a job may not requeue itself, it submits one to follow it. Jobs that wait for this one then wait for that.
+# Prints the shell that exports again what the items so far have exported. The first call sets the starting point.
+jsub_print_changed_exports() {
+  local jsub_name
+  for jsub_name in $(compgen -e); do
+    [[ $jsub_name != @(_|PWD|OLDPWD) ]] || continue
+    ((jsub_count > 0)) || jsub_initial[$jsub_name]=x${!jsub_name}
+    [[ ${jsub_initial[$jsub_name]:-} == "x${!jsub_name}" ]] || printf 'export %s=%q\n' "$jsub_name" "${!jsub_name}"
+  done
+}
+declare -A jsub_initial
+
+# Makes the jobs that wait for this one wait for job $1 too. Cells take turns, since each rewrites the whole list.
+jsub_pass_on_dependents() {
+  local waiting dependency lock=$JSUB_RUN/passing-on tries=0 pattern="(afterok|afterany):${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}[(_]"
+  until mkdir -- "$lock" 2>/dev/null || ((++tries > 50)); do sleep 0.1; done
+  while read -r waiting dependency; do
+    [[ $waiting != "$1" && $dependency =~ $pattern ]] || continue
+    dependency=${dependency//(unfulfilled)/}
+    scontrol update JobId="$waiting" Dependency="${dependency//_\*/},${BASH_REMATCH[1]}:$1"
+  done < <(squeue --noheader --user="$UID" --states=PENDING --format='%A %E %Z' | while read -r waiting dependency folder; do
+    [[ ${folder##*/} == "${JSUB_RUN##*/}" ]] || echo "$waiting $dependency"
+  done)
+  rmdir -- "$lock" 2>/dev/null
+}
+
+# Where a job may not requeue itself, it submits one to follow it.
 jsub_submit_successor() {
-  local id waiting dependency
+  local id
   id=$(
     set -- --parsable --chdir="$JSUB_RUN" --dependency="afterany:$SLURM_JOB_ID" --begin=now --output="${jsub_stdout//%/%%}" \
       --error="${jsub_stderr//%/%%}" ${SLURM_ARRAY_TASK_ID:+"--array=$SLURM_ARRAY_TASK_ID"} \
@@ -107,11 +134,7 @@ jsub_submit_successor() {
   )
   [[ -n $id ]] || return
   scontrol release "$id"
-  while read -r waiting dependency; do
-    [[ $waiting != "$id" && $dependency =~ :${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}[\(_] ]] || continue
-    dependency=${dependency//(unfulfilled)/} dependency=${dependency//_\*/}
-    scontrol update JobId="$waiting" Dependency="${dependency//:${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}/:${SLURM_ARRAY_JOB_ID:+$SLURM_ARRAY_JOB_ID:}$id}"
-  done < <(squeue --noheader --user="$UID" --states=PENDING --format='%A %E')
+  jsub_pass_on_dependents "$id"
   jsub_slurm_id=$id${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID} jsub_handed_over=yes
 }
 
@@ -133,7 +156,7 @@ jsub_resume_if_due() {
     echo "jsub: the time is nearly up, so the job is queued again" >&2
     trap '' TERM
     scontrol requeue "$jsub_slurm_id" 2>/dev/null || jsub_submit_successor || echo "jsub: Slurm would not queue it" >&2
-    [[ -z $jsub_handed_over && $(jsub_verdict 1) != REQUEUED ]] || { jsub_record REQUEUED && exit 1; }
+    [[ -z $jsub_handed_over && $(jsub_verdict 1) != REQUEUED ]] || { jsub_record REQUEUED && exit 0; }
   fi
   jsub_record FAILED 1
   exit 1

@@ -127,6 +127,11 @@ jsub_supervise() {
     jsub_slurm_id=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
   fi
   if [[ -n $4 ]] || ((jsub_offset > 0)); then jsub_claim "owner.${4:-$jsub_offset}"; else jsub_claim owner; fi
+  # A cancel may have reached only the job that queued this one.
+  if [[ -n $4 && (-e $2/state/cancel || -e $2/state/cancel.$JSUB_CELL) && ! -e $2/state/requeue ]]; then
+    scancel "$jsub_slurm_id"
+    exit 1
+  fi
   jsub_stdout=$(readlink "/proc/$$/fd/1") jsub_stderr=$(readlink "/proc/$$/fd/2")
   if ((jsub_pack > 1)); then jsub_watch_pack "$1"; else jsub_watch "$1"; fi
 }

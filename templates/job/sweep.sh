@@ -22,6 +22,9 @@ jsub_watch_pack() {
         exec >>"$jsub_stdout"
         [[ ! -f ${jsub_stderr%.*} ]] || exec 2>>"$jsub_stderr"
       fi
+      # After a preemption, a cell that has completed does not run again.
+      read -r jsub_state 2>/dev/null <"$JSUB_RUN/state/task.$JSUB_CELL"
+      [[ $jsub_state != state=COMPLETED || -e $JSUB_RUN/state/requeue ]] || set -- true
       jsub_watch "$1"
     ) &
     jsub_pids+=($!)

@@ -31,21 +31,35 @@ jsub_unpack() {
 
 # Of the cells that share a work folder, one unpacks it. Another takes over if that one stops running.
 jsub_wait_for_turn() {
-  local lock=$JSUB_RUN/unpacking holder state
+  local lock=$JSUB_RUN/unpacking holder state turns=0
   until [[ -e $JSUB_RUN/unpacked ]] || ln -sT -- "$JSUB_CELL" "$lock" 2>/dev/null; do
     holder=$(readlink -- "$lock") state=''
     read -r state 2>/dev/null <"$JSUB_RUN/state/task.$holder"
     [[ $holder != "$JSUB_CELL" ]] || return 0
+    ((++turns < 9000)) || jsub_die "cell $holder has not unpacked the shared work folder in half an hour"
     [[ $state == state=RUNNING || -z $state ]] || mv -T -- "$lock" "$lock.$holder" 2>/dev/null
     sleep 0.2
   done
 }
 
-# `jsub clean` has taken the unchanged files of an ended job, which is now running again.
-jsub_restore_trimmed() {
-  local copy=$JSUB_RUN/restoring.$SLURM_JOB_ID.$JSUB_CELL
-  mkdir -- "$copy" && (cd -- "$copy" && jsub_unpack >/dev/null) || return
-  tar --create --directory="$copy" . | tar --extract --same-permissions --skip-old-files && rm -rf -- "$copy" "$1"
+# `jsub clean` takes the unchanged files of ended jobs, and leaves a mark. This puts them back for the mark $1.
+jsub_restore_trimmed() (
+  local copy=${1%/*}/restoring.$SLURM_JOB_ID.$JSUB_CELL cell=${1##*/unpacked}
+  cell=${cell%-trimmed}
+  mkdir -- "$copy" && cd -- "$copy" && JSUB_RUN=${1%/*} jsub_unpack >/dev/null || return
+  # Linking makes each file appear whole. What the job has made stays.
+  cp --archive --link --no-clobber -- . "${1%/*}/work/${cell#.}" 2>/dev/null
+  rm -rf -- "$copy" "$1"
+)
+
+jsub_restore_predecessors() {
+  local token mark
+  [[ -f $JSUB_RUN/after ]] || return 0
+  while read -r token; do
+    for mark in "${JSUB_RUN%/*}/$token"/unpacked*-trimmed; do
+      [[ ! -e $mark ]] || jsub_restore_trimmed "$mark" || jsub_die "cannot restore the files of the job that this one comes after"
+    done
+  done <"$JSUB_RUN/after"
 }
 
 # jsub_enter_workdir USER_FOLDER [shared]
@@ -63,8 +77,9 @@ jsub_enter_workdir() {
   if [[ -e $unpacked ]]; then
     [[ ! -e $unpacked-trimmed ]] || jsub_restore_trimmed "$unpacked-trimmed"
   else
-    jsub_unpack >"$list" && mv -f -- "$list" "$unpacked"
+    jsub_unpack >"$list" && touch -- "$list" && mv -f -- "$list" "$unpacked"
   fi || jsub_die "cannot unpack the project in $JSUB_WORKDIR"
+  jsub_restore_predecessors
 }
 
 # Points the fixed name that the job file gave a log at this job's own file, which is that name and `.ID`.

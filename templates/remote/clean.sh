@@ -19,11 +19,11 @@ tally_paths() {
 }
 
 trim_run() {
-  local run=$in_root/runs/$1 list cell batch made unchanged made_bytes=0 unchanged_bytes=0 folders
+  local run=$in_root/runs/$1 list cell batch folders
   [[ ! -L $run/work ]] || return 0
   for list in "$run"/unpacked "$run"/unpacked.[0-9]*; do
     [[ -f $list && $list != *-trimmed && ! -e $list-trimmed ]] || continue
-    cell=${list##*/unpacked} made=() unchanged=() unchanged_bytes=0
+    cell=${list##*/unpacked}
     classify_files "$run/work${cell/./\/}" "$list"
     tally source "${#unchanged[@]}" "$unchanged_bytes"
     [[ -n $in_apply && ${#unchanged[@]} -gt 0 ]] && : >"$list-trimmed" || continue
@@ -93,7 +93,11 @@ main() {
     while read -r before; do busy[$before]=yes; done 2>/dev/null <"$in_root/runs/$token/after"
   done <<<"$live"
 
-  for token in "${in_remove[@]}"; do [[ -n ${busy[$token]} ]] || { going[$token]=yes && remove_run "$token"; }; done
+  for token in "${in_remove[@]}"; do
+    [[ -z ${busy[$token]} ]] || { section in_use && fields "$token" && continue; }
+    going[$token]=yes
+    remove_run "$token"
+  done
   for token in "${in_trim[@]}"; do [[ -n ${busy[$token]} ]] || trim_run "$token"; done
   free_unneeded
 }

@@ -5,7 +5,7 @@
 # The parts are held until all are queued, so that the sweep runs whole or not at all.
 # state/parts gets the size of a part, and the id of each.
 launch_sweep() {
-  local run=$1 size offset count parts=() after first
+  local run=$1 size offset count parts=() after first='' cluster
   size=$(slurm_array_limit)
   if ((in_allocations <= size)); then
     slurm_launch "$run" 0

@@ -31,8 +31,9 @@ report_run() {
     [[ $file == */record && $text =~ $count ]] && tasks=${BASH_REMATCH[1]}
     [[ $text == state=COMPLETED* || ($text == state=FAILED* && $text != *status=137*) ]] && ((++sure))
     [[ $file == */cancel ]] && sure=$tasks
-    [[ $file == */parts ]] && more_ids=${text#* }
-    [[ $text == state=REQUEUED* && $text =~ id=([0-9]+) ]] && more_ids+=" ${BASH_REMATCH[1]}"
+    [[ $file == */parts ]] && more_ids=${text#* } more_ids=${more_ids%$'\n'}
+    [[ $text != state=COMPLETED* && $text =~ [[:space:]]id=([0-9]+) && " ${job_of[$1]} $more_ids " != *" ${BASH_REMATCH[1]} "* ]] &&
+      more_ids+=" ${BASH_REMATCH[1]}"
     [[ ${file##*/} == requeue* ]] && sure=0
   done
   ((sure >= tasks))
@@ -99,7 +100,7 @@ main() {
       continue
     fi
     [[ ${queue_of[$cluster]} == *"/runs/$token"* ]] || gone+=("$token")
-    report_run "$token" || [[ ${gone[*]: -1} != "$token" ]] || unsure[$cluster]+=" ${id%;*} ${more_ids//$'\n'/}"
+    report_run "$token" || [[ ${gone[*]: -1} != "$token" ]] || unsure[$cluster]+=" ${id%;*} $more_ids"
   done
   for id in "${in_ids[@]}"; do
     [[ -e $in_root/ids/$id || ${queue_of[;]} == *"$id"$'\037'* ]] || unsure[;]+=" $id"

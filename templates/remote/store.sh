@@ -38,6 +38,7 @@ keep_copy() {
 }
 
 # Sets `real` to where a path leads. For a folder, that takes no process.
+# shellcheck disable=SC2034
 resolve_path() {
   local before=$PWD
   if cd -P -- "$1" 2>/dev/null; then real=$PWD && cd -- "$before" || return 0; else real=$(realpath -- "$1"); fi

@@ -68,7 +68,7 @@ check_log_folders() {
 }
 
 main() {
-  local run=$in_root/runs/$in_token prefix='' datasets=() run_folders=() id='' cluster launch_output='' status
+  local run=$in_root/runs/$in_token prefix='' datasets=() run_folders=() id='' status
   need_slurm sbatch
   open_store
   [[ -z $in_streamed_as ]] || receive_pack

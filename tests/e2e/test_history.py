@@ -20,6 +20,7 @@ def test_rerun_failed_runs_just_those_cells_on_the_old_bytes(lab):
     log = lab.jsub("rerun", "--failed", "-f", "-s", "mem=300M").stdout
     assert sorted(line.split(" | ")[1] for line in log.splitlines()) == ["2 old 300 argument", "4 old 300 argument"]
     assert "nothing in job" in lab.jsub("rerun", "--failed", status=1).stderr
+    assert lab.json("diff", f"{job['id']}_0", f"{job['id']}_1")["after"] == ["cell: n=2"]
     assert lab.jsub("rerun", "-f", f"{job['id']}_2").stdout == "3 old argument\n"
 
 
@@ -80,6 +81,7 @@ def test_clean_asks_and_removes_only_what_can_be_made_again(lab):
     job = lab.submit("entrypoint: cat src/code; echo x | tee result >> edited; rm -r lib; ln -s ~/outside lib")
     lab.jsub("wait")
     before = tree(job["workdir"])
+    lab.cluster.run("chmod", "g+r", Path(job["workdir"]).with_name("unpacked"))
     assert "unchanged source" in lab.jsub("clean").stdout and tree(job["workdir"]) == before
     for answer, left in [("n", before), ("y", {"result", "edited", "lib"})]:
         terminal = lab.terminal("clean")

@@ -43,7 +43,8 @@ def test_the_signal_comes_once_under_each_launcher_and_the_job_goes_on_from_that
             ("none", ", ntasks=2", "srun sh -c 'RANK=$SLURM_PROCID exec python3 work.py'"): 2}
     jobs = {}
     for (launcher, options, command), programs in ways.items():
-        job = lab.submit(f"entrypoint:\n- echo before\n- cd sub\n- A=kept\n- {command}\n- echo after $A\n"
+        job = lab.submit(f"entrypoint:\n- true; cd sub && echo before | tee -a seen\n- A=$(wc -l <seen)\n"
+                         f"- echo >>seen; echo >>seen\n- {command}\n- test $A -le 4 && echo after kept\n"
                          f"job: {{launcher: {launcher}, {RESUME % (2, options)}}}")
         jobs[job["id"]] = (2 if launcher == "srun" else 1, programs)
     for id, (tasks, programs) in jobs.items():
@@ -54,7 +55,7 @@ def test_the_signal_comes_once_under_each_launcher_and_the_job_goes_on_from_that
 def test_the_signal_comes_once_in_a_container(container_lab, registry):
     container_lab.write({"work.sh": "[ -e saved ] && echo finished && exit; trap 'echo signal; touch saved' USR1\n"
                                     "until [ -e saved ]; do sleep 0.1; done; sleep 1"})
-    job = container_lab.submit(f"entrypoint: [sh work.sh, echo after]\njob: {{resume: {{grace: 52}}, general: time=1}}\n"
+    job = container_lab.submit("entrypoint: [sh work.sh, echo after]\njob: {resume: {grace: 52}, general: time=1}\n"
                                f"environment: {{container: '{registry.push('resume')}'}}")
     assert lines_of(container_lab, job) == ["signal", "finished", "after"]
 
@@ -63,7 +64,7 @@ def test_a_job_that_may_not_requeue_submits_its_successor(lab):
     lab.write({"work.py": PROGRAM})
     job_file = f"entrypoint: python3 work.py\njob: {{{RESUME % (2, ', no-requeue')}}}"
     plain, sweep = lab.submit(job_file), lab.submit(None, "--sweep", "n=1,2")
-    dependent = lab.submit("entrypoint: ls $JSUB_AFTER_WORKDIR/saved", "--after", plain["id"])
+    dependent = lab.submit("entrypoint: ls $JSUB_AFTER_WORKDIR/saved", "--after", plain["id"], "--after", sweep["id"])
     for job in [plain, {"id": sweep["id"] + "_1"}]:
         assert lines_of(lab, job) == ["signals 1", "finished"]
     lab.jsub("wait", sweep["id"], dependent["id"])

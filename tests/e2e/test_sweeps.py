@@ -108,7 +108,11 @@ def test_after_finds_its_predecessors_folder(lab):
     lab.jsub("release", first["id"])
     assert lab.jsub("logs", "-f", second["id"]).stdout == "model\n"
     lab.cluster.control("forget")
-    assert lab.run(None, "--after", first["id"]) == "model\n"
+    lab.jsub("clean", "--yes")
+    assert lab.run("entrypoint: cd $JSUB_AFTER_WORKDIR; cat out jsub.yaml", "--after", first["id"]) == (
+        "model\nentrypoint: echo model > out")
+    lab.jsub("clean", "--yes")
+    assert lab.jsub("rerun", "-f").stdout.startswith("model\nentrypoint")
 
 
 def test_after_a_failed_or_unknown_job_is_refused(lab):
@@ -127,3 +131,4 @@ def test_a_dependent_of_a_job_that_fails_later_is_cancelled_and_says_why(lab):
     lab.jsub("release", first["id"])
     assert f"CANCELLED (its dependency was not met: afterok:{first['id']})" in lab.jsub(
         "wait", second["id"], status=1).stderr
+    assert "would never run" in lab.jsub("rerun", second["id"], status=1).stderr

@@ -36,6 +36,7 @@ TEST_CASE("wrong sweeps are refused with their place") {
                                                                           {"{a: []}", "no values"},
                                                                           {"{a: [null]}", "in quotes"},
                                                                           {"{a: 5..1}", "1..5"},
+                                                                          {"{a: 0.1..0.3}", "not a range"},
                                                                           {"{a: 1..2000000000}", "more than"},
                                                                           {"{a: 1..999, b: 1..999}", "more than"},
                                                                           {"[{a: 1}, {b: 1}]", "keys of the first"}}));

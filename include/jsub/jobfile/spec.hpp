@@ -90,6 +90,9 @@ struct JobSpec {
     /// From the command line: cells in each allocation, and the most at once, or 0.
     std::uint32_t pack = 1;
     std::uint32_t max_parallel = 0;
+    /// From the command line: the jobs that must have succeeded, or only ended.
+    Strings after;
+    Strings after_any;
 
     bool operator==(const JobSpec&) const = default;
 };

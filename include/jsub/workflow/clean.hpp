@@ -22,6 +22,7 @@ struct CleanPlan {
 CleanPlan plan_clean(Cluster& cluster, const Strings& ids, std::optional<std::chrono::seconds> age);
 
 /// Counts by kind: `source`, `packs`, `environments` and `runs`. Only with `apply` is anything removed.
-std::map<std::string, Amount> clean(Cluster& cluster, const CleanPlan& plan, bool apply);
+/// Runs that a live job comes after are spared, and leave the plan.
+std::map<std::string, Amount> clean(Cluster& cluster, CleanPlan& plan, bool apply);
 
 }  // namespace jsub::workflow

@@ -15,8 +15,8 @@ std::string format_source(const jobfile::JobSpec& spec);
 Project recall_project(Cluster& cluster, const Job& job);
 
 /// Narrows a recalled project to the tasks that `job` has, or to those of them that did not complete.
-/// What only concerned the earlier submit, such as a hold or a dependency, goes.
-void prepare_rerun(Project& project, const Job& job, bool failed_only);
+/// A hold, which concerned only the earlier submit, goes.
+void narrow_to_tasks(Project& project, const Job& job, bool failed_only);
 
 /// Throws if jsub did not submit the job.
 void check_is_ours(const Job& job);

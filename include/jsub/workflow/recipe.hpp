@@ -8,10 +8,6 @@
 
 namespace jsub::workflow {
 
-/// Merges `environment.file` and the requirements files that it includes into the spec.
-/// Folders of the project among the requirements move to `project_installs`.
-void resolve_environment_files(jobfile::JobSpec& spec, const fs::path& folder);
-
 /// What must be built before a job can be queued.
 struct Recipe {
     enum class Method { nothing, conda, pull, build, copy } method = Method::nothing;
