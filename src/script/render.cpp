@@ -158,7 +158,12 @@ std::string runtime_helpers(const JobPlan& plan) {
     if (!plan.spec.environment.container.empty()) names.insert(names.end(), {"remote/runtime.sh", "job/container.sh"});
     if (!plan.spec.environment.project_installs.empty()) names.emplace_back("remote/install_project.sh");
     std::string text;
-    for (const std::string& name : names) text += embedded(name);
+    for (const std::string& name : names) {
+        // Every submit sends these, so comments stay behind.
+        for (const std::string_view line : records(embedded(name))) {
+            if (!trim(line).starts_with('#')) text.append(line) += '\n';
+        }
+    }
     return text;
 }
 

@@ -49,12 +49,14 @@ std::pair<std::string, Index> place_of(const Job& job, const RunRecord& record, 
 // Joins the sections of a status reply into jobs.
 class StatusReader {
 public:
-    StatusReader(const remote::Reply& reply, const config::Profile& profile) : profile_(profile) {
+    StatusReader(const remote::Reply& reply, const config::Profile& profile, bool is_list)
+        : profile_(profile), is_list_(is_list) {
         const auto fields = records(reply["runs"], '\0');
         for (size_t i = 0; i + 2 < fields.size(); i += 3) {
             if (!runs_.contains(fields[i]))
                 status_.state_folders.push_back(profile.run_folder(std::string(fields[i])) + "/state");
             runs_[fields[i]][fields[i + 1]] = fields[i + 2];
+            if (fields[i + 1] == "accounted") file_reports(slurm::parse_accounting(fields[i + 2]), "", accounted_);
         }
         for (const auto& [section, text] : reply.sections) {
             const std::string cluster(split(section, ';').back());
@@ -143,6 +145,8 @@ private:
         if (task.state == "CANCELLED" && task.started == 0 && !evidence.cancelled_at && !record.dependency.empty()) {
             task.reason = "its dependency was not met: " + record.dependency;
         }
+        // A list shows an array as one row, with no logs.
+        if (cell && is_list_) return task;
         const slurm::Report* report = evidence.queued != nullptr ? evidence.queued : evidence.accounted;
         const std::string raw_id = !cell ? job.id : report != nullptr && task.started != 0 ? report->raw_id : "";
         const std::string packed = job.is_packed ? ".cell" + suffix.substr(1) : "";
@@ -185,6 +189,7 @@ private:
 
     const Listing nothing_;
     const config::Profile& profile_;
+    bool is_list_;
     std::map<std::string_view, RunFiles> runs_;
     std::deque<slurm::Report> reports_;
     std::map<std::string, Listing> queued_;
@@ -198,7 +203,7 @@ Status ask_status(Cluster& cluster, const std::string& scope, const Strings& num
         {{"store", "slurm", "status"},
          {{"queue_format", slurm::queue_format()}, {"accounting_format", slurm::accounting_format()}},
          {{"scope", scope}, {"id_list", join(numbers, ",")}, {"project", project_key(fs::current_path())}}});
-    return StatusReader(reply, cluster.profile()).read(numbers);
+    return StatusReader(reply, cluster.profile(), scope == "recent" || scope == "all").read(numbers);
 }
 
 // Of jobs with one recycled id, the newest is meant.

@@ -213,9 +213,13 @@ public:
 
 private:
     snapshot::Origin pack_up() {
-        snapshot::OriginQuery origin(project_.folder);
+        const fs::path hint = cache_folder_of(cluster_.profile()) / "dirty" / project_key(project_.folder);
+        const std::string suspect = read_file(hint).value_or("");
+        snapshot::OriginQuery query(project_.folder, suspect);
         shipment_ = ship_project(project_, plan_, recipe_, cluster_.profile(), cluster_.events());
-        return origin.answer();
+        snapshot::Origin origin = query.answer();
+        if (origin.dirty_file != suspect) save_to_cache(hint, origin.dirty_file);
+        return origin;
     }
 
     void open_run() {

@@ -23,7 +23,7 @@ report_run() {
   local file text sure=0 tasks=1 count='"tasks":([0-9]+)'
   more_ids=''
   fields "$1" id "${job_of[$1]}"
-  for file in "$in_root/runs/$1"/state/{record,part[s],cell[s],cancel*,task*,requeue*}; do
+  for file in "$in_root/runs/$1"/state/{record,part[s],cell[s],cancel*,task*,requeue*,accounte[d]}; do
     [[ $file != */cells || $in_scope == ids || $in_scope == latest ]] || continue
     text=''
     IFS= read -r -d '' text 2>/dev/null <"$file"
@@ -35,17 +35,32 @@ report_run() {
     [[ $text != state=COMPLETED* && $text =~ [[:space:]]id=([0-9]+) && " ${job_of[$1]} $more_ids " != *" ${BASH_REMATCH[1]} "* ]] &&
       more_ids+=" ${BASH_REMATCH[1]}"
     [[ ${file##*/} == requeue* ]] && sure=0
+    [[ $file == */accounted && $text == *$'\n' ]] && sure=$tasks
   done
   ((sure >= tasks))
 }
 
+# sacct is slow, so what it says of a run that has ended is kept with the run.
+keep_accounting() {
+  local row token pattern=$'/runs/([0-9a-f-]+)\037' ended=$'\037(COMPLETED|FAILED|CANCELLED|TIMEOUT|OUT_OF_MEMORY|NODE_FAIL)'
+  local -A rows=()
+  while IFS= read -r row; do [[ $row =~ $pattern ]] && rows[${BASH_REMATCH[1]}]+=$row$'\n'; done <<<"$1"
+  for token in "${!rows[@]}"; do
+    row=${rows[$token]%$'\n'}
+    [[ -n ${job_of[$token]} && ${row##*$'\n'} =~ $ended && $row != *$'\037'@(PENDING|RUNNING)$'\037'* ]] || continue
+    { echo "$row" 1<>"$in_root/runs/$token/state/accounted"; } 2>/dev/null
+  done
+}
+
 ask_accounting() {
-  local cluster batch ids
+  local cluster batch ids answer
   for cluster in "${!unsure[@]}"; do
     read -ra ids <<<"${unsure[$cluster]}"
     for ((batch = 0; batch < ${#ids[@]}; batch += 2000)); do
       section "accounting $cluster"
-      slurm_accounting "$in_accounting_format" "$(IFS=, && echo "${ids[*]:batch:2000}")" "${cluster#;}" 2>/dev/null || return 0
+      answer=$(slurm_accounting "$in_accounting_format" "$(IFS=, && echo "${ids[*]:batch:2000}")" "${cluster#;}" 2>/dev/null) || return 0
+      printf '%s\n' "$answer"
+      ((${#ids[@]} > 2000)) || keep_accounting "$answer"
     done
   done
 }

@@ -29,7 +29,12 @@ receive_pack() {
 # A small pack comes inside the script, which runs only if it is whole. That saves several processes.
 store_inline_pack() {
   local draft=$in_root/packs/.$in_token
-  printf %b "$in_pack_bytes" >"$draft" && mv -f -- "$draft" "$in_root/packs/$in_pack_name.tar.gz" && return
+  if printf %b "$in_pack_bytes" >"$draft"; then
+    # The rename goes on while the run is set up.
+    mv -f -- "$draft" "$in_root/packs/$in_pack_name.tar.gz" &
+    renaming=$!
+    return
+  fi
   rm -f -- "$draft"
   cannot_write "$in_root/packs"
 }
@@ -37,7 +42,7 @@ store_inline_pack() {
 report_missing_packs() {
   local entry missing=()
   for entry in "${in_snapshot[@]}"; do
-    [[ $entry == ./* || -s $in_root/packs/$entry.tar.gz ]] || missing+=("$entry")
+    [[ $entry == ./* || (-n $renaming && $entry == "$in_pack_name") || -s $in_root/packs/$entry.tar.gz ]] || missing+=("$entry")
   done
   ((${#missing[@]})) && section missing_packs && fields "${missing[@]}"
 }
@@ -68,7 +73,7 @@ check_log_folders() {
 }
 
 main() {
-  local run=$in_root/runs/$in_token prefix='' datasets=() run_folders=() id='' status
+  local run=$in_root/runs/$in_token prefix='' datasets=() run_folders=() id='' renaming='' status
   need_slurm sbatch
   open_store
   [[ -z $in_streamed_as ]] || receive_pack
@@ -85,6 +90,8 @@ main() {
     rm -rf -- "$run/secrets" "$run/state"
     cannot_write "$run"
   fi
+  [[ -z $renaming ]] || wait "$renaming" || cannot_write "$in_root/packs"
+  renaming=''
   # `jsub clean` sees from now on what this run needs, but may have taken it just before.
   if report_missing_packs || [[ $prefix == */envs/*.build-* && ! -e $prefix/.jsub-ready ]]; then
     remove_tree "$run" && rm -f -- "$in_root/recent/$in_token"

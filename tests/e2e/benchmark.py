@@ -66,6 +66,7 @@ class Bench:
                             for i, start in enumerate(starts)} | {"jsub.yaml": self.job_file})
             self.lab.git("init")
             self.lab.git("-c", "core.compression=0", "add", ".")
+            self.lab.git("-c", "gc.auto=0", "commit", "-m", "Start")
             os.sync()
 
     def edit(self):
@@ -92,16 +93,11 @@ class Bench:
             index.unlink()
         return self
 
-    def start_delay(self):
+    def start_delay(self, job):
         """From the start of a job's script to its program's first line."""
-        delays = []
-        for _ in range(5):
-            job = self.lab.submit()
-            run = Path(job["workdir"]).parent
-            self.lab.jsub("release")
-            self.lab.jsub("wait")
-            delays.append(float(Path(job["log"]).read_text()) - (run / "owner").lstat().st_mtime)
-        return median(delays)
+        self.lab.cluster.run("scontrol", "release", job["id"])
+        self.lab.jsub("wait", job["id"])
+        return float(Path(job["log"]).read_text()) - Path(job["workdir"]).with_name("owner").lstat().st_mtime
 
     def submits(self, files, rounds):
         self.make_project(files)
@@ -119,14 +115,16 @@ class Bench:
         print("  remote calls", self.lab.jsub("submit", "-v").stderr.count("running ssh"))
 
     def part_submit(self):
-        self.submits(2_000, 15)
+        self.submits(2_000, 21)
         self.forget()
-        at_first = self.start_delay()
+        first_jobs = [self.lab.submit() for _ in range(7)]
         slowest = max(self.submit() for _ in range(89))
         ours, floor = self.in_turn(21, self.submit, self.floor)
         report("Submits 90 to 110 in a row", ours, ("the floor", floor))
         report("  the slowest of those before", slowest)
-        report("  from the job's start to its program's", self.start_delay(), ("the first", at_first))
+        late, first = self.in_turn(7, lambda: self.start_delay(self.lab.submit()),
+                                   lambda: self.start_delay(first_jobs.pop()))
+        report("  from the job's start to its program's", late, ("the first", first))
 
     def part_large(self):
         self.submits(20_000, 11)

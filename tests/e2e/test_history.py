@@ -53,6 +53,8 @@ def test_diff_shows_code_options_and_commit(lab):
     changes = [{"path": "gone", "change": "removed"}, {"path": "new é", "change": "added"},
                {"path": "train.py", "change": "changed"}]
     assert lab.json("diff", first["id"], second["id"])["files"] == lab.json("diff", first["id"])["files"] == changes
+    lab.git("commit", "-m", "Remove a file", "gone")
+    assert lab.ps(lab.submit())["dirty"]
     assert lab.json("diff", second["id"])["files"] == [] and lab.jsub("diff", first["id"], first["id"]).stdout == ""
 
 
@@ -144,5 +146,6 @@ def test_clean_while_jobs_are_submitted_queued_and_running_breaks_none(lab):
 
 
 def test_a_pack_that_clean_takes_in_the_middle_of_a_submit_is_sent_again(lab):
-    lab.wrap("mkdir", '[[ $* != */state || -e ~/taken ]] || { touch ~/taken; rm ~/jsub/packs/*; }; exec $real "$@"')
+    lab.wrap("mkdir", '[[ $* != */state || -e ~/taken ]] || { touch ~/taken; until rm ~/jsub/packs/*; do :; done; }\n'
+                      'exec $real "$@"')
     assert lab.run("entrypoint: cat jsub.yaml") == "entrypoint: cat jsub.yaml" and (lab.home / "taken").exists()

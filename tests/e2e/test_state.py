@@ -61,7 +61,8 @@ def test_a_job_with_no_record_is_left_to_accounting_or_else_unknown(either_lab):
         until(lambda: re.search("CANCELLED by.*/runs/", lab.cluster.run("sacct", "-Pj", job["id"], "-oState,WorkDir")))
     lab.cluster.control("forget")
     assert states(lab, job) == ["CANCELLED" if lab.cluster.accounting else "UNKNOWN"]
-    lab.jsub("wait", status=1)
+    lab.wrap("sacct", "exit 1")
+    assert lab.json("wait", status=1)[0]["state"] == ("CANCELLED" if lab.cluster.accounting else "UNKNOWN")
 
 
 def test_an_old_job_with_the_same_id_does_not_count(lab):

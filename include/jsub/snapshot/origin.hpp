@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "jsub/util/files.hpp"
@@ -11,15 +12,20 @@ namespace jsub::snapshot {
 struct Origin {
     std::string commit;
     bool dirty = false;
+    /// One of the files that make it dirty, from the top of the repository.
+    std::string dirty_file = {};
 };
 
 /// Asks git in the background, while the caller does other work.
 class OriginQuery {
 public:
-    explicit OriginQuery(const fs::path& folder);
+    /// If `suspect` is still dirty, git need not look at every other file.
+    explicit OriginQuery(fs::path folder, std::string suspect = {});
     Origin answer();
 
 private:
+    fs::path folder_;
+    std::string suspect_;
     Process git_;
 };
 
