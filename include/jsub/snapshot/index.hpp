@@ -44,7 +44,7 @@ struct Update {
     std::uint64_t bytes_to_send = 0;
 };
 
-constexpr size_t max_layers = 16;
+constexpr size_t max_layers = 8;
 
 /// Compares the project with its last snapshot. Reads only the files whose stamps leave doubt.
 Update plan_update(Index last, const Scan& scan);
