@@ -102,10 +102,11 @@ def test_the_jobs_values_beat_the_images_and_stay_text(container_lab, registry, 
 
 
 def spy_on_runtime(lab, tools, name="apptainer", guard=""):
-    script = f'#!/bin/bash\n{guard}\necho "$SLURMD_NODENAME|$APPTAINER_CACHEDIR|$SINGULARITY_TMPDIR|$*" >>~/calls\n'
+    facts = "$SLURMD_NODENAME|$APPTAINER_CACHEDIR|$SINGULARITY_TMPDIR|${*@Q}"
+    script = f'#!/bin/bash\n{guard}\necho "{facts}" >>~/calls\n'
     lab.remote_write({f"runtime/{name}": f'{script}PATH=$PATH:{tools}/bin exec {tools}/bin/apptainer "$@"\n'})
-    return lambda: [line.split("|") for line in (lab.home / "calls").read_text().splitlines()
-                    if line.count("|") > 2 and "--help" not in line]
+    return lambda: [line.split("|", 3) for line in (lab.home / "calls").read_text().splitlines()
+                    if "--help" not in line]
 
 
 def test_gpus_flags_and_where_a_pull_keeps_its_files(container_lab, registry, tools):

@@ -6,6 +6,8 @@ import subprocess
 import zipfile
 from pathlib import Path
 
+import pytest
+
 
 def wheel(word):
     packed = io.BytesIO()
@@ -66,6 +68,7 @@ def test_a_file_in_tclouds_form_runs_unchanged_on_two_nodes(conda_lab):
     assert {"name": "tiny", "version": "1", "build": "pip"} in lab.json("env", "ls", "-n", "hello")
 
 
+@pytest.mark.slow
 def test_an_environment_file_with_requirements_and_the_project_itself(conda_lab):
     lab = conda_lab
     lab.write({

@@ -176,6 +176,7 @@ def test_a_requeued_job_keeps_its_folder_and_every_attempts_output(lab):
     assert re.search(r"first\n.*attempt 2.*\nsecond\n", log, re.DOTALL)
 
 
+@pytest.mark.slow
 def test_history_is_kept_beyond_the_recent_jobs(lab):
     jobs = [lab.submit("entrypoint: ls", "-s", "hold")["id"] for _ in range(53)]
     lab.jsub("cancel", "--all")
