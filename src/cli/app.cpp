@@ -22,8 +22,9 @@ void describe_commands(CLI::App& app, Context& context) {
     app.add_flag("-v,--verbose", context.verbose)->group("");
     // Unknown words get a better message than CLI11's.
     app.allow_extras()->require_subcommand(0, 1);
-    for (const auto add : {add_init, add_config, add_submit, add_rerun, add_ps, add_logs, add_wait, add_diff,
-                           add_control, add_ls, add_cat, add_transfers, add_add, add_install, add_env, add_clean}) {
+    for (const auto add : {add_init, add_config,    add_submit, add_check,   add_rerun, add_run,   add_tunnels, add_ps,
+                           add_logs, add_wait,      add_why,    add_stats,   add_diff,  add_nodes, add_control, add_ls,
+                           add_cat,  add_transfers, add_add,    add_install, add_env,   add_clean}) {
         add(app, context);
     }
 }
@@ -40,7 +41,7 @@ Error unexpected_word(const CLI::App& command, const std::string& word) {
             for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
         }
         const std::string name(split(word, '=').front());
-        const bool may_be_sbatchs = command.get_name() == "submit" && word.starts_with("--");
+        const bool may_be_sbatchs = command.get_option_no_throw("--set") != nullptr && word.starts_with("--");
         const std::string otherwise =
             may_be_sbatchs ? "sbatch options go after -s, as in `-s nodes=2`, and your program's arguments after `--`."
                            : help;
@@ -48,11 +49,15 @@ Error unexpected_word(const CLI::App& command, const std::string& word) {
                 did_you_mean(name, known, otherwise)};
     }
     for (const CLI::App* below : command.get_subcommands({})) known.push_back(below->get_name());
+    if (command.get_name() == "run")
+        return {Fault::usage, fmt::format("`jsub run` did not expect '{}'", word),
+                "A command goes after `--`, as in `jsub run -- python train.py`."};
     if (known.empty()) return {Fault::usage, fmt::format("`{}` did not expect '{}'", full_name(command), word), help};
 
     static const std::map<std::string, std::string> from_other_tools = {
-        {"status", "ps"},      {"queue", "ps"},    {"squeue", "ps"},   {"sbatch", "submit"},
-        {"scancel", "cancel"}, {"kill", "cancel"}, {"stop", "cancel"}, {"tail", "logs"}};
+        {"status", "ps"},   {"queue", "ps"},    {"squeue", "ps"}, {"sbatch", "submit"}, {"scancel", "cancel"},
+        {"kill", "cancel"}, {"stop", "cancel"}, {"tail", "logs"}, {"sinfo", "nodes"},   {"srun", "run"},
+        {"shell", "run"},   {"exec", "run"},    {"seff", "stats"}};
     return {Fault::usage, fmt::format("`{}` has no command '{}'", full_name(command), word),
             did_you_mean(from_other_tools.contains(word) ? from_other_tools.at(word) : word, known, help)};
 }
@@ -74,7 +79,8 @@ int parse_and_run(Strings arguments, Context& context) {
     }
     // CLI11 would take the first word after `--` for the project's folder.
     const auto dashes = std::ranges::find(arguments, "--");
-    if (dashes != arguments.end() && std::find(arguments.begin(), dashes, "submit") != dashes) {
+    const auto passes_on = [](const std::string& word) { return word == "submit" || word == "run"; };
+    if (dashes != arguments.end() && std::any_of(arguments.begin(), dashes, passes_on)) {
         context.passed_on.assign(dashes + 1, arguments.end());
         arguments.erase(dashes, arguments.end());
     }

@@ -22,6 +22,10 @@ CLI::App& add_bare_command(CLI::App& parent, Context& context, const Help& help)
     return command;
 }
 
+void bind_project(CLI::App& command, std::string& path) {
+    command.add_option("PATH", path, "A project's folder or job file; by default, this folder");
+}
+
 void bind_ids(CLI::App& command, Strings& ids, const std::string& description) {
     const auto add = [&ids](const Strings& given) { ids.insert(ids.end(), given.begin(), given.end()); };
     command.add_option_function<Strings>("ID", add, description);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "jsub/cli/explaining.hpp"
 #include "jsub/cli/job_view.hpp"
 #include "jsub/util/display.hpp"
 
@@ -55,7 +56,7 @@ std::vector<workflow::Job> follow(Context& context, workflow::Cluster& cluster, 
     Strings ids;
     for (const workflow::Job& job : status.jobs) ids.push_back(job.id);
 
-    LogPrinter printer(terminal, status.jobs, context.json);
+    LogPrinter printer(terminal, status.jobs, context.json || context.logs_aside);
     std::map<std::string, std::string> last_told;
     workflow::Follower follower;
     if (show_logs)
@@ -66,14 +67,17 @@ std::vector<workflow::Job> follow(Context& context, workflow::Cluster& cluster, 
             const std::string state = describe_state(task, terminal.err());
             const bool waits = task.state == "PENDING" && !task.reason.empty();
             if (waits && std::exchange(last_told[job.id], state) != state)
-                terminal.note(fmt::format("Job {} is {}.", job.id, state));
+                terminal.note(
+                    fmt::format("Job {} is {}: {}.", job.id, state, slurm::explain_reason(task.reason).words));
         }
     };
     try {
         std::vector<workflow::Job> jobs = workflow::follow_jobs(cluster, std::move(status), follower);
         printer.flush();
-        for (const workflow::Job& job : jobs)
+        for (const workflow::Job& job : jobs) {
             terminal.note(fmt::format("Job {} ended: {}.", job.id, describe_state(job.summary(), terminal.err())));
+            if (show_logs) note_diagnosis(context, cluster, job);
+        }
         return jobs;
     } catch (const Error& error) {
         if (error.fault() != Fault::interrupted) throw;
@@ -83,6 +87,11 @@ std::vector<workflow::Job> follow(Context& context, workflow::Cluster& cluster, 
             "\nDetached; the job goes on. `jsub logs -f {0}` follows it, and `jsub cancel {0}` stops it.", which));
         throw;
     }
+}
+
+int report_early_end(Context& context, workflow::Cluster& cluster, const std::string& id) {
+    context.logs_aside = true;
+    return exit_status_of(follow(context, cluster, workflow::find_jobs(cluster, {id}), true));
 }
 
 int exit_status_of(const std::vector<workflow::Job>& jobs) {

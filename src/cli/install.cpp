@@ -37,7 +37,7 @@ void add_install(CLI::App& app, Context& context) {
                                            "Build the project's environment on this machine",
                                            {"jsub install", "conda activate \"$(jsub install)\""}},
                                           run_install);
-    command.add_option("PATH", options.path, "A project's folder or job file; by default, this folder");
+    bind_project(command, options.path);
     command.add_flag("--rebuild", options.rebuild, "Build it afresh");
 }
 

@@ -81,12 +81,10 @@ std::string describe_state(const Task& task, const Stream& stream) {
 std::string jobs_table(const workflow::Status& status, bool each_task, const Stream& stream) {
     std::vector<Row> rows;
     const auto add_row = [&](const Job& job, const Task& task, const std::string& id, const std::string& detail) {
-        const std::chrono::seconds elapsed(
-            std::max<std::int64_t>((task.ended ? task.finished : status.now) - task.started, 0));
         rows.push_back({{id},
                         {job.name},
                         {task.state, state_style(task)},
-                        {task.started != 0 ? slurm::format_duration(elapsed) : "-"},
+                        {task.started != 0 ? slurm::format_duration(task.elapsed(status.now)) : "-"},
                         {task.partition},
                         {format_moment(job.submitted, status.now)},
                         {detail}});
@@ -125,6 +123,49 @@ Json jobs_json(const std::vector<Job>& jobs, bool each_task, const std::string& 
             continue;
         }
         for (const Task& task : job.tasks) list.push_back(task_json(job, task, job.id_of(task), cluster));
+    }
+    return list;
+}
+
+std::string queue_table(const workflow::WholeQueue& queue, const Stream& stream) {
+    std::vector<Row> rows;
+    for (const slurm::QueueEntry& entry : queue.entries) {
+        const std::int64_t gpus = slurm::amount_of(entry.resources, slurm::any_gpu);
+        const std::chrono::seconds elapsed(std::max<std::int64_t>(queue.now - entry.started, 0));
+        rows.push_back({{entry.id},
+                        {entry.user},
+                        {entry.name},
+                        {entry.state, entry.state == "RUNNING" ? Style::cyan : Style::yellow},
+                        {entry.started != 0 ? slurm::format_duration(elapsed) : "-"},
+                        {entry.partition},
+                        {gpus > 0 ? std::to_string(gpus) : "-"},
+                        {entry.nodes.empty() ? entry.reason : entry.nodes}});
+    }
+    using enum Column::Kind;
+    return format_table({{"ID", elastic},
+                         {"USER", elastic},
+                         {"NAME", elastic},
+                         {"STATE"},
+                         {"TIME", number},
+                         {"PARTITION", elastic},
+                         {"GPUS", number},
+                         {"DETAIL", elastic}},
+                        rows, stream);
+}
+
+Json queue_json(const workflow::WholeQueue& queue) {
+    Json list = Json::array();
+    for (const slurm::QueueEntry& entry : queue.entries) {
+        list.push_back({{"id", entry.id},
+                        {"name", entry.name},
+                        {"user", entry.user},
+                        {"state", entry.state},
+                        {"reason", entry.reason},
+                        {"exit_code", nullptr},
+                        {"partition", entry.partition},
+                        {"nodes", text_or_null(entry.nodes)},
+                        {"started", moment_json(entry.started)},
+                        {"resources", entry.resources}});
     }
     return list;
 }

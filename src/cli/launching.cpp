@@ -17,12 +17,16 @@ script::Overrides LaunchOptions::read() const {
     return all;
 }
 
-void bind_launch_options(CLI::App& command, LaunchOptions& options) {
-    script::Overrides& given = options.overrides;
-    const auto count = CLI::Range(size_t{1}, jobfile::max_cells).description("");
+void bind_settings(CLI::App& command, LaunchOptions& options) {
     command.add_option("-s,--set", options.settings, "Set an sbatch option; an empty value removes it")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
+}
+
+void bind_launch_options(CLI::App& command, LaunchOptions& options) {
+    script::Overrides& given = options.overrides;
+    const auto count = CLI::Range(size_t{1}, jobfile::max_cells).description("");
+    bind_settings(command, options);
     command.add_flag("-f,--follow", options.follow, "Show the log, and end with the job's status");
     command.add_flag("--download", options.download, "Follow, and then fetch what the job made");
     command.add_option("--after", given.after, "Start once that job has succeeded")

@@ -2,6 +2,7 @@
 
 #include "jsub/cli/command.hpp"
 #include "jsub/cli/job_view.hpp"
+#include "jsub/cli/watching.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/workflow/pending.hpp"
 
@@ -11,31 +12,61 @@ namespace {
 struct PsOptions {
     Strings ids;
     bool all = false;
+    bool everyone = false;
+    bool watch = false;
 };
+
+struct Listing {
+    std::string text;
+    /// What to say if there is no text.
+    std::string excuse = {};
+    std::optional<Error> failure = {};
+};
+
+Listing list_everyone(const Context& context, workflow::Cluster& cluster) {
+    const workflow::WholeQueue queue = workflow::list_everyones_jobs(cluster);
+    if (context.json) return {format_json(queue_json(queue))};
+    return {queue.entries.empty() ? "" : queue_table(queue, context.terminal.out()), "The queue is empty."};
+}
+
+Listing list_own(const Context& context, workflow::Cluster& cluster, const PsOptions& options) {
+    const bool by_id = !options.ids.empty();
+    const workflow::Status status =
+        by_id ? workflow::find_jobs(cluster, options.ids) : workflow::list_jobs(cluster, options.all);
+    Listing listing{"", options.all ? "No jobs yet. `jsub submit` queues one."
+                                    : "No live or recent jobs. `jsub ps -a` lists older ones."};
+    if (!status.queue_error.empty()) listing.failure = workflow::queue_failure(status);
+    if (context.json) {
+        listing.text = format_json(jobs_json(status.jobs, by_id, cluster.profile().name));
+    } else if (!status.jobs.empty()) {
+        listing.text = jobs_table(status, by_id, context.terminal.out());
+        const workflow::Job& job = status.jobs.front();
+        if (by_id && status.jobs.size() == 1 && job.tasks.size() == 1 && !job.token.empty()) {
+            listing.text += fmt::format("\nLog:         {}\nWork folder: {}\n", printable(job.summary().log),
+                                        printable(job.workdir_of(job.summary())));
+        }
+    }
+    return listing;
+}
 
 int run_ps(Context& context, const PsOptions& options) {
     workflow::check_ids(options.ids);
     workflow::Cluster cluster = context.open_cluster();
     workflow::report_pending_submits(cluster);
-    const bool by_id = !options.ids.empty();
-    const workflow::Status status =
-        by_id ? workflow::find_jobs(cluster, options.ids) : workflow::list_jobs(cluster, options.all);
-
-    Terminal& terminal = context.terminal;
-    if (context.json) {
-        terminal.print_json(jobs_json(status.jobs, by_id, cluster.profile().name));
-    } else if (!status.jobs.empty()) {
-        terminal.print(jobs_table(status, by_id, terminal.out()));
-        const workflow::Job& job = status.jobs.front();
-        if (by_id && status.jobs.size() == 1 && job.tasks.size() == 1 && !job.token.empty()) {
-            terminal.print(fmt::format("\nLog:         {}\nWork folder: {}\n", printable(job.summary().log),
-                                       printable(job.workdir_of(job.summary()))));
-        }
-    } else if (status.queue_error.empty()) {
-        terminal.note(options.all ? "No jobs yet. `jsub submit` queues one."
-                                  : "No live or recent jobs. `jsub ps -a` lists older ones.");
+    const auto list = [&] {
+        return options.everyone ? list_everyone(context, cluster) : list_own(context, cluster, options);
+    };
+    if (options.watch) {
+        watch(context.terminal, [&] {
+            const Listing listing = list();
+            if (listing.failure && !context.json) return fmt::format("{}{}\n", listing.text, listing.failure->what());
+            return listing.text.empty() ? listing.excuse + '\n' : listing.text;
+        });
     }
-    if (!status.queue_error.empty()) throw workflow::queue_failure(status);
+    const Listing listing = list();
+    context.terminal.print(listing.text);
+    if (listing.failure) throw Error(*listing.failure);
+    if (listing.text.empty()) context.terminal.note(listing.excuse);
     return 0;
 }
 
@@ -46,10 +77,12 @@ void add_ps(CLI::App& app, Context& context) {
                                           {"ps",
                                            "Watch",
                                            "List your waiting, running and recently ended jobs",
-                                           {"jsub ps", "jsub ps 812", "jsub ps -a --json"}},
+                                           {"jsub ps --watch", "jsub ps 812", "jsub ps -a --json"}},
                                           run_ps);
     bind_ids(command, options.ids, "Only these jobs, with each task of an array");
     command.add_flag("-a,--all", options.all, "Your whole history");
+    command.add_flag("--everyone", options.everyone, "The live jobs of all users")->excludes("--all", "--job", "ID");
+    command.add_flag("-w,--watch", options.watch, "Keep the list up to date");
 }
 
 }  // namespace jsub::cli

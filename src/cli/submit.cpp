@@ -74,7 +74,7 @@ void add_submit(CLI::App& app, Context& context) {
           "jsub submit --sweep lr=0.1,0.01 --sweep seed=1..5", "jsub submit eval.yaml --after \"$(jsub submit)\""}},
         run_submit);
     script::Overrides& given = options.launch.overrides;
-    command.add_option("PATH", options.path, "A project's folder or job file; by default, this folder");
+    bind_project(command, options.path);
     bind_launch_options(command, options.launch);
     command.add_option("--sweep", given.sweeps, "Run a cell for each value")
         ->type_name("KEY=A,B")

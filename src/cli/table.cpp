@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "jsub/slurm/duration.hpp"
 #include "jsub/util/display.hpp"
 
 namespace jsub::cli {
@@ -62,6 +63,13 @@ std::string format_moment(std::int64_t time, std::int64_t now) {
     const std::tm today = fmt::localtime(now);
     if (then.tm_year != today.tm_year) return fmt::format("{:%Y-%m-%d}", then);
     return then.tm_yday == today.tm_yday ? fmt::format("{:%H:%M}", then) : fmt::format("{:%b %d %H:%M}", then);
+}
+
+std::string format_future(std::int64_t time, std::int64_t now) {
+    if (time - now < 30) return "now";
+    const std::int64_t step = time - now > 24 * 3600 - 60 ? 3600 : 60;
+    const std::chrono::seconds wait((time - now + step / 2) / step * step);
+    return fmt::format("in {} ({})", slurm::duration_in_words(wait), format_moment(time, now));
 }
 
 Json moment_json(std::int64_t time) {

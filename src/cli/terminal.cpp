@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <iostream>
 
+#include "jsub/cli/gauges.hpp"
 #include "jsub/slurm/duration.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/files.hpp"
@@ -23,10 +24,8 @@ std::string progress_line(std::string_view label, std::uint64_t done, std::uint6
     const std::string speed = format_size(static_cast<std::uint64_t>(rate)) + "/s";
     if (total == 0 || done == 0) return fmt::format("{} {}  {}", label, format_size(done), speed);
 
-    constexpr std::uint64_t cells = 20;
     done = std::min(done, total);
-    std::string bar;
-    for (std::uint64_t cell = 0; cell < cells; ++cell) bar += cell < done * cells / total ? "█" : "░";
+    const std::string bar = format_bar(static_cast<double>(done), static_cast<double>(total), 20);
     const std::chrono::seconds left(static_cast<std::int64_t>(static_cast<double>(total - done) / rate));
     return fmt::format("{} {} {:3}% of {}  {}  {} left", label, bar, done * 100 / total, format_size(total), speed,
                        slurm::format_duration(left));
@@ -46,6 +45,11 @@ std::optional<size_t> Stream::width() const {
     return ioctl(fd_, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
+size_t Stream::height() const {
+    winsize size{};
+    return ioctl(fd_, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 ? size.ws_row : 24;
+}
+
 std::string Stream::styled(Style style, std::string_view text) const {
     if (!has_colour_ || style == Style::plain || text.empty()) return std::string(text);
     return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(style), text);
@@ -63,9 +67,8 @@ void Terminal::print(std::string_view bytes) {
     out_.write(bytes);
 }
 
-void Terminal::print_json(const Json& value) {
-    // ASCII only, so that no name can carry a control character to the terminal.
-    print_line(value.dump(2, ' ', true, Json::error_handler_t::replace));
+std::string format_json(const Json& value) {
+    return value.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 
 void Terminal::print_aside(std::string_view bytes) {

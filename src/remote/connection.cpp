@@ -1,5 +1,6 @@
 #include "jsub/remote/connection.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
@@ -19,11 +20,11 @@ constexpr auto longest_wait_for_session = std::chrono::seconds(60);
 // Unwinds a payload that the script has stopped reading.
 struct PayloadUnwanted {};
 
-// Either end may write before it reads, so this direction needs a thread. It ends with the process.
-void forward(int from, Fd to) {
-    std::thread([from, to = std::move(to)] {
+// Either end may write before it reads, so this direction needs a thread. It ends with its input, or the process.
+void forward(int source, Fd to) {
+    std::thread([from = Fd(fcntl(source, F_DUPFD_CLOEXEC, 0)), to = std::move(to)] {
         try {
-            read_all(from, "the input", [&](std::string_view bytes) {
+            read_all(from.get(), "the input", [&](std::string_view bytes) {
                 if (!write_all(to.get(), bytes)) throw_errno("cannot write to ssh");
             });
         } catch (const Error& error) {
@@ -85,6 +86,8 @@ public:
         if (request_.forward_from >= 0) forward(request_.forward_from, process().take_input());
         while (!parser_.status() && process().output_open()) step();
         if (!parser_.status()) fail_unfinished();
+        while (request_.awaits_aside && process().receive(output(), request_.on_aside, std::chrono::milliseconds(50))) {
+        }
 
         if (!reply_["stderr"].empty()) spdlog::debug("{} said: {}", host_, printable_lines(reply_["stderr"]));
         if (parser_.status() != 0) throw script_error(reply_);
@@ -142,9 +145,21 @@ Connection::Connection(Target target, const Sink& on_login_text) : target_(std::
 std::unique_ptr<Connection::Session> Connection::open_session(const std::string& command_line, bool for_long) {
     if (warm_ && warm_->command_line == command_line) return std::move(warm_);
     warm_.reset();
-    if (!master_) return std::make_unique<Session>(Fd(), Command{{"sh", "-c", command_line}, {}, true}, command_line);
+    const Command session = command(command_line);
+    return std::make_unique<Session>(master_ ? master_->take_slot(for_long) : Fd(), session, command_line);
+}
+
+Command Connection::command(const std::string& command_line) {
+    if (!master_) return {{"sh", "-c", command_line}, {}, true};
     master_->ensure_running();
-    return std::make_unique<Session>(master_->take_slot(for_long), master_->command(command_line), command_line);
+    return master_->command(command_line);
+}
+
+Command Connection::terminal_command(const std::string& path, bool with_terminal, bool with_x11) {
+    const std::string line = terminal_loader_command(path);
+    if (!master_) return {{"sh", "-c", "exec " + line}};
+    master_->ensure_running();
+    return with_x11 ? master_->x11_command(line, with_terminal) : master_->command(line, with_terminal);
 }
 
 void Connection::warm_up(Shell shell) {

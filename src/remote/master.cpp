@@ -133,15 +133,23 @@ Fd Master::take_slot(bool for_long) const {
     }
 }
 
-Command Master::command(std::string_view command_line) const {
-    // Without a master, ssh would connect by itself. A proxy that fails stops that.
-    Command command =
-        ssh_command({"ControlMaster=no", "ProxyCommand=false", "RemoteCommand=none", "ClearAllForwardings=yes",
-                     "PermitLocalCommand=no", "BatchMode=yes", "LogLevel=ERROR"},
-                    {.host = target_.host, .user = target_.user, .ssh_config = target_.ssh_config},
-                    {"-T", "-a", "-x", "-S", socket_});
+Command Master::x11_command(std::string_view command_line, bool with_terminal) const {
+    Command command = ssh_command({"ControlPath=none", "RemoteCommand=none", "ClearAllForwardings=yes",
+                                   "EscapeChar=none", "ServerAliveInterval=10"},
+                                  target_, {with_terminal ? "-tt" : "-T", "-X"});
     command.words.emplace_back(command_line);
-    command.detached = true;
+    return command;
+}
+
+Command Master::command(std::string_view command_line, bool with_terminal) const {
+    // Without a master, ssh would connect by itself. A proxy that fails stops that.
+    Command command = ssh_command({"ControlMaster=no", "ProxyCommand=false", "RemoteCommand=none",
+                                   "ClearAllForwardings=yes", "PermitLocalCommand=no", "BatchMode=yes",
+                                   "EscapeChar=none", with_terminal ? "LogLevel=QUIET" : "LogLevel=ERROR"},
+                                  {.host = target_.host, .user = target_.user, .ssh_config = target_.ssh_config},
+                                  {with_terminal ? "-tt" : "-T", "-a", "-x", "-S", socket_});
+    command.words.emplace_back(command_line);
+    command.detached = !with_terminal;
     return command;
 }
 

@@ -49,8 +49,8 @@ std::string loader_input(const Request& request, const std::string& marker) {
            '\0' + script;
 }
 
-std::string stored_script(const Request& request) {
-    std::string text = script_text("arguments");
+std::string script_body(const Request& request) {
+    std::string text = script_text("common");
     for (const auto& [name, value] : request.inputs) {
         const auto* list = std::get_if<Strings>(&value);
         text +=
@@ -60,7 +60,15 @@ std::string stored_script(const Request& request) {
     if (contains(text, std::string_view("\0", 1)))
         throw Error(Fault::usage, "a name or value holds a NUL character", "Remove it.");
     for (const std::string& name : request.scripts) text += script_text(name);
-    return text + script_text("serve");
+    return text;
+}
+
+std::string stored_script(const Request& request) {
+    return script_text("arguments") + script_body(request) + script_text("serve");
+}
+
+std::string terminal_loader_command(const std::string& path) {
+    return replace_all(trim(script_text("terminal_loader")), "PATH", replace_all(printf_escape(path), "!", "\\x21"));
 }
 
 std::string stored_command(const Request& request, const std::string& path, const std::string& marker) {

@@ -141,6 +141,7 @@ std::string render_script(const JobPlan& plan, const config::Profile& profile) {
         data.set("times", std::to_string(spec.resume->times));
         data.set("grace", std::to_string(spec.resume->grace));
     }
+    data.set("held", unless_empty(plan.hold));
     data.set("launcher", launcher);
     data.set(launcher, Data(true));
     data.set("cpus_per_task", unless_empty(plan.options.value("cpus-per-task").value_or("")));
@@ -151,7 +152,9 @@ std::string render_script(const JobPlan& plan, const config::Profile& profile) {
 }
 
 std::string runtime_helpers(const JobPlan& plan) {
-    Strings names = {"job/supervise.sh", "job/unpack.sh", "job/environment.sh", "job/items.sh", "job/launch.sh"};
+    Strings names = {"job/supervise.sh", "job/unpack.sh",    "job/environment.sh", "job/items.sh",
+                     "job/launch.sh",    "job/processes.sh", "job/sampler.sh"};
+    if (!plan.hold.empty()) names.emplace_back("job/hold.sh");
     if (plan.allocations > 0) names.emplace_back("job/sweep.sh");
     if (plan.spec.resume) names.insert(names.end(), {"remote/enclosing_job.sh", "job/resume.sh"});
     if (!plan.spec.datasets.empty()) names.emplace_back("job/datasets.sh");

@@ -48,6 +48,9 @@ constexpr std::array columns = {
 };
 // clang-format on
 
+const Strings entry_columns = {"JobArrayID",    "UserName",     "State",    "Partition", "StartTime", "tres-alloc",
+                               "tres-per-node", "tres-per-job", "NodeList", "Reason",    "Name"};
+
 using Tool = std::string_view Column::*;
 
 Strings column_names(Tool tool) {
@@ -59,14 +62,8 @@ Strings column_names(Tool tool) {
 }
 
 std::vector<Report> parse_reports(std::string_view output, char terminator, Tool tool) {
-    const size_t count = column_names(tool).size();
     std::vector<Report> reports;
-    for (const std::string_view record : records(output, terminator)) {
-        auto fields = split(record, field_separator, count);
-        if (fields.size() != count) continue;
-        // Before the id comes the last record's line end, and perhaps a heading or a wrapper's chatter.
-        fields.front() = split(fields.front(), '\n').back();
-
+    for (const auto& fields : parse_columns(output, column_names(tool).size(), terminator)) {
         Report report;
         auto field = fields.begin();
         for (const Column& column : columns) {
@@ -79,9 +76,54 @@ std::vector<Report> parse_reports(std::string_view output, char terminator, Tool
 
 }  // namespace
 
+std::string format_columns(const Strings& names) {
+    return join(names, std::string{':', '0', field_separator, ','}) + ":0" + record_separator;
+}
+
+std::vector<std::vector<std::string_view>> parse_columns(std::string_view output, size_t count, char terminator) {
+    std::vector<std::vector<std::string_view>> rows;
+    for (const std::string_view record : records(output, terminator)) {
+        auto fields = split(record, field_separator, count);
+        if (fields.size() != count) continue;
+        // Before the first field comes the last record's line end, and perhaps a heading or a wrapper's chatter.
+        fields.front() = split(fields.front(), '\n').back();
+        rows.push_back(std::move(fields));
+    }
+    return rows;
+}
+
+Strings parse_list(std::string_view text) {
+    return words(replace_all(unless_none(text), ",", " "));
+}
+
+std::string queue_entry_format() {
+    return format_columns(entry_columns);
+}
+
+std::vector<QueueEntry> parse_queue_entries(std::string_view output) {
+    std::vector<QueueEntry> entries;
+    for (const auto& fields : parse_columns(output, entry_columns.size())) {
+        const auto text = [&](size_t index) { return std::string(fields[index]); };
+        QueueEntry entry{text(0),
+                         text(1),
+                         text(2),
+                         text(3),
+                         fields[2] == "PENDING" ? 0 : parse_number(fields[4]).value_or(0),
+                         parse_resources(fields[5]),
+                         unless_none(fields[8]),
+                         unless_none(fields[9]),
+                         text(10)};
+        // Without accounting, the list of resources has no GPUs.
+        entry.resources.emplace(any_gpu, std::max(amount_of(resources_of(parse_gpus(fields[6])), any_gpu) *
+                                                      amount_of(entry.resources, "node"),
+                                                  amount_of(resources_of(parse_gpus(fields[7])), any_gpu)));
+        entries.push_back(std::move(entry));
+    }
+    return entries;
+}
+
 std::string queue_format() {
-    return join(column_names(&Column::in_squeue), std::string{':', '0', field_separator, ','}) + ":0" +
-           record_separator;
+    return format_columns(column_names(&Column::in_squeue));
 }
 
 std::vector<Report> parse_queue(std::string_view output) {

@@ -36,6 +36,17 @@ std::string short_hash(std::string_view bytes) {
     return sha256(bytes).substr(0, 16);
 }
 
+std::string decode_base64(std::string_view text) {
+    std::string bytes(text.size(), '\0');
+    const int size =
+        EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                        reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
+    // OpenSSL counts the padding as bytes.
+    const int padding = text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0;
+    bytes.resize(std::max(size - padding, 0));
+    return bytes;
+}
+
 std::string random_hex(size_t digits) {
     std::random_device source;
     std::string text;

@@ -10,20 +10,24 @@
 namespace jsub {
 namespace {
 
-std::atomic<bool> interrupt_came = false;
+std::atomic<int> last_signal = 0;
 
 }  // namespace
 
 void catch_interrupts() {
     struct sigaction action {};
-    action.sa_handler = [](int) { interrupt_came = true; };
+    action.sa_handler = [](int signal) { last_signal = signal; };
     for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
     action.sa_handler = SIG_IGN;
     sigaction(SIGPIPE, &action, nullptr);
 }
 
+int take_interrupt() {
+    return last_signal.exchange(0);
+}
+
 void throw_if_interrupted() {
-    if (interrupt_came.exchange(false)) throw Error(Fault::interrupted, "interrupted");
+    if (take_interrupt() != 0) throw Error(Fault::interrupted, "interrupted");
 }
 
 void pause_for(Clock::duration duration) {

@@ -80,6 +80,10 @@ pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
     return pid;
 }
 
+int status_of(int raw) {
+    return WIFEXITED(raw) ? WEXITSTATUS(raw) : 128 + WTERMSIG(raw);
+}
+
 void read_once(Fd& stream, const Sink& sink) {
     std::array<char, 1 << 16> buffer;
     const ssize_t count = read(stream.get(), buffer.data(), buffer.size());
@@ -157,9 +161,24 @@ void Process::reap(int flags) {
         int raw = 0;
         const pid_t found = waitpid(pid_, &raw, flags);
         if (found == 0) return;
-        if (found > 0) status_ = WIFEXITED(raw) ? WEXITSTATUS(raw) : 128 + WTERMSIG(raw);
+        if (found > 0) status_ = status_of(raw);
         if (found < 0 && errno != EINTR) status_ = 1;
     }
+}
+
+int run_attached(const Command& command) {
+    spdlog::debug("running {}", shell_join(command.words));
+    const pid_t pid = spawn(command, {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
+    int raw = 0;
+    while (waitpid(pid, &raw, 0) < 0 && errno == EINTR) {
+        if (take_interrupt() == SIGTERM) kill(pid, SIGTERM);
+    }
+    return status_of(raw);
+}
+
+void start_and_forget(const Command& command) {
+    const Fd nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
+    spawn(command, {nowhere.get(), nowhere.get(), nowhere.get()});
 }
 
 ProcessResult run_process(const Command& command) {

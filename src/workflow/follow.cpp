@@ -5,6 +5,8 @@
 #include <set>
 
 #include "jsub/jobfile/sweep.hpp"
+#include "jsub/workflow/outage.hpp"
+#include "jsub/workflow/recall.hpp"
 
 namespace jsub::workflow {
 namespace {
@@ -19,7 +21,6 @@ constexpr seconds longest_poll{30};
 // How long a shared disk or sacct may take to show how a job ended.
 constexpr seconds lag_allowed{4};
 constexpr auto longest_retry = std::chrono::minutes(5);
-constexpr auto outage_allowed = std::chrono::hours(12);
 
 // Remembers how much of each log has been passed on.
 class LogReader {
@@ -76,8 +77,7 @@ public:
                 if (step()) return std::move(status_.jobs);
                 refresh();
             } catch (const Error& error) {
-                if (!remote::is_outage(error)) throw;
-                sit_out(error);
+                outage_.sit_out(error);
             }
         }
     }
@@ -128,18 +128,8 @@ private:
         if (!next.queue_error.empty() && status_.queue_error.empty())
             cluster_.events().note("Slurm does not answer; still waiting.");
         status_ = std::move(next);
-        if (std::exchange(lost_at_, std::nullopt)) cluster_.events().note("Connected again.");
+        outage_.end();
         follower_.on_status(status_.jobs);
-    }
-
-    void sit_out(const Error& error) {
-        if (!lost_at_) {
-            lost_at_ = Clock::now();
-            cluster_.events().note(fmt::format("Trying again, since {}.", error.what()));
-        }
-        const auto outage = Clock::now() - *lost_at_;
-        if (outage > outage_allowed) throw error;
-        pause_for(std::clamp<Clock::duration>(outage / 4, milliseconds(200), longest_retry));
     }
 
     static constexpr milliseconds first_ending_pause{50};
@@ -153,7 +143,7 @@ private:
     int queries_ = 0;
     milliseconds ending_pause_ = first_ending_pause;
     std::optional<Clock::time_point> ended_at_;
-    std::optional<Clock::time_point> lost_at_;
+    Outage outage_{cluster_.events(), longest_retry};
 };
 
 }  // namespace
@@ -161,11 +151,7 @@ private:
 std::vector<Log> logs_of(const std::vector<Job>& jobs) {
     std::vector<Log> logs;
     for (const Job& job : jobs) {
-        if (job.token.empty()) {
-            throw Error(Fault::failed,
-                        fmt::format("job {} was not submitted with jsub, so its log is not known", job.id),
-                        "`jsub cat PATH` prints any file on the cluster.");
-        }
+        check_is_ours(job);
         for (const Task& task : job.tasks) {
             if (job.tasks.size() > few_tasks && task.started == 0 && task.restarts == 0) continue;
             const std::string label(trim(job.id_of(task) + ' ' + jobfile::describe_cell(job.keys, task.values)));

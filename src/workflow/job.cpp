@@ -97,6 +97,10 @@ Task judge_task(const Evidence& evidence) {
     return task;
 }
 
+std::chrono::seconds Task::elapsed(std::int64_t now) const {
+    return std::chrono::seconds(started == 0 ? 0 : std::max<std::int64_t>((ended ? finished : now) - started, 0));
+}
+
 std::string Job::workdir_of(const Task& task) const {
     return task.index && !workdir.empty() && !shares_workdir ? workdir + '/' + std::to_string(*task.index) : workdir;
 }

@@ -21,9 +21,7 @@ const Strings job_file_names = {"jsub.yaml", "tuxiv.conf"};
 [[noreturn]] void fail_without_job_file(const fs::path& folder) {
     std::string hint = "Write a jsub.yaml there. The least is one line: `entrypoint: python train.py`.";
     for (fs::path above = folder.parent_path(); above != above.parent_path(); above = above.parent_path()) {
-        std::error_code unreadable;
-        if (std::ranges::any_of(job_file_names,
-                                [&](const std::string& name) { return fs::exists(above / name, unreadable); })) {
+        if (has_job_file(above)) {
             hint = fmt::format("There is one further up: `jsub submit {}`.", shell_quote(fs::relative(above).string()));
             break;
         }
@@ -77,6 +75,12 @@ std::string read_small_file(const fs::path& path) {
     std::string text(std::min<std::uintmax_t>(fs::file_size(path), jobfile::max_job_file_size + 1), '\0');
     file.read(text.data(), static_cast<std::streamsize>(text.size()));
     return text;
+}
+
+bool has_job_file(const fs::path& folder) {
+    std::error_code unreadable;
+    return std::ranges::any_of(job_file_names,
+                               [&](const std::string& name) { return fs::exists(folder / name, unreadable); });
 }
 
 fs::path find_job_file(const fs::path& path) {

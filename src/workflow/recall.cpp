@@ -40,7 +40,7 @@ std::string format_source(const jobfile::JobSpec& spec) {
 void check_is_ours(const Job& job) {
     if (job.token.empty())
         throw Error(Fault::failed, fmt::format("job {} was not submitted with jsub", job.id),
-                    "`jsub ps -a --json` gives a workdir for those that were.");
+                    "`jsub cat PATH` prints any file on the cluster, such as its log.");
 }
 
 Project recall_project(Cluster& cluster, const Job& job) {

@@ -28,6 +28,17 @@ constexpr std::array advice = {
 
 }  // namespace
 
+Strings sbatch_complaints(std::string_view said) {
+    Strings lines;
+    for (const std::string_view line : records(said)) {
+        std::string text(trim(line));
+        for (const char* noise : {"sbatch: ", "error: ", "Batch job submission failed: "})
+            text = replace_all(text, noise, "");
+        if (!text.empty() && !text.starts_with("Try \"sbatch")) lines.push_back(printable(text));
+    }
+    return lines;
+}
+
 Error explain_rejection(std::string_view said, const slurm::Options& options,
                         const std::vector<slurm::Partition>& partitions) {
     const std::string lowered = to_lower(said);
@@ -44,13 +55,7 @@ Error explain_rejection(std::string_view said, const slurm::Options& options,
                                       near.empty() ? names.front() : near.front()))};
     }
 
-    Strings lines;
-    for (const std::string_view line : records(said)) {
-        std::string text(trim(line));
-        for (const char* noise : {"sbatch: ", "error: ", "Batch job submission failed: "})
-            text = replace_all(text, noise, "");
-        if (!text.empty() && !text.starts_with("Try \"sbatch")) lines.push_back(printable(text));
-    }
+    const Strings lines = sbatch_complaints(said);
     const std::string message =
         "Slurm did not queue the job: " + (lines.empty() ? "sbatch gave no id and no reason" : join(lines, "\n  "));
     const auto* found =

@@ -6,13 +6,14 @@
 #include "jsub/config/store.hpp"
 #include "jsub/workflow/cluster.hpp"
 #include "jsub/workflow/environments.hpp"
+#include "jsub/workflow/limits.hpp"
 
 namespace jsub::workflow {
 namespace {
 
 Findings probe(config::Profile profile, const Events& events) {
     Cluster cluster(profile, events);
-    remote::Request request{{"slurm", "runtime", "conda", "probe"},
+    remote::Request request{{"slurm", "slurm_limits", "runtime", "conda", "probe"},
                             {{"laptop_home", home_folder().string()},
                              {"conda", profile.conda_path()},
                              {"runtime", profile.runtime_path()}}};
@@ -27,6 +28,7 @@ Findings probe(config::Profile profile, const Events& events) {
         !profile.site.empty() && !reply["owner_of_root"].empty() && reply["owner_of_root"] != profile.site;
     if (root_is_taken && profile.root.empty())
         profile.root = config::get_setting(profile, "root").front() + '-' + profile.site;
+    learn_limits(profile, reply);
     profile.has_zstd = reply.has("zstd") ? "true" : "";
     profile.plain_queries = "";
     if (profile.setup.empty() && !profile.is_local()) {

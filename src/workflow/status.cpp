@@ -177,6 +177,8 @@ private:
                 .submitted = record->submitted,
                 .origin = {record->commit, record->dirty},
                 .keys = sweep.keys,
+                .kind = record->kind,
+                .time_limit = std::chrono::seconds(record->time_limit),
                 .is_packed = record->pack > 1,
                 .shares_workdir = record->shares_workdir,
                 .tasks = {}};
@@ -198,12 +200,24 @@ private:
     Status status_;
 };
 
-Status ask_status(Cluster& cluster, const std::string& scope, const Strings& numbers = {}) {
-    const remote::Reply reply = cluster.frequent_query(
-        {{"store", "slurm", "status"},
-         {{"queue_format", slurm::queue_format()}, {"accounting_format", slurm::accounting_format()}},
-         {{"scope", scope}, {"id_list", join(numbers, ",")}, {"project", project_key(fs::current_path())}}});
-    return StatusReader(reply, cluster.profile(), scope == "recent" || scope == "all").read(numbers);
+// More that a call is to do, and its reply.
+struct Errand {
+    Strings scripts;
+    std::string cell;
+    remote::Reply reply;
+};
+
+Status ask_status(Cluster& cluster, const std::string& scope, const Strings& numbers, Errand& errand) {
+    remote::Request request{
+        {"store", "slurm", "status"},
+        {{"queue_format", slurm::queue_format()}, {"accounting_format", slurm::accounting_format()}},
+        {{"scope", scope},
+         {"id_list", join(numbers, ",")},
+         {"project", project_key(fs::current_path())},
+         {"cell", errand.cell}}};
+    request.scripts.insert(request.scripts.end(), errand.scripts.begin(), errand.scripts.end());
+    errand.reply = cluster.frequent_query(request);
+    return StatusReader(errand.reply, cluster.profile(), scope == "recent" || scope == "all").read(numbers);
 }
 
 // Of jobs with one recycled id, the newest is meant.
@@ -234,6 +248,36 @@ std::vector<Job> pick_jobs(const Status& status, const std::string& text, const 
                 "`jsub ps -a` lists your jobs.");
 }
 
+Status find_with_errand(Cluster& cluster, const Strings& ids, Errand& errand) {
+    check_ids(ids);
+    if (ids.empty()) {
+        // The latest job may be one whose submit broke off.
+        report_pending_submits(cluster);
+        Status status = ask_status(cluster, "latest", {}, errand);
+        std::erase_if(status.jobs, [](const Job& job) { return job.token.empty(); });
+        if (status.jobs.empty()) {
+            throw Error(Fault::failed, "you have submitted no job to " + cluster.profile().name,
+                        "Run `jsub submit` in a project's folder.");
+        }
+        return status;
+    }
+
+    Strings numbers;
+    for (const std::string& id : ids) {
+        const std::string number = slurm::parse_job_id(id).value().number();
+        if (!is_among(number, numbers)) numbers.push_back(number);
+    }
+    Status status = ask_status(cluster, "ids", numbers, errand);
+    std::vector<Job> picked;
+    for (const std::string& id : ids) {
+        for (Job& job : pick_jobs(status, id, cluster.profile().name)) {
+            if (std::ranges::find(picked, job.id, &Job::id) == picked.end()) picked.push_back(std::move(job));
+        }
+    }
+    status.jobs = std::move(picked);
+    return status;
+}
+
 }  // namespace
 
 std::string expected_log(const std::string& pattern, const std::string& job, std::optional<slurm::TaskIndex> index,
@@ -257,7 +301,8 @@ void check_ids(const Strings& ids) {
 }
 
 Status list_jobs(Cluster& cluster, bool whole_history) {
-    Status status = ask_status(cluster, whole_history ? "all" : "recent");
+    Errand none;
+    Status status = ask_status(cluster, whole_history ? "all" : "recent", {}, none);
     if (whole_history) return status;
     std::erase_if(status.jobs,
                   [&](const Job& job) { return job.ended() && job.last_active() < status.now - recent_seconds; });
@@ -265,32 +310,19 @@ Status list_jobs(Cluster& cluster, bool whole_history) {
 }
 
 Status find_jobs(Cluster& cluster, const Strings& ids) {
+    Errand none;
+    return find_with_errand(cluster, ids, none);
+}
+
+Inspection inspect_job(Cluster& cluster, const Strings& ids, const Strings& scripts) {
     check_ids(ids);
-    if (ids.empty()) {
-        // The latest job may be one whose submit broke off.
-        report_pending_submits(cluster);
-        Status status = ask_status(cluster, "latest");
-        std::erase_if(status.jobs, [](const Job& job) { return job.token.empty(); });
-        if (status.jobs.empty()) {
-            throw Error(Fault::failed, "you have submitted no job to " + cluster.profile().name,
-                        "Run `jsub submit` in a project's folder.");
-        }
-        return status;
-    }
-    Strings numbers;
-    for (const std::string& id : ids) {
-        const std::string number = slurm::parse_job_id(id).value().number();
-        if (!is_among(number, numbers)) numbers.push_back(number);
-    }
-    Status status = ask_status(cluster, "ids", numbers);
-    std::vector<Job> picked;
-    for (const std::string& id : ids) {
-        for (Job& job : pick_jobs(status, id, cluster.profile().name)) {
-            if (std::ranges::find(picked, job.id, &Job::id) == picked.end()) picked.push_back(std::move(job));
-        }
-    }
-    status.jobs = std::move(picked);
-    return status;
+    const auto cells = ids.empty() ? std::vector<slurm::TaskIndex>{} : slurm::parse_job_id(ids.front()).value().tasks;
+    if (ids.size() > 1 || cells.size() > 1)
+        throw Error(Fault::usage, "this command takes one job, or one task", "Run it once for each.");
+    Errand errand{scripts, cells.empty() ? "" : std::to_string(cells.front()), {}};
+    Status status = find_with_errand(cluster, ids, errand);
+    if (!status.queue_error.empty()) throw queue_failure(status);
+    return {std::move(status.jobs.front()), status.now, std::move(errand.reply)};
 }
 
 }  // namespace jsub::workflow

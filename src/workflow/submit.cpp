@@ -6,12 +6,14 @@
 
 #include "jsub/script/arrays.hpp"
 #include "jsub/script/render.hpp"
+#include "jsub/slurm/duration.hpp"
 #include "jsub/slurm/log_pattern.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/shell.hpp"
 #include "jsub/workflow/datasets.hpp"
 #include "jsub/workflow/dependencies.hpp"
 #include "jsub/workflow/environments.hpp"
+#include "jsub/workflow/limits.hpp"
 #include "jsub/workflow/pending.hpp"
 #include "jsub/workflow/provision.hpp"
 #include "jsub/workflow/recall.hpp"
@@ -22,8 +24,8 @@
 namespace jsub::workflow {
 namespace {
 
-// A call may be needed for each of: packs that the cluster has lost, the environment, an unsteady file, a lost link.
-constexpr size_t most_calls = 6;
+// A call may be needed for each of: new limits, lost packs, the environment, an unsteady file, a lost link.
+constexpr size_t most_calls = 7;
 
 script::JobPlan plan_project(const Project& project, const jobfile::JobSpec& spec, const config::Profile& profile,
                              const std::string& token) {
@@ -60,7 +62,9 @@ Strings logs_in_work_folder(const script::JobPlan& plan) {
     return paths;
 }
 
-RunRecord record_of(const Project& project, const script::JobPlan& plan, const snapshot::Origin& origin) {
+RunRecord record_of(const Project& project, const script::JobPlan& plan, const snapshot::Origin& origin,
+                    const Purpose& purpose) {
+    const auto time_limit = slurm::parse_time_limit(plan.options.value("time").value_or(""));
     return {.name = plan.name,
             .project = project.folder,
             .submitted = unix_time(),
@@ -72,7 +76,9 @@ RunRecord record_of(const Project& project, const script::JobPlan& plan, const s
             .shares_workdir = plan.spec.shares_workdir,
             .dependency = plan.options.value("dependency").value_or(""),
             .commit = origin.commit,
-            .dirty = origin.dirty};
+            .dirty = origin.dirty,
+            .kind = purpose.kind,
+            .time_limit = time_limit ? time_limit->count() : 0};
 }
 
 void check_copies(const script::JobPlan& plan, const Amount& project, const config::Profile& profile) {
@@ -112,8 +118,8 @@ remote::Request submit_request(const Project& project, const script::JobPlan& pl
     }
     Strings dataset_names;
     for (const jobfile::Dataset& dataset : plan.spec.datasets) dataset_names.push_back(dataset.name);
-    return {{"store", "enclosing_job", "slurm", "settle", "launch_sweep", "runtime", "conda", "use_environment",
-             "datasets", "submit"},
+    return {{"store", "enclosing_job", "slurm", "slurm_limits", "settle", "launch_sweep", "runtime", "conda",
+             "use_environment", "datasets", "submit"},
             {{"token", token},
              {"project", project_key(project.folder)},
              {"cells", jobfile::format_cells(plan.spec.sweep)},
@@ -170,9 +176,10 @@ std::optional<remote::Reply> call_once(Cluster& cluster, const remote::Request& 
 // One submit, through as many calls as it takes.
 class Submission {
 public:
-    Submission(Cluster& cluster, const Project& project, const script::Overrides& overrides)
+    Submission(Cluster& cluster, const Project& project, const script::Overrides& overrides, const Purpose& purpose)
         : cluster_(cluster),
           project_(project),
+          purpose_(purpose),
           rebuild_(overrides.rebuild),
           spec_(script::apply_overrides(project.spec, overrides)) {
         if (!project.frozen) recipe_ = make_recipe(spec_.environment, project.folder);
@@ -181,13 +188,15 @@ public:
 
     Submitted run() {
         report_pending_submits(cluster_);
+        LimitCheck limits(cluster_, plan_.options);
         const std::optional<Frozen>& frozen = project_.frozen;
         const Strings dataset_paths = frozen ? frozen->dataset_paths : locate_datasets(cluster_, spec_.datasets);
         cluster_.warm_up();
         const snapshot::Origin origin = frozen ? frozen->origin : pack_up();
 
         for (size_t call = 1; call <= most_calls + dataset_paths.size(); ++call) {
-            request_.inputs["record"] = format_record(record_of(project_, plan_, origin));
+            request_.inputs["record"] = format_record(record_of(project_, plan_, origin, purpose_));
+            request_.inputs["limits"] = limits.to_confirm();
             request_.inputs["dataset_paths"] = dataset_paths;
             request_.inputs["rebuild"] = flag(rebuild_);
             std::optional<remote::Reply> reply;
@@ -200,8 +209,10 @@ public:
             }
             if (reply) {
                 if (shipment_ && !reply->has("no_zstd")) shipment_->mark_delivered();
+                limits.hear(*reply);
                 pass_notes(*reply);
                 if (reply->has("id")) return result(*reply);
+                if (reply->has("limits")) continue;
                 mend(*reply);
             }
             // That run may be closed for good, and a predecessor may have ended meanwhile.
@@ -227,7 +238,9 @@ private:
         const Strings predecessors = resolve_dependencies(cluster_, spec);
         token_ = new_token();
         plan_ = plan_project(project_, spec, cluster_.profile(), token_);
+        plan_.hold = purpose_.hold;
         request_ = submit_request(project_, plan_, cluster_.profile(), token_);
+        request_.inputs["stage_only"] = flag(purpose_.stage_only);
         request_.inputs.insert({{"source", printf_escape(format_source(spec_))}, {"after", predecessors}});
         if (project_.frozen) {
             request_.inputs.insert(
@@ -266,15 +279,22 @@ private:
     }
 
     Submitted result(const remote::Reply& reply) {
-        const std::string id(split(reply["id"], ';').front());
+        const auto halves = split(reply["id"], ';');
+        const std::string id(halves.front());
         const std::string log =
             expected_log(plan_.output.pattern, id, std::nullopt, plan_.options.has("array") ? "" : id);
-        return {id, std::move(plan_), log, shipment_ ? shipment_->total() : Amount{},
+        return {id,
+                std::string(halves.size() > 1 ? halves.back() : ""),
+                token_,
+                std::move(plan_),
+                log,
+                shipment_ ? shipment_->total() : Amount{},
                 shipment_ ? shipment_->sent() : Amount{}};
     }
 
     Cluster& cluster_;
     const Project& project_;
+    const Purpose& purpose_;
     bool rebuild_;
     jobfile::JobSpec spec_;
     Recipe recipe_;
@@ -287,17 +307,22 @@ private:
 
 }  // namespace
 
+script::JobPlan plan_submit(const Project& project, const script::Overrides& overrides,
+                            const config::Profile& profile) {
+    return plan_project(project, script::apply_overrides(project.spec, overrides), profile, "RUN");
+}
+
 Preview preview_submit(const Project& project, const script::Overrides& overrides, const config::Profile& profile,
                        const Events& events) {
-    script::JobPlan plan = plan_project(project, script::apply_overrides(project.spec, overrides), profile, "RUN");
+    script::JobPlan plan = plan_submit(project, overrides, profile);
     const Shipment shipment =
         ship_project(project, plan, make_recipe(project.spec.environment, project.folder), profile, events);
     std::string script = script::render_script(plan, profile);
     return {std::move(plan), std::move(script), shipment.total(), shipment.to_send()};
 }
 
-Submitted submit(Cluster& cluster, const Project& project, const script::Overrides& overrides) {
-    return Submission(cluster, project, overrides).run();
+Submitted submit(Cluster& cluster, const Project& project, const script::Overrides& overrides, const Purpose& purpose) {
+    return Submission(cluster, project, overrides, purpose).run();
 }
 
 }  // namespace jsub::workflow

@@ -18,9 +18,17 @@ jsub_first_failure() {
   printf '%s' "$JSUB_RUN/failed.$SLURM_JOB_ID.$JSUB_CELL.${SLURM_RESTART_COUNT:-0}"
 }
 
+# Tells `jsub run` and `jsub forward` where the job's first task is.
+jsub_mark_entry() {
+  local file=$JSUB_RUN/entry${JSUB_CELL:+.$JSUB_CELL}
+  [[ -e $file ]] || echo "$SLURM_JOB_ID $SLURMD_NODENAME $$" >"$file"
+}
+
 # One task: runs the commands in its arguments, and notes if it is the first to fail.
 jsub_task() {
   local jsub_stopping='' jsub_status
+  ((SLURM_PROCID > 0)) || jsub_mark_entry
+  ((SLURM_NODEID == 0 || SLURM_LOCALID > 0)) || [[ -n $JSUB_SAMPLED ]] || jsub_start_sampler $$
   if ((${SLURM_STEP_NUM_TASKS:-1} > 1)); then
     export RANK=${RANK-$SLURM_PROCID} LOCAL_RANK=${LOCAL_RANK-$SLURM_LOCALID} WORLD_SIZE=${WORLD_SIZE-$SLURM_STEP_NUM_TASKS}
   fi
@@ -57,6 +65,7 @@ jsub_srun_per_node() (
 
 # No launcher: the entrypoint starts its own tasks.
 jsub_once() (
+  jsub_sample_other_nodes && export JSUB_SAMPLED=yes
   export SLURM_EXPORT_ENV=ALL ${SLURM_CPUS_PER_TASK:+"SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK"}
   exec "$@"
 )
@@ -85,4 +94,12 @@ jsub_launch() {
   # srun reports the highest status, which is that of a task that it killed because another had failed.
   ((jsub_status <= 128 || SLURM_JOB_NUM_NODES == 1)) || jsub_await 2 "$(jsub_first_failure)"
   exit "$(readlink -- "$(jsub_first_failure)" || echo "$jsub_status")"
+}
+
+# jsub_launch_beside LAUNCHER COMMAND: runs a command of `jsub run` as the entrypoint would be.
+jsub_launch_beside() {
+  local jsub_srun=(srun ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"})
+  [[ $1 == srun ]] || jsub_srun=(jsub_srun_per_node)
+  rm -f -- "$(jsub_first_failure)"
+  jsub_launch "${jsub_srun[@]}" --export=ALL --kill-on-bad-exit=1 --disable-status -- "$2"
 }

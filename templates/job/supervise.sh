@@ -88,9 +88,14 @@ jsub_watch() {
   local jsub_body jsub_status jsub_attempt=0 jsub_self=$BASHPID jsub_attempts=$JSUB_RUN/attempts${JSUB_CELL:+.$JSUB_CELL}
   printf -v jsub_started '%(%s)T' -1
   jsub_signalled='' jsub_handed_over=''
+  if read -r jsub_attempt 2>/dev/null <"$jsub_attempts"; then
+    printf '\n=== jsub: attempt %s ===\n' "$((jsub_attempt + 1))"
+    rm -f -- "$JSUB_RUN/entry${JSUB_CELL:+.$JSUB_CELL}" "$JSUB_RUN/usage/${JSUB_CELL:-job}".*
+  fi
   jsub_record RUNNING || jsub_die "cannot write in $JSUB_RUN"
-  read -r jsub_attempt 2>/dev/null <"$jsub_attempts" && printf '\n=== jsub: attempt %s ===\n' "$((jsub_attempt + 1))"
   echo "$((jsub_attempt + 1))" >"$jsub_attempts"
+  export JSUB_TAG=${JSUB_RUN##*/}.$JSUB_CELL
+  jsub_start_sampler "$jsub_self"
 
   trap 'jsub_signalled=yes; jsub_conclude ""' TERM
   trap : USR1 USR2

@@ -33,5 +33,6 @@ main() {
   sinfo --version
   section partitions
   slurm_partitions
+  report_limits
   return 0
 }

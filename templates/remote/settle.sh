@@ -3,7 +3,8 @@
 
 # Reports the job of run $1 in the section `id`, or makes sure that no job ever runs for it.
 settle_run() {
-  local run=$in_root/runs/$1 listed token
+  local run=$in_root/runs/$1 listed token is_new=yes
+  [[ ! -s $run/state/id ]] || is_new=''
   slurm_launched_id "$run"
   if [[ -z $id ]]; then
     while read -r listed token; do [[ $token == "$1" ]] && id=$listed; done < <(slurm_live_runs 2>/dev/null)
@@ -17,7 +18,7 @@ settle_run() {
     rm -f -- "$run/secrets" "$in_root/recent/$1"
     return 1
   fi
-  if [[ ! -s $run/state/id ]]; then
+  if [[ -n $is_new ]]; then
     echo "$1" 1<>"$in_root/latest/$in_project"
     echo "$1" 1<>"$in_root/latest/any"
   fi

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# All use of Slurm's commands: launch, query and signal. A job is written ID or ID;CLUSTER.
+# Launches, queries and signals with Slurm's commands. A job is written ID or ID;CLUSTER.
 
 need_slurm() {
   type "$1" &>/dev/null || fail "$1 is not on PATH on the cluster" \
@@ -8,7 +8,7 @@ need_slurm() {
 
 # Runs one of Slurm's queries with none of the user's formats and filters.
 slurm_ask() (
-  unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SINFO_@}" SLURM_CLUSTERS
+  unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SINFO_@}" "${!SPRIO_@}" SLURM_CLUSTERS
   SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 exec "$@"
 )
 
@@ -32,9 +32,9 @@ slurm_live_runs() {
   done <<<"$rows"
 }
 
-# slurm_run OPTION... COMMAND...: runs a command on a compute node, once Slurm has room for it.
+# slurm_run OPTION... COMMAND...: becomes a command on a compute node, once Slurm has room for it.
 slurm_run() {
-  srun ${SBATCH_ACCOUNT:+"--account=$SBATCH_ACCOUNT"} ${SBATCH_PARTITION:+"--partition=$SBATCH_PARTITION"} \
+  exec srun ${SBATCH_ACCOUNT:+"--account=$SBATCH_ACCOUNT"} ${SBATCH_PARTITION:+"--partition=$SBATCH_PARTITION"} \
     ${SBATCH_QOS:+"--qos=$SBATCH_QOS"} --export=ALL "$@"
 }
 

@@ -3,6 +3,7 @@
 # Inputs: in_scope (recent, all, ids or latest), in_id_list, in_project, in_queue_format, in_accounting_format.
 
 ended_runs_in_recent=50
+declare -A job_of=()
 
 select_runs() {
   local name token
@@ -79,10 +80,11 @@ tidy_up() {
   rm -f -- "${oldest[@]}"
 }
 
-main() {
-  local LC_ALL=C tokens token id cluster more_ids gone=()
+# Leaves the runs in `tokens`, and their jobs in `job_of`.
+report_status() {
+  local LC_ALL=C token id cluster more_ids gone=()
   # Clusters are keyed by what follows the id: `;NAME`, or `;` for the usual one.
-  local -A job_of=() queue_of=([';']='') failed=() unsure=()
+  local -A queue_of=([';']='') failed=() unsure=()
   need_slurm squeue
   # shellcheck disable=SC2206
   in_ids=(${in_id_list//,/ })
@@ -123,4 +125,8 @@ main() {
   ask_accounting
   tidy_up "${gone[@]}"
   return 0
+}
+
+main() {
+  report_status
 }

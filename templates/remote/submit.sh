@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Stores a snapshot and queues its job. The payload, if in_streamed_as is set, is a pack followed by its SHA-256.
 # Inputs: in_token, in_project, in_record, in_script, in_helpers, in_snapshot[], in_secrets[], in_unset[], in_folders[],
-# in_source, in_cells, in_after[].
+# in_source, in_cells, in_after[], in_limits (the hash of those that the laptop judged the job by), in_stage_only.
 
 # Passes on all of its input but the last 64 bytes, and writes to descriptor 5 their text and the SHA-256 of the rest.
 check_on_the_way() {
@@ -72,12 +72,24 @@ check_log_folders() {
   done
 }
 
+# Fails, after reporting the site's limits, unless they are those that the laptop knows. They come on descriptor $1.
+confirm_limits() {
+  local limits
+  limits=$(cat <&"$1")
+  [[ $(printf %s "$limits" | sha256sum) == "$in_limits "* ]] && section limits_confirmed && return
+  section limits
+  printf %s "$limits"
+  return 1
+}
+
 main() {
-  local run=$in_root/runs/$in_token prefix='' datasets=() run_folders=() id='' renaming='' status
+  local run=$in_root/runs/$in_token prefix='' datasets=() run_folders=() id='' renaming='' status asking
   need_slurm sbatch
+  [[ -z $in_limits ]] || exec {asking}< <(slurm_limits)
   open_store
   [[ -z $in_streamed_as ]] || receive_pack
   [[ -z $in_pack_name ]] || store_inline_pack
+  [[ -z $asking ]] || confirm_limits "$asking" || return 0
   report_missing_packs && return 0
   link_datasets || return 0
   check_log_folders
@@ -98,6 +110,7 @@ main() {
     section cleaned_away
     return 0
   fi
+  [[ -z $in_stage_only ]] || { section id && return 0; }
   if ((in_allocations > 0)); then launch_sweep "$run"; else slurm_launch "$run" 0; fi
   status=$?
   if ! settle_run "$in_token"; then

@@ -19,6 +19,8 @@ import textwrap
 import time
 from pathlib import Path
 
+import pyte
+
 REPOSITORY = Path(__file__).resolve().parents[2]
 JSUB = os.environ.get("JSUB", str(REPOSITORY / "build/dev/jsub"))
 WRAPPING_PROFILE = "[ ! -e ~/.profile ] || . ~/.profile\nPATH=~/wrappers:$PATH\n"
@@ -77,7 +79,7 @@ class Cluster:
         """Runs a command as the cluster's user, and returns what it printed."""
         account = {"user": self.owner.pw_uid, "group": self.owner.pw_gid} if os.geteuid() == 0 else {}
         variables = {"PATH": "/usr/bin:/bin", "SLURM_CONF": str(self.folder / "slurm.conf")} | (env or {})
-        result = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=PATIENCE,
+        result = subprocess.run(command, env=variables, capture_output=True, errors="replace", timeout=PATIENCE,
                                 **({"cwd": "/tmp"} | account | options))
         assert result.returncode == 0 or not check, result.stderr
         return result.stdout
@@ -85,6 +87,16 @@ class Cluster:
     def field(self, job, name):
         """What Slurm itself says of a job."""
         return self.run("squeue", "-h", "-t", "all", "-j", job, "-O", f"{name}:0").rstrip("\n")
+
+    @contextlib.contextmanager
+    def changed(self, change, undo):
+        """Holds a change to the cluster's set-up for a while."""
+        self.run(*change.split())
+        try:
+            yield
+        finally:
+            # A node may have come back by itself.
+            self.run(*undo.split(), check="nodename" not in undo)
 
     def job_ids(self):
         return set(self.run("squeue", "-h", "-t", "all", "-o", "%F").split())
@@ -165,6 +177,17 @@ class Lab:
 
     def json(self, *arguments, **options):
         return json.loads(self.jsub(*arguments, "--json", **options).stdout)
+
+    def calls(self, *arguments, **options):
+        """How many remote calls a command makes."""
+        return self.jsub("-v", *arguments, **options).stderr.count("] calling ")
+
+    def logins(self):
+        log = (self.cluster.folder / "log/sshd.log").read_text()
+        return log.count("Accepted publickey") + log.count("Accepted password")
+
+    def wait_for_state(self, job, state):
+        until(lambda: self.cluster.field(job, "State") == state, f"job {job} to be {state}")
 
     def terminal(self, *arguments, **options):
         return Terminal(self, arguments, options)
@@ -263,6 +286,12 @@ class Terminal:
         except OSError:
             pass
         return self.seen.decode(errors="replace")
+
+    def screen(self):
+        """The rows as a terminal would show them now."""
+        screen = pyte.Screen(80, 24)
+        pyte.Stream(screen).feed(self.read())
+        return [row.rstrip() for row in screen.display]
 
     def expect(self, text):
         until(lambda: self.child.poll() is not None or text in self.read(), f"'{text}' on the terminal")

@@ -18,6 +18,7 @@ def do_the_main_job(lab):
     lab.jsub("cancel", held["id"])
     for _ in range(2):
         assert [row["state"] for row in lab.json("ps") if row["workdir"]] == ["FAILED", "CANCELLED"]
+    assert lab.json("why", held["id"])["cause"] == "cancelled"
     assert lab.jsub("ls").stdout == "data\nslurm_log\n" and lab.jsub("cat", "data/a").stdout == "bytes"
     lab.jsub("download", "slurm_log/out")
     assert (lab.project / "out").read_text().startswith("bytes\n")
@@ -28,6 +29,9 @@ def test_noisy_shells_and_slurm_only_at_login(fresh, quirks):
     apply_quirks(fresh, quirks)
     fresh.init()
     do_the_main_job(fresh)
+    job = fresh.submit("entrypoint: sleep 600")
+    assert fresh.jsub("run", "-j", job["id"], "--", "echo", "piped").stdout == "piped\n"
+    assert fresh.terminal("run", "-j", job["id"], "--", "echo", "typed").finish().endswith("typed\r\n")
 
 
 def test_accounting_that_is_off(bare_lab):
@@ -76,18 +80,14 @@ def test_a_start_up_file_that_takes_over_is_named(lab, file, text):
     assert "start-up file" in lab.refused("entrypoint: ls")
 
 
-def logins(lab):
-    return (lab.cluster.folder / "log/sshd.log").read_text().count("Accepted ")
-
-
 def test_thirty_submits_at_once_share_one_login(lab):
     lab.close_masters()
     lab.write({"jsub.yaml": "entrypoint: ls\njob: {general: hold}"})
-    before = logins(lab)
+    before = lab.logins()
     submits = [lab.start("submit") for _ in range(30)]
     ids = {submit.communicate()[0].strip() for submit in submits}
     assert [submit.returncode for submit in submits] == [0] * 30
-    assert len(ids) == 30 and ids == lab.new_jobs() and logins(lab) == before + 1
+    assert len(ids) == 30 and ids == lab.new_jobs() and lab.logins() == before + 1
 
 
 def test_a_question_at_login_is_asked_once_and_only_on_a_terminal(lab):
@@ -103,9 +103,9 @@ def test_a_question_at_login_is_asked_once_and_only_on_a_terminal(lab):
 def test_a_server_that_allows_one_session(lab):
     lab.jsub("config", "-u", "one-session")
     do_the_main_job(lab)
-    before = logins(lab)
+    before = lab.logins()
     commands = [lab.start("ps") for _ in range(6)]
-    assert [command.wait() for command in commands] == [0] * 6 and logins(lab) == before
+    assert [command.wait() for command in commands] == [0] * 6 and lab.logins() == before
 
 
 def start_own_master(lab):
@@ -118,9 +118,9 @@ def start_own_master(lab):
 
 def test_the_users_own_master_is_used_and_left_open(lab):
     is_running = start_own_master(lab)
-    before = logins(lab)
+    before = lab.logins()
     do_the_main_job(lab)
-    assert logins(lab) == before and is_running()
+    assert lab.logins() == before and is_running()
 
 
 @pytest.mark.parametrize("owner", ["jsub", "user"])
@@ -163,13 +163,16 @@ def test_another_login_node_has_another_tmp_and_other_processes(conda_lab):
 
 # The long options that each command has in Slurm 20.02.
 IN_OLD_SLURM = {
-    "sbatch": "parsable chdir hold array dependency",
-    "squeue": "noheader all states user Format format jobs clusters",
+    "sbatch": "parsable chdir hold array dependency test-only partition",
+    "squeue": "noheader all states user Format format jobs clusters partition",
+    "sacctmgr": "noheader parsable2",
+    "sprio": "noheader jobs format",
+    "sshare": "noheader parsable2 Users format",
     "sacct": "noheader allocations duplicates parsable2 delimiter user format jobs clusters",
-    "sinfo": "noheader summarize format version",
+    "sinfo": "noheader summarize format version all exact sort Node Format",
     "scancel": "clusters",
-    "scontrol": "clusters",
-    "srun": "export kill-on-bad-exit cpus-per-task nodes ntasks ntasks-per-node",
+    "scontrol": "clusters all oneliner",
+    "srun": "export kill-on-bad-exit cpus-per-task nodes ntasks ntasks-per-node jobid nodelist mem mpi chdir quiet",
 }
 
 
@@ -179,6 +182,9 @@ def test_only_options_that_old_slurm_has_are_used(lab):
     do_the_main_job(lab)
     lab.run("entrypoint: ls\njob: {launcher: node, general: [nodes=2, cpus-per-task=2]}")
     lab.jsub("ps", "999999", status=1)
+    lab.submit(None, "-s", "begin=now+1hour")
+    for command in ["why", "nodes", "check", "ps --everyone", "run -s nodes=1 -- true"]:
+        lab.jsub(*command.split())
     used = set(re.findall(r"^(s\w+) --(\w[\w-]*)", (lab.home / "used").read_text(), re.MULTILINE))
     assert {"sbatch", "squeue", "sacct", "sinfo", "srun"} <= {command for command, _ in used}
     assert {(command, option) for command, option in used if option not in IN_OLD_SLURM[command].split()} == set()

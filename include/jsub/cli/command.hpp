@@ -19,6 +19,8 @@ struct Context {
     std::string cluster_name;
     bool json = false;
     bool verbose = false;
+    /// Whether logs go to stderr, since stdout is for something else.
+    bool logs_aside = false;
     /// What came after `--`, for a command that passes it on.
     Strings passed_on;
     /// The chosen command, once the line is parsed. Returns the exit status.
@@ -55,6 +57,15 @@ std::pair<CLI::App&, Options&> add_command(CLI::App& parent, Context& context, c
 /// Binds job ids, given plainly or after tcloud's `-j`.
 void bind_ids(CLI::App& command, Strings& ids, const std::string& description);
 
+/// Binds the optional path of a project.
+void bind_project(CLI::App& command, std::string& path);
+
+void add_check(CLI::App& app, Context& context);
+void add_run(CLI::App& app, Context& context);
+void add_tunnels(CLI::App& app, Context& context);
+void add_why(CLI::App& app, Context& context);
+void add_stats(CLI::App& app, Context& context);
+void add_nodes(CLI::App& app, Context& context);
 void add_init(CLI::App& app, Context& context);
 void add_config(CLI::App& app, Context& context);
 void add_submit(CLI::App& app, Context& context);

@@ -37,6 +37,9 @@ private:
 std::vector<workflow::Job> follow(Context& context, workflow::Cluster& cluster, workflow::Status status,
                                   bool show_logs);
 
+/// For a job that ended before it could be entered: shows its log on stderr, says why, and gives its status.
+int report_early_end(Context& context, workflow::Cluster& cluster, const std::string& id);
+
 /// The exit status of the first job that did not complete, or 0.
 int exit_status_of(const std::vector<workflow::Job>& jobs);
 

@@ -5,6 +5,7 @@
 
 #include "jsub/cli/terminal.hpp"
 #include "jsub/workflow/status.hpp"
+#include "jsub/workflow/survey.hpp"
 
 namespace jsub::cli {
 
@@ -14,5 +15,8 @@ std::string describe_state(const workflow::Task& task, const Stream& stream);
 /// One row or object for each job. With `each_task`, an array gets one for each of its tasks instead.
 std::string jobs_table(const workflow::Status& status, bool each_task, const Stream& stream);
 Json jobs_json(const std::vector<workflow::Job>& jobs, bool each_task, const std::string& cluster);
+
+std::string queue_table(const workflow::WholeQueue& queue, const Stream& stream);
+Json queue_json(const workflow::WholeQueue& queue);
 
 }  // namespace jsub::cli

@@ -17,6 +17,8 @@ struct LaunchOptions {
     [[nodiscard]] script::Overrides read() const;
 };
 
+/// Binds only `-s`.
+void bind_settings(CLI::App& command, LaunchOptions& options);
 void bind_launch_options(CLI::App& command, LaunchOptions& options);
 
 /// Says what was queued, follows it if asked to, and gives the exit status.

@@ -32,8 +32,20 @@ std::string format_table(const std::vector<Column>& columns, std::vector<Row> ro
 /// A moment in local time, as short as its distance from `now` allows: "14:05", "Mar 02 14:05" or "2025-03-02".
 std::string format_moment(std::int64_t time, std::int64_t now);
 
+/// "now", or "in 2 hours 5 minutes (14:05)".
+std::string format_future(std::int64_t time, std::int64_t now);
+
 inline Json text_or_null(const std::string& text) {
     return text.empty() ? Json() : Json(text);
+}
+
+template <typename Value>
+Json value_or_null(const std::optional<Value>& value) {
+    return value ? Json(*value) : Json();
+}
+
+inline Json seconds_or_null(std::chrono::seconds time) {
+    return time.count() == 0 ? Json() : Json(time.count());
 }
 
 /// ISO 8601 in UTC, or null for 0.

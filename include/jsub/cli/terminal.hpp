@@ -15,6 +15,9 @@ namespace jsub::cli {
 
 using Json = nlohmann::ordered_json;
 
+/// With a line end, and in ASCII only, so that no name can carry a control character to the terminal.
+std::string format_json(const Json& value);
+
 /// Values are ANSI codes.
 enum class Style { plain = 0, bold = 1, dim = 2, red = 31, green = 32, yellow = 33, cyan = 36 };
 
@@ -26,6 +29,7 @@ public:
     [[nodiscard]] bool is_terminal() const { return is_terminal_; }
     /// None if this is no terminal.
     [[nodiscard]] std::optional<size_t> width() const;
+    [[nodiscard]] size_t height() const;
     /// `text`, in colour if this stream takes it.
     [[nodiscard]] std::string styled(Style style, std::string_view text) const;
     void write(std::string_view bytes) const;
@@ -47,7 +51,7 @@ public:
 
     void print(std::string_view bytes);
     void print_line(const std::string& line) { print(line + '\n'); }
-    void print_json(const Json& value);
+    void print_json(const Json& value) { print(format_json(value)); }
     /// Writes to stderr as it is.
     void print_aside(std::string_view bytes);
     void note(const std::string& line) { print_aside(line + '\n'); }

@@ -26,6 +26,13 @@ public:
     /// `stored_at` may name a copy of `stored_script` on the host, which saves the round trip that input costs.
     Reply call(const Request& request, const std::string& stored_at = {});
 
+    /// What runs a command line on the host, with pipes. It takes none of the sessions that calls share.
+    Command command(const std::string& command_line);
+    /// What runs a file on the host with this process's own streams, and with a terminal if asked to.
+    Command terminal_command(const std::string& path, bool with_terminal, bool with_x11);
+
+    [[nodiscard]] std::chrono::seconds timeout() const { return target_.timeout; }
+
 private:
     struct Session {
         Session(Fd held, const Command& command, std::string line)

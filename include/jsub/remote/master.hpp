@@ -24,7 +24,9 @@ public:
     [[nodiscard]] Fd take_slot(bool for_long) const;
 
     /// Runs `command_line` through the master, and fails rather than log in afresh.
-    [[nodiscard]] Command command(std::string_view command_line) const;
+    [[nodiscard]] Command command(std::string_view command_line, bool with_terminal = false) const;
+    /// A master forwards only the display that it was started with, so this is a login of its own.
+    [[nodiscard]] Command x11_command(std::string_view command_line, bool with_terminal) const;
 
 private:
     void log_in() const;

@@ -35,6 +35,8 @@ struct Request {
     std::function<void(const std::string& section, std::string_view bytes)> on_stream = {};
     /// Gets what the script writes to descriptor 4, as it comes.
     Sink on_aside = {};
+    /// That is another stream, so its last bytes may come after the reply's end. This waits a moment for them.
+    bool awaits_aside = false;
     /// How long the script may stay silent, once it has begun.
     std::chrono::seconds patience{120};
 };
@@ -61,7 +63,13 @@ std::string loader_input(const Request& request, const std::string& marker);
 /// The same without the request's arguments, as a file to keep on the host.
 std::string stored_script(const Request& request);
 
-/// The command line that runs such a file.
+/// The request's inputs and scripts alone, with nothing that calls `main` or frames a reply.
+std::string script_body(const Request& request);
+
+/// The command line that runs a file in a login shell, on the session's own streams.
+std::string terminal_loader_command(const std::string& path);
+
+/// The command line that runs a stored script.
 std::string stored_command(const Request& request, const std::string& path, const std::string& marker);
 
 }  // namespace jsub::remote

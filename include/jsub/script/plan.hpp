@@ -53,6 +53,8 @@ struct JobPlan {
     std::string start_folder;
     /// For an array, the folder that holds each task's own.
     std::string work_folder;
+    /// `owned` or `kept`, if the job only holds an allocation for `jsub run` in place of its entrypoint.
+    std::string hold;
     Strings notes;
 };
 

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "jsub/slurm/ids.hpp"
+#include "jsub/slurm/resources.hpp"
+#include "jsub/util/text.hpp"
 
 namespace jsub::slurm {
 
@@ -47,6 +49,30 @@ std::string accounting_format();
 std::vector<Report> parse_accounting(std::string_view output);
 
 constexpr char field_separator = '\x1f';
+
+/// The argument of squeue's or sinfo's `--Format` for these columns, and the rows that it prints.
+std::string format_columns(const Strings& names);
+std::vector<std::vector<std::string_view>> parse_columns(std::string_view output, size_t count,
+                                                         char terminator = '\x1e');
+
+/// The items of a list with commas, or none for `(null)`.
+Strings parse_list(std::string_view text);
+
+/// Anyone's waiting or running job.
+struct QueueEntry {
+    std::string id;
+    std::string user;
+    std::string state;
+    std::string partition;
+    std::int64_t started = 0;
+    Resources resources;
+    std::string nodes;
+    std::string reason;
+    std::string name;
+};
+
+std::string queue_entry_format();
+std::vector<QueueEntry> parse_queue_entries(std::string_view output);
 
 /// Whether a job in this state has stopped, whether or not Slurm will start it again.
 bool is_end_state(std::string_view state);

@@ -67,6 +67,12 @@ struct ProcessResult {
 /// Runs a command to its end, with no input.
 ProcessResult run_process(const Command& command);
 
+/// Runs a command on this process's own streams, and gives its exit status. The terminal's signals are the command's.
+int run_attached(const Command& command);
+
+/// Starts a command that has no streams, and does not wait for it.
+void start_and_forget(const Command& command);
+
 /// A sink that appends to `text`.
 inline Sink append_to(std::string& text) {
     return [&text](std::string_view piece) { text += piece; };

@@ -27,9 +27,11 @@ public:
     /// As `query`, but the script keeps a copy of itself on the cluster, which later calls run.
     remote::Reply frequent_query(remote::Request request);
 
-private:
+    /// For what is no plain call.
+    remote::Connection& connection() { return connection_; }
     void add_profile(remote::Request& request) const;
 
+private:
     config::Profile profile_;
     Events events_;
     remote::Connection connection_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -32,6 +33,9 @@ struct Task {
     std::string nodes;
     std::string log;
     std::string error_log;
+
+    /// Of its last attempt.
+    [[nodiscard]] std::chrono::seconds elapsed(std::int64_t now) const;
 };
 
 struct Job {
@@ -48,6 +52,10 @@ struct Job {
     snapshot::Origin origin;
     /// Of a sweep. They are known only for a job that was asked for by its id.
     Strings keys;
+    /// `run` or `jupyter`, or empty for a plain submit.
+    std::string kind;
+    /// As it was asked for, or zero.
+    std::chrono::seconds time_limit{};
     bool is_packed = false;
     bool shares_workdir = false;
     /// Never empty.

@@ -26,6 +26,8 @@ struct Project {
     std::optional<Frozen> frozen;
 };
 
+bool has_job_file(const fs::path& folder);
+
 /// The job file that `path` is, or that it holds.
 fs::path find_job_file(const fs::path& path);
 

@@ -9,6 +9,9 @@
 
 namespace jsub::workflow {
 
+/// The lines that sbatch said, without their prefixes.
+Strings sbatch_complaints(std::string_view said);
+
 /// Turns what sbatch said when it queued nothing into an error with the next thing to type.
 Error explain_rejection(std::string_view said, const slurm::Options& options,
                         const std::vector<slurm::Partition>& partitions);

@@ -26,6 +26,9 @@ struct RunRecord {
     std::string dependency;
     std::string commit;
     bool dirty = false;
+    std::string kind;
+    /// In seconds, or 0 if none was asked for.
+    std::int64_t time_limit = 0;
 
     /// The indexes of an array, or else one that is empty.
     [[nodiscard]] std::vector<std::optional<slurm::TaskIndex>> indexes() const;

@@ -27,6 +27,15 @@ Status list_jobs(Cluster& cluster, bool whole_history);
 /// Throws if one is unknown.
 Status find_jobs(Cluster& cluster, const Strings& ids);
 
+struct Inspection {
+    Job job;
+    std::int64_t now = 0;
+    remote::Reply reply;
+};
+
+/// As `find_jobs` for one job, in a call that also runs these scripts. Throws if Slurm does not answer.
+Inspection inspect_job(Cluster& cluster, const Strings& ids, const Strings& scripts);
+
 /// Throws a usage Error unless each of `ids` has the form of a job's id.
 void check_ids(const Strings& ids);
 

@@ -20,20 +20,34 @@ struct Preview {
     std::vector<snapshot::File> to_send;
 };
 
-/// Touches no network.
+/// These two touch no network.
+script::JobPlan plan_submit(const Project& project, const script::Overrides& overrides, const config::Profile& profile);
 Preview preview_submit(const Project& project, const script::Overrides& overrides, const config::Profile& profile,
                        const Events& events);
 
 struct Submitted {
+    /// Empty if the job was only staged.
     std::string id;
+    std::string slurm_cluster;
+    std::string token;
     script::JobPlan plan;
     std::string log;
     Amount project;
     Amount sent;
 };
 
+/// What an interactive job is for.
+struct Purpose {
+    std::string kind = {};
+    /// As in `JobPlan`.
+    std::string hold = {};
+    /// Makes the run ready on the cluster, and leaves it to the caller to start.
+    bool stage_only = false;
+};
+
 /// Queues the project's job once, or throws and queues none.
 /// Only if it is interrupted, or cannot reach the cluster again, is the outcome left to `report_pending_submits`.
-Submitted submit(Cluster& cluster, const Project& project, const script::Overrides& overrides);
+Submitted submit(Cluster& cluster, const Project& project, const script::Overrides& overrides,
+                 const Purpose& purpose = {});
 
 }  // namespace jsub::workflow

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+#include "jsub/util/files.hpp"
+
+namespace jsub {
+
+/// Listens on 127.0.0.1, on any free port if `port` is 0. Empty, with errno set, if the port is taken.
+Fd listen_on_loopback(std::uint16_t port);
+
+std::uint16_t port_of(const Fd& listener);
+
+/// The next connection, or nothing. A write to it fails once the peer has read nothing for a while.
+Fd accept_connection(const Fd& listener);
+
+}  // namespace jsub

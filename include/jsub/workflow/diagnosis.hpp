@@ -1,0 +1,32 @@
+#pragma once
+
+#include "jsub/slurm/limits.hpp"
+#include "jsub/workflow/usage.hpp"
+
+namespace jsub::workflow {
+
+/// What there is to go by, for a task that did not complete.
+struct Remains {
+    /// The id that a command should name.
+    std::string id;
+    Task task;
+    /// The ends of its logs.
+    std::string log = {};
+    std::vector<NodeUsage> usage = {};
+    std::chrono::seconds time_limit{};
+    slurm::Limits limits = {};
+};
+
+struct Diagnosis {
+    /// A word for programs, such as `host-memory`. It is `unknown` if no rule fits.
+    std::string cause;
+    std::string explanation;
+    /// The lines that show the cause, or else the log's end.
+    Strings lines = {};
+    /// One command to type, if any would help.
+    std::string command = {};
+};
+
+Diagnosis diagnose(const Remains& remains);
+
+}  // namespace jsub::workflow

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "jsub/script/plan.hpp"
+#include "jsub/slurm/nodes.hpp"
+#include "jsub/slurm/obstacles.hpp"
+#include "jsub/slurm/reports.hpp"
+#include "jsub/workflow/cluster.hpp"
+
+namespace jsub::workflow {
+
+struct Survey {
+    std::vector<slurm::Node> nodes;
+    slurm::Limits limits;
+};
+
+Survey survey_cluster(Cluster& cluster);
+
+/// Some nodes together. A node counts as free if nothing runs on it.
+struct Pool {
+    slurm::Capacity nodes;
+    slurm::Capacity cpus;
+    slurm::Capacity gpus;
+    Strings partitions;
+    Strings features;
+};
+
+Pool pool_of_partition(const std::vector<slurm::Node>& nodes, const std::string& partition);
+
+/// The GPUs of each pool are only those of its type.
+std::map<std::string, Pool> pools_by_gpu_type(const std::vector<slurm::Node>& nodes);
+
+struct WholeQueue {
+    std::vector<slurm::QueueEntry> entries;
+    std::int64_t now = 0;
+};
+
+/// Everyone's jobs, as far as the site shows them: first those that run, then those that wait.
+WholeQueue list_everyones_jobs(Cluster& cluster);
+
+/// How a job would fare in one partition.
+struct Prospect {
+    std::string partition;
+    bool is_asked_for = false;
+    /// Slurm's estimate, or 0.
+    std::int64_t start = 0;
+    /// Why it could not run there.
+    std::string problem = {};
+};
+
+struct Forecast {
+    slurm::Demand demand;
+    /// Why the job, as it is, could not be queued or could never start.
+    std::optional<Error> refusal;
+    /// Slurm's estimate for the job as it is, or 0.
+    std::int64_t start = 0;
+    std::vector<Prospect> prospects;
+    std::int64_t now = 0;
+};
+
+/// Queues nothing.
+Forecast forecast_job(Cluster& cluster, const script::JobPlan& plan);
+
+}  // namespace jsub::workflow

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "jsub/util/files.hpp"
+#include "jsub/util/interrupt.hpp"
+
+namespace jsub::workflow {
+
+/// The laptop's end of `relay.sh`: turns a listener's connections into one stream to the node, and back.
+class Switchboard {
+public:
+    explicit Switchboard(const Fd& listener);
+    Switchboard(const Switchboard&) = delete;
+    Switchboard& operator=(const Switchboard&) = delete;
+    ~Switchboard();
+
+    /// What is to go to the node can be read from here.
+    [[nodiscard]] int outgoing() const { return theirs_.get(); }
+    /// Takes what comes from the node. Connections are accepted only once it has said that it is ready.
+    void receive(std::string_view bytes);
+
+    [[nodiscard]] bool is_ready() const { return thread_.joinable(); }
+    /// Whether the node has refused a connection.
+    [[nodiscard]] bool was_refused() const { return was_refused_; }
+
+private:
+    struct Client {
+        Fd socket;
+        /// It has closed its sending side, and may still wait for an answer.
+        bool is_done = false;
+        std::atomic<bool> is_over = false;
+        std::atomic<Clock::time_point> last_heard = Clock::now();
+    };
+
+    void take_line(std::string_view line);
+    void serve();
+    bool pass_on(int id, Client& client) const;
+
+    const Fd& listener_;
+    Fd ours_;
+    Fd theirs_;
+    std::string unfinished_;
+    bool was_refused_ = false;
+    /// Only `serve` changes the map, so it locks only to do that.
+    std::mutex mutex_;
+    std::map<int, std::shared_ptr<Client>> clients_;
+    std::atomic<bool> is_stopping_ = false;
+    std::thread thread_;
+};
+
+}  // namespace jsub::workflow

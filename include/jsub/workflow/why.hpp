@@ -1,0 +1,36 @@
+#pragma once
+
+#include "jsub/slurm/reasons.hpp"
+#include "jsub/workflow/diagnosis.hpp"
+
+namespace jsub::workflow {
+
+/// Why a job waits, and what decides its turn.
+struct Waiting {
+    slurm::WaitReason reason;
+    std::string partition = {};
+    /// Among the jobs that compete in its partition, from 1. It is 0 for a job that does not compete yet.
+    size_t place = 0;
+    size_t rivals = 0;
+    /// Slurm's estimate, or 0.
+    std::int64_t start = 0;
+    std::optional<std::int64_t> priority = {};
+    std::vector<std::pair<std::string, std::int64_t>> factors = {};
+    std::string account = {};
+    /// From 0 to 1, as sshare prints it.
+    std::string fair_share = {};
+};
+
+struct Explanation {
+    Job job;
+    /// The task that it is about.
+    Task task;
+    std::int64_t now = 0;
+    std::optional<Waiting> waiting = {};
+    std::optional<Diagnosis> failure = {};
+};
+
+/// Of an array, it explains a task that failed, or else one that waits.
+Explanation explain_job(Cluster& cluster, const Strings& ids);
+
+}  // namespace jsub::workflow

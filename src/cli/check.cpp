@@ -1,0 +1,81 @@
+#include <fmt/format.h>
+
+#include "jsub/cli/command.hpp"
+#include "jsub/cli/launching.hpp"
+#include "jsub/cli/table.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/workflow/survey.hpp"
+
+namespace jsub::cli {
+namespace {
+
+struct CheckOptions {
+    std::string path = ".";
+    LaunchOptions launch;
+};
+
+Json forecast_json(const workflow::Forecast& forecast) {
+    Json partitions = Json::array();
+    for (const workflow::Prospect& prospect : forecast.prospects) {
+        partitions.push_back({{"name", prospect.partition},
+                              {"asked_for", prospect.is_asked_for},
+                              {"can_start", prospect.problem.empty()},
+                              {"estimated_start", moment_json(prospect.start)},
+                              {"problem", text_or_null(prospect.problem)}});
+    }
+    return {{"can_start", !forecast.refusal},
+            {"estimated_start", moment_json(forecast.start)},
+            {"problem", forecast.refusal ? Json(forecast.refusal->what()) : Json()},
+            {"asks", forecast.demand.in_all},
+            {"partitions", partitions}};
+}
+
+void print_forecast(Terminal& terminal, const std::string& name, const workflow::Forecast& forecast) {
+    terminal.print_line(printable(fmt::format("{} asks for {}.", name, slurm::describe_demand(forecast.demand))));
+    std::vector<Row> rows;
+    for (const workflow::Prospect& prospect : forecast.prospects) {
+        const std::string problem = replace_all(prospect.problem, "partition " + prospect.partition + ' ', "this one ");
+        rows.push_back({{prospect.partition + (prospect.is_asked_for ? "*" : "")},
+                        !problem.empty()      ? Cell{"never: " + problem, Style::red}
+                        : prospect.start == 0 ? Cell{"unknown: nodes that it needs are not available", Style::yellow}
+                                              : Cell{format_future(prospect.start, forecast.now), Style::green}});
+    }
+    if (!rows.empty())
+        terminal.print('\n' +
+                       format_table({{"PARTITION"}, {"ESTIMATED START", Column::Kind::elastic}}, rows, terminal.out()) +
+                       '\n');
+    if (forecast.refusal) return;
+    terminal.print_line(forecast.start == 0 ? "It can be queued, but Slurm has no estimate of its start."
+                                            : fmt::format("It can start. Slurm's estimate, which is no promise: {}.",
+                                                          format_future(forecast.start, forecast.now)));
+}
+
+int run_check(Context& context, const CheckOptions& options) {
+    const script::Overrides overrides = options.launch.read();
+    const workflow::Project project = workflow::load_project(options.path);
+    workflow::Cluster cluster = context.open_cluster();
+    const script::JobPlan plan = workflow::plan_submit(project, overrides, cluster.profile());
+    const workflow::Forecast forecast = workflow::forecast_job(cluster, plan);
+    if (context.json) {
+        context.terminal.print_json(forecast_json(forecast));
+    } else {
+        print_forecast(context.terminal, plan.name, forecast);
+    }
+    if (forecast.refusal) throw Error(*forecast.refusal);
+    return 0;
+}
+
+}  // namespace
+
+void add_check(CLI::App& app, Context& context) {
+    auto [command, options] = add_command(app, context,
+                                          {"check",
+                                           "Launch",
+                                           "Say whether and when the job could start; queues nothing",
+                                           {"jsub check", "jsub check -s gres=gpu:a100:4 -s time=2-00"}},
+                                          run_check);
+    bind_project(command, options.path);
+    bind_settings(command, options.launch);
+}
+
+}  // namespace jsub::cli

@@ -1,0 +1,74 @@
+#include "jsub/cli/explaining.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "jsub/cli/table.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/shell.hpp"
+
+namespace jsub::cli {
+namespace {
+
+std::string command_line(const std::string& command, const Stream& stream) {
+    return command.empty() ? "" : fmt::format("\nNext: {}\n", stream.styled(Style::bold, printable(command)));
+}
+
+std::string format_waiting(const workflow::Waiting& waiting, std::int64_t now, const Stream& stream) {
+    const slurm::Outlook outlook = waiting.reason.outlook;
+    const std::string verdict = outlook == slurm::Outlook::later ? stream.styled(Style::green, "It will start later")
+                                : outlook == slurm::Outlook::never
+                                    ? stream.styled(Style::red, "It will never start")
+                                    : stream.styled(Style::yellow, "It will not start by itself");
+    std::vector<Row> rows;
+    const auto add = [&](const char* label, const std::string& text) { rows.push_back({{label, Style::dim}, {text}}); };
+    if (waiting.start != 0) add("Start", format_future(waiting.start, now) + ", by Slurm's estimate");
+    if (waiting.place != 0)
+        add("Place", fmt::format("{} of {} that compete for partition {}", waiting.place, waiting.rivals + 1,
+                                 waiting.partition));
+    Strings factors;
+    for (const auto& [name, points] : waiting.factors) factors.push_back(fmt::format("{} {}", name, points));
+    if (waiting.priority)
+        add("Priority", std::to_string(*waiting.priority) + (factors.empty() ? "" : ": " + join(factors, ", ")));
+    if (!waiting.fair_share.empty())
+        add("Fair share", fmt::format("{} of 1, in account {}; it falls as you use more",
+                                      waiting.fair_share.substr(0, 4), waiting.account));
+    return fmt::format("{}: {}.\n{}{}{}", verdict, printable(waiting.reason.words), rows.empty() ? "" : "\n",
+                       format_table({{}, {"", Column::Kind::elastic}}, rows, stream),
+                       command_line(waiting.reason.command, stream));
+}
+
+}  // namespace
+
+std::string format_explanation(const workflow::Explanation& explanation, const Stream& stream) {
+    if (explanation.waiting) return format_waiting(*explanation.waiting, explanation.now, stream);
+    if (!explanation.failure) return "";
+    const workflow::Diagnosis& failure = *explanation.failure;
+    std::string text = printable(failure.explanation) + (failure.lines.empty() ? "\n" : "\n\n");
+    for (const std::string& line : failure.lines) text += stream.styled(Style::dim, "  | ") + line + '\n';
+    return text + command_line(failure.command, stream);
+}
+
+workflow::Explanation explain(const Context& context, workflow::Cluster& cluster, const Strings& ids) {
+    workflow::Explanation found = workflow::explain_job(cluster, ids);
+    if (context.cluster_name.empty()) return found;
+    const std::string start = fmt::format("jsub -C {} ", shell_quote(context.cluster_name));
+    if (found.waiting) found.waiting->reason.command = replace_all(found.waiting->reason.command, "jsub ", start);
+    if (found.failure) found.failure->command = replace_all(found.failure->command, "jsub ", start);
+    return found;
+}
+
+void note_diagnosis(Context& context, workflow::Cluster& cluster, const workflow::Job& job) {
+    if (job.summary().state == "COMPLETED" || job.token.empty()) return;
+    try {
+        workflow::Explanation explanation = explain(context, cluster, {job.id});
+        if (!explanation.failure || is_among(explanation.failure->cause, Strings{"unknown", "cancelled"})) return;
+        explanation.failure->lines.clear();
+        context.terminal.print_aside(format_explanation(explanation, context.terminal.err()));
+    } catch (const Error& error) {
+        // The job's own status matters more.
+        spdlog::debug("{}", error.what());
+    }
+}
+
+}  // namespace jsub::cli

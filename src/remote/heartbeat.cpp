@@ -1,0 +1,18 @@
+#include "jsub/remote/heartbeat.hpp"
+
+#include "jsub/util/hash.hpp"
+
+namespace jsub::remote {
+
+Heartbeat::Heartbeat(Connection& connection, const Request& request, Clock::duration interval) {
+    const auto beat = [interval](const Command& command, std::string text, std::future<void> stopped) {
+        if (stopped.wait_for(interval) == std::future_status::ready) return;
+        Process session(command);
+        const Fd input = session.take_input();
+        while (write_all(input.get(), text) && stopped.wait_for(interval) == std::future_status::timeout) text = "\n";
+    };
+    beating_ = std::async(std::launch::async, beat, connection.command(loader_command(request.shell)),
+                          loader_input(request, random_hex(24)), stop_.get_future());
+}
+
+}  // namespace jsub::remote

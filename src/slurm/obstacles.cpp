@@ -1,0 +1,226 @@
+#include "jsub/slurm/obstacles.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/slurm/duration.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/shell.hpp"
+
+namespace jsub::slurm {
+namespace {
+
+using Finding = std::optional<Obstacle>;
+
+// Whose limits count, in Slurm's order: for each limit, the first that sets it decides.
+using Authorities = std::vector<std::pair<std::string, const Caps*>>;
+
+const Association* association_for(const PartitionRules& partition, const Demand& demand, const Limits& limits) {
+    const std::string account = demand.account.empty() ? limits.default_account : to_lower(demand.account);
+    const Association* general = nullptr;
+    for (const Association& association : limits.associations) {
+        if (association.account != account) continue;
+        if (association.partition == partition.name) return &association;
+        if (association.partition.empty()) general = &association;
+    }
+    return general;
+}
+
+const Qos* qos_for(const Demand& demand, const Association* association, const Limits& limits) {
+    if (!demand.qos.empty() || association == nullptr) return limits.find_qos(demand.qos);
+    if (!association->default_qos.empty()) return limits.find_qos(association->default_qos);
+    return limits.find_qos(association->qos.size() == 1 ? association->qos.front() : "normal");
+}
+
+bool has_flag(const Qos* qos, std::string_view flag) {
+    return qos != nullptr && is_among(flag, qos->flags);
+}
+
+bool admits(const Strings& allowed, const Strings& denied, const std::string& name) {
+    return allowed.empty() ? !is_among(name, denied) : is_among(name, allowed);
+}
+
+Obstacle too_much(const std::string& asked, const std::string& who, const std::string& allowed) {
+    return {fmt::format("it asks for {}, and {} {}", asked, who, allowed)};
+}
+
+Finding check_time(const Demand& demand, const std::string& who, std::chrono::seconds limit) {
+    if (limit.count() == 0 || demand.time <= limit) return std::nullopt;
+    return too_much(duration_in_words(demand.time), who, "allows " + duration_in_words(limit));
+}
+
+Finding check_caps(const Demand& demand, const Authorities& authorities) {
+    const auto timed =
+        std::ranges::find_if(authorities, [](const auto& entry) { return entry.second->time.count() != 0; });
+    if (timed != authorities.end()) {
+        if (Finding found = check_time(demand, timed->first, timed->second->time)) return found;
+    }
+    for (const auto& [kind, scope] : {std::pair{&Caps::per_job, "per job"},
+                                      {&Caps::per_node, "per node"},
+                                      {&Caps::per_user, "per user"},
+                                      {&Caps::per_account, "per account"},
+                                      {&Caps::in_group, "for all its jobs"}}) {
+        for (const auto& [name, asked] : kind == &Caps::per_node ? demand.per_node : demand.in_all) {
+            for (const auto& [who, caps] : authorities) {
+                if (!(caps->*kind).contains(name)) continue;
+                const std::int64_t limit = (caps->*kind).at(name);
+                if (asked <= limit) break;
+                return too_much(describe_amount(name, asked), who,
+                                fmt::format("allows {} {}", describe_amount(name, limit), scope));
+            }
+        }
+    }
+    for (const auto& [who, caps] : authorities) {
+        if (!caps->least.contains(any_gpu)) continue;
+        if (demand.may_get_gpus || demand.in_all.contains(any_gpu) || caps->least.at(any_gpu) == 0) break;
+        return too_much("no GPU", who, "needs " + describe_amount(any_gpu, caps->least.at(any_gpu)));
+    }
+    return std::nullopt;
+}
+
+Authorities authorities_of(const PartitionRules& partition, const Qos* qos, const Association* association,
+                           const Limits& limits) {
+    const Qos* partition_qos = limits.find_qos(partition.qos);
+    // Without the job's own QoS, which may override the partition's, nothing is sure. Relative limits are percentages.
+    if (!limits.are_enforced || qos == nullptr || has_flag(qos, "Relative") || has_flag(partition_qos, "Relative"))
+        return {};
+    Authorities authorities = {{"QoS " + qos->name, &qos->caps}};
+    if (partition_qos != nullptr) {
+        authorities.emplace(has_flag(qos, "OverPartQOS") ? authorities.end() : authorities.begin(),
+                            "partition " + partition.name, &partition_qos->caps);
+    }
+    if (association != nullptr) authorities.emplace_back("account " + association->account, &association->caps);
+    return authorities;
+}
+
+Finding check_hardware(const PartitionRules& partition, const Demand& demand) {
+    const std::string who = "partition " + partition.name;
+    std::vector<NodeKind> kinds = partition.kinds;
+    // Nodes may join such a partition later.
+    if (kinds.empty()) return std::nullopt;
+    for (const std::string& feature : demand.features) {
+        std::erase_if(kinds, [&](const NodeKind& kind) { return !is_among(feature, kind.features); });
+        if (kinds.empty()) return too_much("the feature " + feature, who, "has no such node");
+    }
+    for (const auto& entry : demand.per_node) {
+        std::int64_t most = 0;
+        for (const NodeKind& kind : kinds) most = std::max(most, amount_of(kind.each, entry.first));
+        std::erase_if(kinds, [&](const NodeKind& kind) { return amount_of(kind.each, entry.first) < entry.second; });
+        if (!kinds.empty()) continue;
+        return too_much(describe_amount(entry.first, entry.second) + " on a node", who,
+                        most == 0 ? "has none"
+                                  : fmt::format("has at most {} on one that fits", describe_amount(entry.first, most)));
+    }
+    for (const auto& [name, asked] : demand.in_all) {
+        if (!is_among(name, Strings{"node", "cpu", "mem"}) && !name.starts_with(any_gpu)) continue;
+        std::int64_t there = 0;
+        for (const NodeKind& kind : kinds) there += kind.count * (name == "node" ? 1 : amount_of(kind.each, name));
+        if (asked > there)
+            return too_much(describe_amount(name, asked), who,
+                            fmt::format("has {} that it could use", describe_amount(name, there)));
+    }
+    return std::nullopt;
+}
+
+Finding check_partition(const PartitionRules& partition, const Demand& demand, const Qos* qos) {
+    const std::string who = "partition " + partition.name;
+    const std::int64_t nodes = amount_of(demand.in_all, "node");
+    if (qos != nullptr && !admits(partition.allowed_qos, partition.denied_qos, qos->name))
+        return Obstacle{fmt::format("{} does not take QoS {}", who, qos->name)};
+    if (partition.most_nodes && nodes > *partition.most_nodes && !has_flag(qos, "PartitionMaxNodes")) {
+        return too_much(count_of(nodes, "node"), who, "allows " + count_of(*partition.most_nodes, "node"));
+    }
+    if (nodes < partition.least_nodes && !demand.may_spread && !has_flag(qos, "PartitionMinNodes")) {
+        return too_much(count_of(nodes, "node"), who, "needs " + count_of(partition.least_nodes, "node"));
+    }
+    return has_flag(qos, "PartitionTimeLimit") ? std::nullopt : check_time(demand, who, partition.time);
+}
+
+// The first obstacle, if each of the job's partitions has one.
+Finding check_everywhere(const Demand& demand, const Limits& limits) {
+    Finding first;
+    size_t checked = 0;
+    for (const PartitionRules& partition : limits.partitions) {
+        if (demand.partitions.empty() ? !partition.is_default : !is_among(partition.name, demand.partitions)) continue;
+        const Finding found = find_obstacle_in(partition, demand, limits);
+        if (!found) return std::nullopt;
+        if (checked++ == 0) first = found;
+    }
+    return checked < demand.partitions.size() ? std::nullopt : first;
+}
+
+// Other partitions and QoS that take the job as it is. Both change only if neither alone would do.
+std::vector<Strings> find_other_places(const Demand& demand, const Limits& limits) {
+    std::vector<Strings> cures;
+    for (const PartitionRules& partition : limits.partitions) {
+        const Association* association = association_for(partition, demand, limits);
+        const bool is_open = association == nullptr
+                                 ? limits.associations.empty()
+                                 : admits(partition.allowed_accounts, partition.denied_accounts, association->account);
+        if (partition.state != "UP" || partition.kinds.empty() || !is_open) continue;
+        const bool is_asked =
+            demand.partitions.empty() ? partition.is_default : is_among(partition.name, demand.partitions);
+        Strings names = association != nullptr ? association->qos : Strings{};
+        names.insert(names.begin(), demand.qos);
+        for (const std::string& name : names) {
+            Demand moved = demand;
+            moved.qos = name;
+            if (find_obstacle_in(partition, moved, limits)) continue;
+            Strings& cure = cures.emplace_back();
+            if (!is_asked) cure.push_back("partition=" + partition.name);
+            if (name != demand.qos) cure.push_back("qos=" + name);
+            break;
+        }
+    }
+    const auto is_single = [](const Strings& cure) { return cure.size() == 1; };
+    if (std::ranges::any_of(cures, is_single)) std::erase_if(cures, std::not_fn(is_single));
+    return cures;
+}
+
+// The longest time with which the job could start where it is.
+std::optional<std::chrono::seconds> find_shorter_time(Demand demand, const Limits& limits) {
+    std::vector<std::chrono::seconds> times;
+    for (const PartitionRules& partition : limits.partitions) times.push_back(partition.time);
+    for (const Qos& qos : limits.qos) times.push_back(qos.caps.time);
+    for (const Association& association : limits.associations) times.push_back(association.caps.time);
+    std::ranges::sort(times, std::greater());
+    for (const std::chrono::seconds time : times) {
+        demand.time = time;
+        if (time.count() != 0 && !check_everywhere(demand, limits)) return time;
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Obstacle> find_obstacle_in(const PartitionRules& partition, const Demand& demand, const Limits& limits) {
+    const Association* association = association_for(partition, demand, limits);
+    const Qos* qos = qos_for(demand, association, limits);
+    // A QoS that could not be looked up may lift the partition's limits.
+    const bool knows_enough = qos != nullptr || !limits.are_enforced;
+    if (Finding found = knows_enough ? check_partition(partition, demand, qos) : std::nullopt) return found;
+    if (Finding found = check_caps(demand, authorities_of(partition, qos, association, limits))) return found;
+    return check_hardware(partition, demand);
+}
+
+std::optional<Obstacle> find_obstacle(const Demand& demand, const Limits& limits) {
+    Finding found = demand.has_own_rules ? std::nullopt : check_everywhere(demand, limits);
+    if (!found) return found;
+    found->cures = find_other_places(demand, limits);
+    // A plugin may choose the partition or QoS that the job leaves open.
+    const auto is_left_open = [&](const Strings& cure) {
+        return std::ranges::all_of(cure, [&](const std::string& setting) {
+            return setting.starts_with("qos=") ? demand.qos.empty() : demand.partitions.empty();
+        });
+    };
+    found->is_certain = !limits.has_plugins || std::ranges::none_of(found->cures, is_left_open);
+    if (const auto time = find_shorter_time(demand, limits)) found->cures.push_back({"time=" + format_duration(*time)});
+    return found;
+}
+
+std::string as_flags(const Strings& settings) {
+    Strings flags;
+    for (const std::string& setting : settings) flags.push_back("-s " + shell_quote(setting));
+    return join(flags, " ");
+}
+
+}  // namespace jsub::slurm

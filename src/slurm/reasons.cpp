@@ -1,0 +1,78 @@
+#include "jsub/slurm/reasons.hpp"
+
+#include <array>
+
+#include "jsub/util/text.hpp"
+
+namespace jsub::slurm {
+namespace {
+
+struct ReasonRule {
+    /// The reason has each of these parts.
+    std::string_view parts;
+    Outlook outlook;
+    std::string_view words;
+    std::string_view command = {};
+};
+
+using enum Outlook;
+
+// The first rule that fits counts.
+// clang-format off
+constexpr std::array reason_rules = {
+    ReasonRule{"JobHeldUser", blocked, "you have held it", "jsub release {id}"},
+    ReasonRule{"JobHeldAdmin", blocked, "an administrator has held it"},
+    ReasonRule{"JobHoldMaxRequeue", blocked, "Slurm has held it after too many failed starts", "jsub release {id}"},
+    ReasonRule{"requeued held", blocked, "Slurm has held it after a failed start", "jsub release {id}"},
+    ReasonRule{"DependencyNeverSatisfied", never, "a job that it depends on did not end as it needs", "jsub cancel {id}"},
+    ReasonRule{"Dependency", later, "it waits for another job to end"},
+    ReasonRule{"BeginTime", later, "its begin time has not come yet"},
+    ReasonRule{"JobArrayTaskLimit", later, "as many of its tasks run at once as it allows"},
+    ReasonRule{"ReqNodeNotAvail maintenance", later, "it would not end before the next maintenance; less time might fit"},
+    ReasonRule{"ReqNodeNotAvail", later, "nodes that it needs are down, drained or reserved", "jsub nodes -l"},
+    ReasonRule{"Nodes required", later, "nodes that it needs are down, drained or kept for other partitions", "jsub nodes -l"},
+    ReasonRule{"NodeDown", later, "a node that it needs is down", "jsub nodes -l"},
+    ReasonRule{"PartitionDown", blocked, "its partition is down", "jsub nodes"},
+    ReasonRule{"PartitionInactive", blocked, "its partition is closed", "jsub nodes"},
+    ReasonRule{"PartitionTimeLimit", never, "it asks for more time than its partition allows", "jsub nodes"},
+    // Slurm gives these two also while nodes are down.
+    ReasonRule{"PartitionNodeLimit", later, "its partition does not have that many nodes for it now", "jsub nodes -l"},
+    ReasonRule{"PartitionConfig", blocked, "its partition does not have what it asks for", "jsub nodes -l"},
+    ReasonRule{"BadConstraints", never, "no node has what it asks for", "jsub nodes -l"},
+    ReasonRule{"InvalidAccount", never, "you may not use its account"},
+    ReasonRule{"InvalidQOS", never, "you may not use its QoS", "jsub nodes"},
+    ReasonRule{"NotAllowed", never, "its partition does not take its account or QoS", "jsub nodes"},
+    ReasonRule{"not permitted", never, "its partition does not take its account or QoS", "jsub nodes"},
+    ReasonRule{"Grp Run Min", later, "the running jobs of your account or QoS have booked all the time that it allows"},
+    ReasonRule{"Grp Minutes", blocked, "your account or QoS has too little of its allowance left"},
+    ReasonRule{"GrpWall", blocked, "your account or QoS has too little of its allowance left"},
+    ReasonRule{"QOSMin", never, "it asks for less than its QoS needs", "jsub nodes"},
+    ReasonRule{"Max PerJob", never, "it asks for more than its QoS or account allows for one job", "jsub nodes"},
+    ReasonRule{"Max PerNode", never, "it asks for more than its QoS or account allows on one node", "jsub nodes"},
+    ReasonRule{"Max PerUser", later, "your running jobs use as much as its QoS allows one user", "jsub ps"},
+    ReasonRule{"AssocMaxJobs", later, "you have as many running jobs as your account allows", "jsub ps"},
+    ReasonRule{"Max PerAccount", later, "your account's running jobs use as much as its QoS allows"},
+    ReasonRule{"QOSGrp", later, "the running jobs of its QoS use as much as that allows"},
+    ReasonRule{"AssocGrp", later, "your account's running jobs use as much as that allows"},
+    ReasonRule{"Resources", later, "it is next in line, and waits for what it asks for to be free"},
+    ReasonRule{"Priority", later, "other jobs are ahead of it"},
+    ReasonRule{"Licenses", later, "it waits for a licence"},
+    ReasonRule{"Reservation", later, "its reservation has not begun, or is full"},
+    ReasonRule{"Prolog", later, "its nodes are being prepared"},
+    ReasonRule{"Cleaning", later, "its last attempt is still being cleaned up"},
+};
+// clang-format on
+
+}  // namespace
+
+WaitReason explain_reason(std::string_view reason) {
+    if (reason.empty() || reason == "None") return {later, "the scheduler has not looked at it yet", ""};
+    for (const ReasonRule& rule : reason_rules) {
+        const bool fits =
+            std::ranges::all_of(split(rule.parts, ' '), [&](std::string_view part) { return contains(reason, part); });
+        if (fits) return {rule.outlook, std::string(rule.words), std::string(rule.command)};
+    }
+    return {later, "jsub does not know what Slurm means by that", ""};
+}
+
+}  // namespace jsub::slurm

@@ -1,0 +1,218 @@
+#include "jsub/workflow/diagnosis.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/slurm/duration.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/shell.hpp"
+
+namespace jsub::workflow {
+namespace {
+
+constexpr size_t lines_of_evidence = 3;
+constexpr size_t lines_of_ending = 12;
+constexpr size_t widest_line = 300;
+
+/// Gets the last line that showed the cause, and may add to the explanation.
+using Cure = void (*)(Diagnosis&, const Remains&, std::string_view line);
+
+std::string_view between(std::string_view text, std::string_view before, std::string_view ends) {
+    if (!contains(text, before)) return {};
+    text.remove_prefix(text.find(before) + before.size());
+    return text.substr(0, text.find_first_of(ends));
+}
+
+void rerun_as_it_is(Diagnosis& diagnosis, const Remains& remains, std::string_view /*line*/) {
+    diagnosis.command = "jsub rerun " + remains.id;
+}
+
+void rerun_with(Diagnosis& diagnosis, const Remains& remains, const std::string& setting) {
+    diagnosis.command = fmt::format("jsub rerun {} -s {}", remains.id, shell_quote(setting));
+}
+
+void ask_more_memory(Diagnosis& diagnosis, const Remains& remains, std::string_view /*line*/) {
+    // Without cgroups, Slurm says how much it found in use.
+    std::int64_t needed = parse_number(between(remains.log, "exceeded memory limit (", " ")).value_or(0) >> 20;
+    std::int64_t given = 0;
+    for (const NodeUsage& node : remains.usage) {
+        given = std::max(given, node.memory_given);
+        needed = std::max({needed, given, node.peak_memory});
+    }
+    if (given > 0) diagnosis.explanation += fmt::format(" It had {} on a node.", slurm::format_memory(given));
+    std::int64_t largest = 0;
+    if (const slurm::PartitionRules* partition = remains.limits.find_partition(remains.task.partition)) {
+        for (const slurm::NodeKind& kind : partition->kinds)
+            largest = std::max(largest, slurm::amount_of(kind.each, "mem"));
+    }
+    const std::int64_t more = std::min(round_memory(2 * needed), largest > 0 ? largest : INT64_MAX);
+    if (needed > 0 && more > given) {
+        rerun_with(diagnosis, remains, "mem=" + slurm::format_memory(more));
+    } else {
+        diagnosis.command = "jsub nodes -l";
+    }
+}
+
+void ask_more_time(Diagnosis& diagnosis, const Remains& remains, std::string_view /*line*/) {
+    const std::chrono::seconds ran((remains.task.finished - remains.task.started) / 60 * 60);
+    const std::chrono::seconds had = remains.time_limit.count() != 0 ? remains.time_limit : ran;
+    std::chrono::seconds more = round_time(2 * had);
+    const slurm::PartitionRules* partition = remains.limits.find_partition(remains.task.partition);
+    if (partition != nullptr && partition->time.count() != 0) more = std::min(more, partition->time);
+    if (had.count() > 0) diagnosis.explanation += fmt::format(" It had {}.", slurm::duration_in_words(had));
+    if (more > had) return rerun_with(diagnosis, remains, "time=" + slurm::format_duration(more));
+    diagnosis.explanation += " Its partition allows no more; with `resume` in the job file it would go on.";
+    diagnosis.command = "jsub nodes";
+}
+
+void avoid_the_node(Diagnosis& diagnosis, const Remains& remains, std::string_view line) {
+    const bool had_one = !remains.task.nodes.empty() && remains.task.nodes.find_first_of("[,") == std::string::npos;
+    had_one ? rerun_with(diagnosis, remains, "exclude=" + remains.task.nodes)
+            : rerun_as_it_is(diagnosis, remains, line);
+}
+
+void add_the_package(Diagnosis& diagnosis, const Remains& /*remains*/, std::string_view line) {
+    static const std::map<std::string_view, std::string_view> packages = {
+        {"torch", "pytorch"},        {"cv2", "opencv"},       {"sklearn", "scikit-learn"},
+        {"skimage", "scikit-image"}, {"PIL", "pillow"},       {"yaml", "pyyaml"},
+        {"bs4", "beautifulsoup4"},   {"hydra", "hydra-core"}, {"dotenv", "python-dotenv"}};
+    const std::string_view module = between(line, "No module named ", ";");
+    const std::string_view name = split(unquote(trim(module)), '.').front();
+    if (!is_variable_name(name)) return;
+    diagnosis.explanation =
+        fmt::format("Python could not import {}. Its environment lacks it, or it was not among the files sent.",
+                    unquote(trim(module)));
+    diagnosis.command = fmt::format("jsub add {}", packages.contains(name) ? packages.at(name) : name);
+}
+
+template <const std::string_view& command>
+void suggest(Diagnosis& diagnosis, const Remains& remains, std::string_view /*line*/) {
+    diagnosis.command = replace_all(command, "{id}", remains.id);
+}
+
+constexpr std::string_view see_usage = "jsub stats {id}";
+constexpr std::string_view see_nodes = "jsub nodes";
+constexpr std::string_view free_space = "jsub clean";
+constexpr std::string_view look_around = "jsub run";
+constexpr std::string_view see_modules = "jsub run -- module avail";
+constexpr std::string_view add_jupyter = "jsub add jupyterlab";
+
+struct Rule {
+    std::string_view cause;
+    /// A state that is enough by itself.
+    std::string_view state;
+    /// Parts of a line of the log, in lower case, with `|` between them.
+    std::string_view signs;
+    std::string_view explanation;
+    Cure cure;
+};
+
+// A rule that fits the state wins. Otherwise the first whose signs the log's last lines have.
+// clang-format off
+constexpr std::array rules = {
+    Rule{"time-limit", "TIMEOUT", "due to time limit", "It ran out of time.", ask_more_time},
+    Rule{"time-limit", "", "has used all", "It ran out of time, and of resumes.", ask_more_time},
+    Rule{"node-failure", "NODE_FAIL", "due to node failure|node failure on", "It lost a node. The program is not at fault.", avoid_the_node},
+    Rule{"node-failure", "BOOT_FAIL", "uncorrectable ecc error|fallen off the bus", "Its node is faulty.", avoid_the_node},
+    Rule{"preempted", "PREEMPTED", "due to preemption", "It had to make way for another job. With `resume` in the job file it would go on.", rerun_as_it_is},
+    Rule{"cuda-memory", "", "cuda out of memory|cuda error: out of memory|cuda_error_out_of_memory|hip out of memory|cublas_status_alloc_failed|oom when allocating tensor|resource_exhausted: out of memory",
+         "It ran out of GPU memory. Use a smaller batch, or a larger GPU; more `mem` does not help.", suggest<see_nodes>},
+    Rule{"host-memory", "OUT_OF_MEMORY", "exceeded memory limit|exceeded job memory limit|oom-kill|oom_kill|memoryerror|std::bad_alloc|can't allocate memory|cannot allocate memory",
+         "It ran out of memory.", ask_more_memory},
+    Rule{"quota", "", "disk quota exceeded|no space left on device", "A disk or your quota is full.", suggest<free_space>},
+    Rule{"missing-module", "", "jsub: `module |module(s) are unknown|unable to locate a modulefile|has no `module` command",
+         "A module could not be loaded. Change `module` in the job file.", suggest<see_modules>},
+    Rule{"missing-import", "", "no module named ", "Python could not import a module.", add_the_package},
+    Rule{"missing-import", "", "importerror:", "An import failed, though the module is there. Versions may not match.", suggest<look_around>},
+    Rule{"missing-command", "", "jupyter-lab: command not found", "Its environment has no JupyterLab.", suggest<add_jupyter>},
+    Rule{"missing-command", "", "command not found|ended with status 127", "A command was not found. Check its spelling, and the job's environment and modules.", suggest<look_around>},
+    Rule{"killed", "", "ended with status 137", "It was killed, most likely for lack of memory.", suggest<see_usage>},
+};
+// clang-format on
+
+// A progress bar redraws its line many times, and only the last drawing counts.
+Strings shown_lines(std::string_view log) {
+    Strings lines;
+    for (std::string_view line : records(log)) {
+        while (line.ends_with('\r')) line.remove_suffix(1);
+        line = split(line, '\r').back();
+        if (!trim(line).empty()) lines.emplace_back(line.substr(0, 4 * widest_line));
+    }
+    return lines;
+}
+
+// An earlier attempt had its own end, and a message that the program outlived is no cause.
+Strings last_words(const Remains& remains) {
+    constexpr size_t lines_searched = 400;
+    const size_t attempt = remains.log.rfind("\n=== jsub: attempt ");
+    Strings lines = shown_lines(std::string_view(remains.log).substr(attempt == std::string::npos ? 0 : attempt));
+    if (lines.size() > lines_searched) lines.erase(lines.begin(), lines.end() - lines_searched);
+    return lines;
+}
+
+Strings last_of(const Strings& lines, size_t count) {
+    Strings shown;
+    for (size_t i = lines.size() - std::min(count, lines.size()); i < lines.size(); ++i)
+        shown.push_back(fit_width(printable_lines(lines[i]), widest_line));
+    return shown;
+}
+
+bool shows(const Rule& rule, const std::string& line) {
+    const std::string lowered = to_lower(line);
+    return std::ranges::any_of(split(rule.signs, '|'), [&](std::string_view sign) { return contains(lowered, sign); });
+}
+
+Strings lines_that_show(const Rule& rule, const Strings& lines) {
+    Strings found;
+    for (const std::string& line : lines) {
+        if (shows(rule, line) && !is_among(line, found)) found.push_back(line);
+    }
+    return found;
+}
+
+// Python names what ended it last, so a failed import that it survived earlier does not count.
+bool is_outlived(const Rule& rule, const Strings& lines) {
+    const auto last =
+        std::find_if(lines.rbegin(), lines.rend(), [&](const std::string& line) { return shows(rule, line); });
+    const bool is_warning = contains(to_lower(*last), "warn");
+    const auto is_other_error = [&](const std::string& line) {
+        const std::string_view name = split(line, ':').front();
+        return name.ends_with("Error") && is_variable_name(name) && name != "RuntimeError";
+    };
+    return is_warning || (rule.cause.starts_with("missing-") && std::any_of(lines.rbegin(), last, is_other_error));
+}
+
+Diagnosis apply_rule(const Rule& rule, const Remains& remains, const Strings& lines) {
+    const Strings found = lines_that_show(rule, lines);
+    Diagnosis diagnosis{std::string(rule.cause), std::string(rule.explanation), last_of(found, lines_of_evidence)};
+    rule.cure(diagnosis, remains, found.empty() ? "" : found.back());
+    return diagnosis;
+}
+
+}  // namespace
+
+Diagnosis diagnose(const Remains& remains) {
+    const Task& task = remains.task;
+    Strings lines = last_words(remains);
+    for (const Rule& rule : rules) {
+        if (rule.state == task.state) return apply_rule(rule, remains, lines);
+    }
+    if (task.state == "CANCELLED" && !contains(to_lower(remains.log), "exceeded job memory limit")) {
+        return {"cancelled",
+                contains(task.reason, "dependency") ? "Slurm cancelled it, since " + task.reason + '.'
+                                                    : "It was cancelled.",
+                {},
+                "jsub rerun " + remains.id};
+    }
+    for (const Rule& rule : rules) {
+        if (lines_that_show(rule, lines).empty() || is_outlived(rule, lines)) continue;
+        // A shell goes on after a command that it cannot find, unless that one gave the job its status.
+        if (rule.cause == "missing-command" && task.exit && task.exit->code != 127) continue;
+        return apply_rule(rule, remains, lines);
+    }
+    return {
+        "unknown",
+        lines.empty() ? "jsub does not know why, and the job left no log." : "jsub does not know why. Its log ends:",
+        last_of(lines, lines_of_ending), lines.empty() ? "" : "jsub logs " + remains.id};
+}
+
+}  // namespace jsub::workflow

@@ -1,0 +1,143 @@
+#include "jsub/workflow/interactive.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "jsub/remote/heartbeat.hpp"
+#include "jsub/slurm/reasons.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/hash.hpp"
+#include "jsub/util/shell.hpp"
+#include "jsub/workflow/recall.hpp"
+
+namespace jsub::workflow {
+namespace {
+
+constexpr int status_of_lost_ssh = 255;
+
+// srun takes most of sbatch's options. The job's script is its one task.
+Strings allocation_options(const slurm::Options& options) {
+    static const Strings only_for_batches = {"requeue",      "no-requeue",     "export", "export-file",
+                                             "get-user-env", "wait-all-nodes", "batch",  "kill-on-invalid-dep",
+                                             "ignore-pbs",   "nodes",          "ntasks", "ntasks-per-node"};
+    Strings flags = {"--nodes=1", "--ntasks=1"};
+    for (const slurm::Option& option : options.in_force()) {
+        if (!is_among(option.name, only_for_batches))
+            flags.push_back("--" + option.name + (option.value ? '=' + *option.value : ""));
+    }
+    return flags;
+}
+
+int visit_in_pipe(Cluster& cluster, remote::Request request) {
+    request.hold_input = true;
+    request.forward_from = STDIN_FILENO;
+    request.awaits_aside = true;
+    request.on_stream = [](const std::string&, std::string_view bytes) {
+        if (!write_all(STDOUT_FILENO, bytes)) throw Error(Fault::interrupted, "the output's reader has gone");
+    };
+    request.on_aside = cluster.events().chatter;
+    return parse_number<int>(cluster.call_plainly(request)["status"]).value_or(1);
+}
+
+int visit_on_terminal(Cluster& cluster, const LiveTask& task, const Visit& visit, remote::Request request) {
+    const std::string path = fmt::format("{}/session.{}", cluster.profile().run_folder(task.token), random_hex(8));
+    request.scripts.emplace_back("enter_terminal");
+    request.inputs["session"] = path;
+    if (visit.with_x11 && visit.plan) {
+        request.scripts.insert(request.scripts.end() - 1, {"settle", "x11"});
+        request.inputs.insert(
+            {{"allocation", allocation_options(visit.plan->options)}, {"project", project_key(fs::current_path())}});
+    }
+    cluster.add_profile(request);
+    cluster.query({{"store", "write_session"}, {{"session", path}, {"text", remote::script_body(request)}}});
+    const int status = run_attached(cluster.connection().terminal_command(path, visit.on_terminal, visit.with_x11));
+    if (status != status_of_lost_ssh || cluster.profile().is_local()) return status;
+    throw Error(Fault::unreachable, "lost the connection to " + cluster.profile().host,
+                task.is_owned ? "The allocation is freed; `--keep` would hold it."
+                              : fmt::format("`jsub run -j {}` enters the job again.", task.id));
+}
+
+}  // namespace
+
+remote::Request LiveTask::request(const Strings& scripts) const {
+    remote::Request request{
+        {"store", "enclosing_job", "slurm", "slurm_steps", "steps"},
+        {{"token", token}, {"cell", cell}, {"id", slurm_id}, {"cluster", slurm_cluster}, {"owned", flag(is_owned)}}};
+    request.scripts.insert(request.scripts.end(), scripts.begin(), scripts.end());
+    return request;
+}
+
+LiveTask live_task_of(const Submitted& job) {
+    return {job.id, job.id, job.slurm_cluster, job.token};
+}
+
+LiveTask find_live_task(Cluster& cluster, const Strings& ids) {
+    const Job job = inspect_job(cluster, ids, {}).job;
+    check_is_ours(job);
+    const Task& task = job.summary();
+    if (job.ended())
+        throw Error(Fault::failed, fmt::format("job {} has ended: {}", job.id, task.state),
+                    "`jsub ps` lists your live jobs.");
+    if (job.tasks.size() > 1) {
+        throw Error(Fault::usage, fmt::format("job {} has several tasks", job.id),
+                    fmt::format("Name one, such as {}.", job.id_of(task)));
+    }
+    return {job.id_of(task), task.slurm_id, job.slurm_cluster, job.token,
+            task.index ? std::to_string(*task.index) : ""};
+}
+
+Project load_interactive_project(const fs::path& path) {
+    Project project =
+        !fs::is_directory(path) || has_job_file(path) ? load_project(path) : Project{fs::canonical(path), {}, {}, {}};
+    jobfile::JobSpec& spec = project.spec;
+    for (size_t i = 0; i < spec.sweep.keys.size(); ++i)
+        spec.variables.push_back({spec.sweep.keys[i], spec.sweep.cells.front()[i], false});
+    spec.sweep = {};
+    spec.resume.reset();
+    spec.options.insert(spec.options.end(),
+                        {{"array", {}, true}, {"hold", {}, true}, {"mail-type", {}, true}, {"no-requeue"}});
+    return project;
+}
+
+std::optional<remote::Reply> await_task(Cluster& cluster, const LiveTask& task, bool wants_jupyter) {
+    remote::Request request = task.request({"await"});
+    request.inputs["wants_jupyter"] = flag(wants_jupyter);
+    request.hold_input = true;
+    std::string heard;
+    std::string told;
+    request.on_stream = [&](const std::string&, std::string_view bytes) {
+        heard = bytes.empty() ? "" : heard + std::string(bytes);
+        const auto halves = split(trim(heard), ' ', 2);
+        if (!heard.ends_with('\n') || halves.front() != "PENDING" || halves.back() == "None" ||
+            std::exchange(told, heard) == heard)
+            return;
+        cluster.events().note(printable(fmt::format("Job {} is PENDING ({}): {}.", task.id, halves.back(),
+                                                    slurm::explain_reason(halves.back()).words)));
+    };
+    remote::Reply reply = cluster.call_plainly(request);
+    return reply.has("ended") ? std::nullopt : std::optional(std::move(reply));
+}
+
+int visit_task(Cluster& cluster, const LiveTask& task, const Visit& visit) {
+    Strings step_options;
+    if (visit.on_terminal) step_options.emplace_back("--pty");
+    if (visit.with_x11) step_options.emplace_back("--x11");
+    const jobfile::Launcher launcher = visit.plan ? visit.plan->launcher : jobfile::Launcher::none;
+    remote::Request request = task.request({"guest", "enter"});
+    request.inputs.insert({{"command", shell_join(visit.command)},
+                           {"launcher", jobfile::launcher_names.at(static_cast<size_t>(launcher))},
+                           {"step_options", step_options}});
+
+    std::optional<remote::Heartbeat> heartbeat;
+    if (task.is_owned && !task.id.empty()) {
+        const std::chrono::seconds timeout = cluster.connection().timeout();
+        remote::Request watchdog = task.request({"watchdog"});
+        watchdog.inputs["patience"] = std::to_string(2 * timeout.count());
+        cluster.add_profile(watchdog);
+        heartbeat.emplace(cluster.connection(), watchdog, timeout / 4);
+    }
+    return visit.on_terminal || visit.with_x11 ? visit_on_terminal(cluster, task, visit, request)
+                                               : visit_in_pipe(cluster, request);
+}
+
+}  // namespace jsub::workflow

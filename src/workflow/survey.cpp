@@ -1,0 +1,108 @@
+#include "jsub/workflow/survey.hpp"
+
+#include "jsub/script/render.hpp"
+#include "jsub/workflow/limits.hpp"
+#include "jsub/workflow/rejection.hpp"
+
+namespace jsub::workflow {
+namespace {
+
+struct Estimate {
+    std::int64_t start = 0;
+    /// What sbatch said instead, unless it only means that nodes are down now.
+    std::string refusal;
+};
+
+// "sbatch: Job 13 to start at 1798891674 using 1 processors on nodes node1 in partition gpu"
+Estimate read_estimate(std::string_view said) {
+    constexpr std::string_view sign = " to start at ";
+    for (const std::string_view line : records(said)) {
+        if (!contains(line, sign)) continue;
+        const Strings rest = words(line.substr(line.find(sign) + sign.size()));
+        if (!rest.empty()) return {parse_number(rest.front()).value_or(0), ""};
+    }
+    const bool must_wait = contains(said, "not available (down, drained") || contains(said, "not in available state");
+    return {0, must_wait ? "" : replace_all(trim(said), "allocation failure: ", "")};
+}
+
+void add_node(Pool& pool, const slurm::Node& node) {
+    const bool is_used = node.cpus.used > 0;
+    pool.nodes += {1, is_used ? 1 : 0, node.takes_jobs && !is_used ? 1 : 0};
+    pool.cpus += node.cpus;
+    for (const auto& [all, own] : {std::pair{&pool.partitions, &node.partitions}, {&pool.features, &node.features}}) {
+        for (const std::string& name : *own) {
+            if (!is_among(name, *all)) all->push_back(name);
+        }
+    }
+}
+
+}  // namespace
+
+Pool pool_of_partition(const std::vector<slurm::Node>& nodes, const std::string& partition) {
+    Pool pool;
+    for (const slurm::Node& node : nodes) {
+        if (!is_among(partition, node.partitions)) continue;
+        add_node(pool, node);
+        for (const auto& [type, gpus] : node.gpus) pool.gpus += gpus;
+    }
+    return pool;
+}
+
+std::map<std::string, Pool> pools_by_gpu_type(const std::vector<slurm::Node>& nodes) {
+    std::map<std::string, Pool> pools;
+    for (const slurm::Node& node : nodes) {
+        for (const auto& [type, gpus] : node.gpus) {
+            add_node(pools[type], node);
+            pools[type].gpus += gpus;
+        }
+    }
+    return pools;
+}
+
+Survey survey_cluster(Cluster& cluster) {
+    // A login shell, since the limits include the variables that it sets.
+    const remote::Reply reply =
+        cluster.call({{"slurm", "slurm_limits", "slurm_reports", "site"}, {{"node_format", slurm::node_format()}}});
+    return {slurm::parse_nodes(reply["nodes"]), learn_limits(cluster.profile(), reply)};
+}
+
+WholeQueue list_everyones_jobs(Cluster& cluster) {
+    const remote::Reply reply =
+        cluster.query({{"slurm", "slurm_reports", "site"}, {{"queue_format", slurm::queue_entry_format()}}});
+    WholeQueue queue{slurm::parse_queue_entries(reply["queue"]), parse_number(reply["clock"]).value_or(0)};
+    std::stable_partition(queue.entries.begin(), queue.entries.end(),
+                          [](const slurm::QueueEntry& entry) { return entry.state != "PENDING"; });
+    return queue;
+}
+
+Forecast forecast_job(Cluster& cluster, const script::JobPlan& plan) {
+    const remote::Reply reply = cluster.call(
+        {{"enclosing_job", "slurm", "slurm_limits", "slurm_reports", "check"},
+         {{"script", script::render_script(plan, cluster.profile())}, {"unset", plan.options.overriding_variables()}}});
+    const slurm::Limits limits = learn_limits(cluster.profile(), reply);
+    const Estimate own = read_estimate(reply["estimate"]);
+    Forecast forecast{
+        slurm::demand_of(plan.options, limits.variables), {}, own.start, {}, parse_number(reply["clock"]).value_or(0)};
+    const slurm::Demand& demand = forecast.demand;
+
+    std::vector<slurm::Partition> named;
+    for (const slurm::PartitionRules& partition : limits.partitions) {
+        named.push_back({.name = partition.name, .time_limit = ""});
+        if (demand.has_own_rules || !reply.has("estimate " + partition.name)) continue;
+        const Estimate there = read_estimate(reply["estimate " + partition.name]);
+        const auto obstacle = slurm::find_obstacle_in(partition, demand, limits);
+        forecast.prospects.push_back(
+            {partition.name,
+             demand.partitions.empty() ? partition.is_default : is_among(partition.name, demand.partitions),
+             obstacle ? 0 : there.start, obstacle ? obstacle->text : join(sbatch_complaints(there.refusal), "; ")});
+    }
+    if (const auto obstacle = slurm::find_obstacle(demand, limits); obstacle && obstacle->is_certain) {
+        forecast.refusal = never_starts(*obstacle);
+        forecast.start = 0;
+    } else if (!own.refusal.empty()) {
+        forecast.refusal = explain_rejection(own.refusal, plan.options, named);
+    }
+    return forecast;
+}
+
+}  // namespace jsub::workflow

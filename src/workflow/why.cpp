@@ -1,0 +1,119 @@
+#include "jsub/workflow/why.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/workflow/limits.hpp"
+
+namespace jsub::workflow {
+namespace {
+
+using Settings = std::map<std::string, std::string>;
+
+// A job's name comes first on scontrol's line, and may look like any setting.
+Settings settings_of_job(std::string_view line) {
+    Settings settings = slurm::parse_settings(line.substr(std::min(line.find(" UserId="), line.size())));
+    settings["JobId"] = slurm::parse_settings(line)["JobId"];
+    return settings;
+}
+
+bool competes(std::string_view reason) {
+    return is_among(reason, Strings{"None", "Priority", "Resources"}) || reason.starts_with("Nodes") ||
+           reason.starts_with("ReqNodeNotAvail");
+}
+
+void find_place(Waiting& waiting, std::string_view rivals, const std::string& id) {
+    waiting.place = 1;
+    for (const std::string_view line : records(rivals)) {
+        const Strings fields = words(line);
+        if (fields.size() < 3 || !is_digits(fields[0]) || fields[1] == id || !competes(fields[2])) continue;
+        const auto priority = parse_number(fields[0]);
+        ++waiting.rivals;
+        if (priority > waiting.priority || (priority == waiting.priority && slurm::id_precedes(fields[1], id)))
+            ++waiting.place;
+    }
+}
+
+void read_priority(Waiting& waiting, const remote::Reply& reply) {
+    const Strings names = {"age", "fair share", "size", "partition", "QoS"};
+    for (const std::string_view line : records(reply["factors"])) {
+        const Strings points = words(line);
+        if (points.size() != names.size() || !waiting.factors.empty()) continue;
+        for (size_t i = 0; i < names.size(); ++i)
+            waiting.factors.emplace_back(names[i], parse_number(points[i]).value_or(0));
+    }
+    for (const std::string_view line : records(reply["shares"])) {
+        const auto fields = split(line, '|');
+        if (trim(fields.front()) == waiting.account) waiting.fair_share = fields.back();
+    }
+}
+
+Waiting explain_wait(const Inspection& found, const Task& task, const slurm::Limits& limits) {
+    Settings settings = settings_of_job(found.reply["waiting"]);
+    Waiting waiting{slurm::explain_reason(task.reason), task.partition};
+    slurm::WaitReason& reason = waiting.reason;
+    const auto obstacle =
+        found.reply.has("limits") ? slurm::find_obstacle(slurm::demand_of_queued(settings), limits) : std::nullopt;
+    if (obstacle) {
+        reason = {slurm::Outlook::never, obstacle->text, "jsub cancel {id}"};
+        if (!obstacle->cures.empty() && !found.job.token.empty())
+            reason.command += " && jsub rerun {id} " + slurm::as_flags(obstacle->cures.front());
+    } else if (task.reason == "Dependency") {
+        reason.words += ": " + replace_all(settings["Dependency"], "(unfulfilled)", "");
+    } else if (task.reason == "BeginTime" && task.restarts > 0) {
+        reason.words = "it has just been queued again, and Slurm lets a short while pass first";
+    }
+    reason.command = replace_all(reason.command, "{id}", found.job.id);
+    if (reason.outlook != slurm::Outlook::later) return waiting;
+
+    waiting.start = parse_number(settings[task.reason == "BeginTime" ? "EligibleTime" : "StartTime"]).value_or(0);
+    waiting.priority = parse_number(settings["Priority"]);
+    waiting.account = settings["Account"] == "(null)" ? "" : settings["Account"];
+    if (waiting.priority && (task.reason.empty() || competes(words(task.reason).front())))
+        find_place(waiting, found.reply["rivals"], settings["JobId"]);
+    read_priority(waiting, found.reply);
+    return waiting;
+}
+
+// What a program says as it fails is in its error stream, so that comes last.
+std::string log_ends_of(const Task& task, const remote::Reply& reply) {
+    return fmt::format("{}\n{}", reply["log " + task.log], reply["log " + task.error_log]);
+}
+
+const Task& task_to_explain(const Inspection& found) {
+    const auto rank = [&](const Task& task) {
+        if (task.ended && task.state != "COMPLETED" && task.state != "CANCELLED")
+            return found.reply.has("log " + task.log) ? 0 : 1;
+        return task.state == "PENDING" ? 2 : !task.ended ? 3 : task.state == "CANCELLED" ? 4 : 5;
+    };
+    return *std::ranges::min_element(found.job.tasks, {}, rank);
+}
+
+}  // namespace
+
+Explanation explain_job(Cluster& cluster, const Strings& ids) {
+    const Inspection found = inspect_job(cluster, ids, {"slurm_limits", "slurm_reports", "usage", "why"});
+    const Job& job = found.job;
+    Explanation explanation{job, task_to_explain(found), found.now};
+    const Task& task = explanation.task;
+    if (task.state == "PENDING") {
+        explanation.waiting = explain_wait(found, task, slurm::parse_limits(found.reply["limits"]));
+    } else if (task.ended && task.state != "COMPLETED") {
+        Remains remains{job.tasks.size() > 1 ? job.id + " --failed" : job.id,
+                        task,
+                        log_ends_of(task, found.reply),
+                        usage_in(found.reply),
+                        job.time_limit,
+                        known_limits(cluster.profile())};
+        std::erase_if(remains.usage, [&](const NodeUsage& node) { return node.cell != task.index; });
+        Diagnosis& failure = explanation.failure.emplace(diagnose(remains));
+        // Only `rerun` takes --failed, and neither it nor the others know a job that jsub did not submit.
+        if (!failure.command.starts_with("jsub rerun"))
+            failure.command = replace_all(failure.command, remains.id, job.id_of(task));
+        if (job.token.empty()) failure.command.clear();
+        if (job.token.empty() && failure.cause == "unknown")
+            failure.explanation = "It was not submitted with jsub, so its log is not known.";
+    }
+    return explanation;
+}
+
+}  // namespace jsub::workflow

@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# Holds an allocation for `jsub run`, whose shell or command comes as a step of its own.
+
+# jsub_hold kept|owned: an owned job ends with the status in `released`, or once it is clear that nobody is in it.
+jsub_hold() {
+  local status guest alone=0
+  jsub_mark_entry
+  while [[ $1 == kept ]]; do jsub_pause 3600; done
+  # Opening the folder makes NFS look for new files.
+  until : <"$JSUB_RUN" && read -r status 2>/dev/null <"$JSUB_RUN/released"; do
+    read -r guest 2>/dev/null <"$JSUB_RUN/entered" && kill -0 "$guest" 2>/dev/null && alone=0
+    ((++alone < 1500)) || jsub_die "nobody has been in this job for five minutes, so it ends"
+    jsub_pause 0.2
+  done
+  exit "$status"
+}

@@ -1,0 +1,125 @@
+# shellcheck shell=bash
+# Records what a job uses on one node, in usage/CELL.NODE. After its heading, each line is a sample:
+#   TIME CPU MEMORY PEAK [BUSY:MEMORY:PEAK]...
+# Times are hundredths of a second, and memory is KiB, or MiB on a GPU. CPU and BUSY add up from the start, so any
+# line can be dropped.
+
+jsub_most_samples=240
+
+jsub_clock() {
+  read -r uptime _ </proc/uptime && uptime=$((10#${uptime/./}))
+}
+
+jsub_ask_gpus() {
+  timeout -k 1 10 nvidia-smi --query-gpu=index,uuid,utilization.gpu,memory.used,memory.total,name --format=csv,noheader,nounits
+}
+
+# Sets own_gpus to the job's indexes or UUIDs. Where cgroups hide the others, nvidia-smi numbers them afresh.
+jsub_find_own_gpus() {
+  local rows index uuid total name
+  mapfile -t rows < <(jsub_ask_gpus)
+  own_gpus=,$CUDA_VISIBLE_DEVICES,
+  ((SLURM_GPUS_ON_NODE == 0)) || own_gpus=,${SLURM_STEP_GPUS:-${SLURM_JOB_GPUS:-$CUDA_VISIBLE_DEVICES}},
+  for name in "${rows[@]}"; do
+    IFS=', ' read -r index uuid _ <<<"$name"
+    [[ $index == +([0-9]) ]] || continue
+    ((${#rows[@]} <= SLURM_GPUS_ON_NODE)) || [[ $own_gpus == *,@("$index"|"$uuid"),* ]] || continue
+    IFS=, read -r _ _ _ _ total name <<<"$name"
+    total=${total//[!0-9]/}
+    heading+=("gpu $index ${total:-0} ${name# }")
+    busy[index]=0
+  done
+}
+
+# Adds each GPU's part to `sample`, after $1 hundredths of a second. A MIG slice has no figures of its own.
+jsub_sample_gpus() {
+  local index use memory parts=()
+  for index in "${!busy[@]}"; do parts[index]=${busy[index]}:0:${gpu_peak[index]:-0}; done
+  while IFS=, read -r index _ use memory _; do
+    [[ $index == +([0-9]) && -n ${busy[index]} ]] || continue
+    use=${use//[!0-9]/} memory=${memory//[!0-9]/}
+    [[ -n $use ]] && ((busy[index] += use * $1 / 100, 1)) || use=-
+    ((memory <= gpu_peak[index])) || gpu_peak[index]=$memory
+    parts[index]=${use//[0-9]/}${busy[index]}:${memory:-0}:${gpu_peak[index]:-0}
+  done < <(jsub_ask_gpus)
+  sample+=" ${parts[*]}"
+}
+
+# Shared pages count once. A process's own high-water mark shows a peak between two samples.
+jsub_sample_processes() {
+  local pid key value size memory=0 cpu=0 now=()
+  jsub_find_processes "$1"
+  for pid in "${!jsub_top_of[@]}"; do
+    ((now[jsub_top_of[pid]] += jsub_ticks_of[pid]))
+    size=0
+    while read -r key value _; do
+      [[ $key == VmHWM: ]] && ((value > peak)) && peak=$value
+      [[ $key == VmRSS: ]] && size=$value && break
+    done <"/proc/$pid/status"
+    while read -r key value _; do [[ $key == Pss: ]] && size=$value && break; done <"/proc/$pid/smaps_rollup"
+    ((memory += size))
+  done
+  for pid in "${!now[@]}"; do ticks[pid]=${now[pid]}; done
+  for value in "${ticks[@]}"; do ((cpu += value)); done
+  ((memory <= peak)) || peak=$memory
+  sample+=" $cpu $memory $peak"
+}
+
+# Keeps half as many samples, evenly spread.
+jsub_thin_samples() {
+  local line kept=() next=0
+  for line in "${samples[@]}"; do
+    ((${line%% *} >= next)) || [[ $line == "$sample" ]] || continue
+    kept+=("$line") next=$((${line%% *} + 2 * time / jsub_most_samples))
+  done
+  samples=("${kept[@]}")
+  printf '%s\n' "${heading[@]}" "${samples[@]}" >"${file%/*}/.${file##*/}" && mv -f -- "${file%/*}/.${file##*/}" "$file"
+}
+
+# Samples for as long as process $1 lives: each second at first, and at least every 15.
+jsub_sample() {
+  local file=$JSUB_RUN/usage/${JSUB_CELL:-job}.$SLURMD_NODENAME heading samples=() sample own_gpus
+  local start uptime time=0 last peak=0 ticks=() busy=() gpu_peak=() left
+  set +eu +o pipefail
+  trap '' USR1 USR2 INT
+  jsub_clock && start=$uptime
+  left=${SLURM_MEM_PER_NODE:-$((SLURM_MEM_PER_CPU * SLURM_CPUS_ON_NODE + SLURM_MEM_PER_GPU * SLURM_GPUS_ON_NODE))}
+  heading=("asked ${SLURM_CPUS_ON_NODE:-0} $left ${SLURM_NTASKS:-$SLURM_JOB_NUM_NODES}")
+  mkdir -p -- "${file%/*}" && echo "${heading[0]}" >"$file" || return
+  [[ -z $CUDA_VISIBLE_DEVICES ]] || { jsub_find_own_gpus; printf '%s\n' "${heading[@]}" >"$file"; }
+  while :; do
+    for ((left = time < 42000 ? time / 3000 + 1 : 15; left > 0; left--)); do
+      jsub_pause 1
+      kill -0 "$1" || return
+    done
+    jsub_clock
+    last=$time time=$((uptime - start))
+    sample=$time
+    jsub_sample_processes "$1"
+    ((${#busy[@]} == 0)) || jsub_sample_gpus $((time - last))
+    samples+=("$sample")
+    if ((${#samples[@]} < jsub_most_samples)); then echo "$sample" >>"$file"; else jsub_thin_samples; fi
+  done
+}
+
+# The sampler is nobody's child and holds none of the job's streams, so nothing waits for it.
+jsub_start_sampler() {
+  (jsub_sample "$1" </dev/null &>/dev/null &)
+}
+
+jsub_sample_this_node() {
+  jsub_start_sampler $$
+  while :; do jsub_pause 3600; done
+}
+
+# An entrypoint that starts its own tasks gives jsub none on the other nodes. Only from Slurm 22.05 on can a step
+# be sure to hold nothing that those tasks need.
+jsub_sample_other_nodes() {
+  ((SLURM_JOB_NUM_NODES > 1)) && [[ $(srun --version) =~ ([0-9]+)\. ]] && ((BASH_REMATCH[1] >= 22)) || return
+  local others=$((SLURM_JOB_NUM_NODES - 1))
+  (
+    unset SLURM_{CPUS,GPUS,TRES}_PER_TASK SLURM_NTASKS_PER_{CORE,SOCKET,GPU}
+    SLURM_OVERLAP=1 jsub_call srun --export=ALL --mpi=none --job-name=jsub-sampler --nodes="$others" --ntasks="$others" \
+      --ntasks-per-node=1 --exclude="$SLURMD_NODENAME" -- jsub_sample_this_node </dev/null &>/dev/null &
+  )
+}

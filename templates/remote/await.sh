@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# Waits until a job can be entered, and reports its state meanwhile. If in_owned, the job goes when the caller does.
+# Inputs: in_token, in_cell, in_id, in_cluster, in_owned, in_wants_jupyter.
+
+is_ready() {
+  local servers=("$run"/jupyter/jpserver-*.json)
+  [[ -s $run/entry${in_cell:+.$in_cell} && $record == state=RUNNING ]] || return
+  [[ -n $in_wants_jupyter ]] || return 0
+  [[ -s ${servers[0]} ]] && section jupyter && cat -- "${servers[0]}"
+}
+
+main() {
+  local run=$in_root/runs/$in_token tick next=10 record seen='' state
+  trap '' PIPE HUP
+  for ((tick = 0; ; tick++)); do
+    record=''
+    : <"$run" && read -r record 2>/dev/null <"$run/state/task${in_cell:+.$in_cell}"
+    is_ready && return 0
+    [[ $record == "$seen" || $record == state=RUNNING ]] || next=$tick
+    seen=$record
+    if ((tick >= next)); then
+      next=$((tick + (tick < 500 ? 50 : tick < 3000 ? tick / 10 : 300)))
+      state=$(slurm_state "$in_id" "$in_cluster")
+      [[ -z $state || $state == @(PENDING|RUNNING|CONFIGURING|SUSPENDED|REQUEUE)* ]] || { section ended && return 0; }
+      section stream
+      echo "$state"
+    fi
+    read -r -t 0.1
+    (($? > 128)) || break
+  done
+  [[ -z $in_owned ]] || give_up_job
+}

@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# Asks when a job would start, as it is and in each partition. Inputs: in_script, in_unset[].
+
+most_partitions=40
+
+main() {
+  local names name
+  need_slurm sbatch
+  report_limits
+  names=$(slurm_partition_names) || fail "Slurm did not answer" "Running jobs go on. Try again in a while."
+  mapfile -t -n "$most_partitions" names <<<"$names"
+  section estimate
+  slurm_estimate "$in_script"
+  for name in "${names[@]}"; do
+    section "estimate $name"
+    slurm_estimate "$in_script" --partition="$name"
+  done
+  section clock
+  printf '%(%s)T' -1
+}

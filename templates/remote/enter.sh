@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# Runs a shell or a command in a job. If in_owned, the job ends with it.
+# Inputs: in_command, in_launcher, in_owned, in_step_options[].
+
+# Sets `status`. A hang-up ends the step, and an owned job.
+enter_job() {
+  local run=$in_root/runs/$in_token job node first_task step step_options=("${in_step_options[@]}") lost='' record
+  read_entry || return
+  trap 'lost=yes; kill "$step"; [[ -z $in_owned ]] || give_up_job' HUP TERM PIPE
+  start_step 'jsub_be_guest jsub_adopt_task' "$first_task" "$run" "$in_owned" "$in_launcher" "$in_command"
+  wait_for_step
+  status=$?
+  [[ -n $in_owned && -z $lost ]] || return 0
+  # A command may exit 0 when it is cancelled, or its time is up.
+  ((status != 0)) || ! record=$(slurm_state "$in_id" "$in_cluster") || [[ $record == RUNNING* ]] || status=1
+  echo "$status" >"$run/released"
+}
+
+# With no terminal, only a write can tell that the caller has gone.
+watch_caller() {
+  trap '' PIPE
+  while kill -0 "$1" && section stream; do sleep 1 >/dev/null; done
+  kill -HUP "$1"
+} 2>/dev/null
+
+main() {
+  local status=1 self=$BASHPID watcher
+  section stream
+  watch_caller "$self" 4>&- &
+  watcher=$!
+  enter_job 2>&4
+  kill "$watcher" && wait "$watcher"
+  section status
+  printf %s "$status"
+}

@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Carries any number of connections to a port on the loopback of a job's first node, all in one step. Input: in_port.
+#   to the node:    open ID | data ID SIZE, and that many bytes | close ID
+#   from the node:  ready | beat | data ID BASE64 | refused ID | end ID
+# Each line from the node is short enough to be written in one piece, so those of different connections never mix.
+
+jsub_pump() {
+  local text line
+  while text=$(dd bs=768K count=1 | base64 --wrap=3000) && [[ -n $text ]]; do
+    for line in $text; do echo "data $1 $line"; done
+  done
+  echo "end $1"
+}
+
+jsub_relay() {
+  local verb id size fd sockets=()
+  exec 2>/dev/null
+  # Each pump is a process group, which can be ended whole.
+  set -m
+  while sleep 2 && kill -0 $$; do echo beat; done </dev/null &
+  pumps=($!)
+  trap 'kill -- "${pumps[@]/#/-}"' EXIT
+  echo ready
+  while read -r verb id size; do
+    fd=${sockets[id]}
+    if [[ $verb == open ]]; then
+      exec {fd}<>"/dev/tcp/127.0.0.1/$1" || exec {fd}<>"/dev/tcp/::1/$1" || { echo "refused $id" && continue; }
+      (
+        for size in "${sockets[@]}"; do exec {size}>&-; done
+        jsub_pump "$id"
+      ) <&"$fd" &
+      sockets[id]=$fd pumps[id]=$!
+    elif [[ $verb == data ]]; then
+      # All the bytes must be read, also if the server has gone.
+      head -c "$size" | { [[ -n $fd ]] && cat >&"$fd" || cat >/dev/null; }
+    elif [[ -n $fd ]]; then
+      kill -- "-${pumps[id]}"
+      exec {fd}>&-
+      unset 'sockets[id]' 'pumps[id]'
+    fi
+  done
+}
+
+main() {
+  local job node first_task step step_options=()
+  read_entry || return 0
+  section stream
+  start_step 'jsub_relay jsub_pump' "$in_port"
+  wait_for_step
+  return 0
+}

@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# Asks what the site lets this user request. None of it changes as jobs come and go, so the laptop can keep it.
+
+slurm_settings() {
+  local key value
+  while read -r key _ value; do
+    [[ $key == @(ClusterName|AccountingStorageEnforce|JobSubmitPlugins|CliFilterPlugins) ]] && echo "$key=$value"
+  done < <(slurm_ask scontrol show config)
+  for key in "${!SBATCH_@}"; do echo "$key=${!key}"; done
+}
+
+slurm_limits() {
+  local caps=MaxWall,MaxTRESPerJob,MaxTRESPerNode,GrpTRES ask=(slurm_ask timeout 5 sacctmgr --noheader --parsable2 show) qos associations
+  # sacctmgr is slow, so both questions start first.
+  exec {qos}< <("${ask[@]}" qos format="$caps",Name,Flags,MaxTRESPerUser,MaxTRESPerAccount,MinTRESPerJob,MaxJobsPerUser)
+  exec {associations}< <("${ask[@]}" user "$(id -un)" withassoc format="$caps",Cluster,Account,Partition,QOS,DefaultQOS,DefaultAccount)
+  echo '# settings' && slurm_settings
+  echo '# partitions' && slurm_ask scontrol --all --oneliner show partition
+  echo '# nodes' && slurm_ask sinfo --noheader --all --exact --sort=R,c,m,f --format='%R|%D|%c|%m|%G|%f'
+  echo '# qos' && cat <&"$qos"
+  echo '# associations' && cat <&"$associations"
+} 2>/dev/null </dev/null
+
+report_limits() {
+  local limits
+  limits=$(slurm_limits)
+  section limits
+  printf %s "$limits"
+}

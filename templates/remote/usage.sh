@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# Reports a job's state, and what its samplers have recorded. Input: in_cell.
+
+# Of a whole array, only each file's heading and last sample are sent.
+report_usage() {
+  local file lines line
+  for file in "$in_root/runs/$1"/usage/${in_cell:+"$in_cell".}*; do
+    section "usage ${file##*/}"
+    mapfile -t lines <"$file" || continue
+    [[ -z $in_cell && $file != */usage/job.* ]] || { printf '%s\n' "${lines[@]}" && continue; }
+    for line in "${lines[@]}"; do [[ $line == [0-9]* ]] || printf '%s\n' "$line"; done
+    printf '%s\n' "$line"
+  done
+}
+
+main() {
+  report_status
+  [[ -z ${tokens[0]} ]] || report_usage "${tokens[0]}"
+}

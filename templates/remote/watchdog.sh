@@ -1,0 +1,10 @@
+# shellcheck shell=bash
+# A link that falls silent hangs nothing up. This gives the job up when the laptop's lines stop coming.
+# Input: in_patience, in seconds.
+
+main() {
+  local status
+  trap '' HUP PIPE
+  while read -r -t "$in_patience" || ! status=$?; do :; done
+  ((status <= 128)) || give_up_job
+}

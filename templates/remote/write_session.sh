@@ -1,0 +1,6 @@
+# shellcheck shell=bash
+# A call needs its input for its script, so one that has a terminal runs a file. Inputs: in_session, in_text.
+
+main() {
+  printf %s "$in_text" >"$in_session" || cannot_write "$in_session"
+}

@@ -1,0 +1,134 @@
+import signal
+import subprocess
+
+import pytest
+from harness import until
+from relay import Relay
+
+PROJECT = """
+    entrypoint: echo up; sleep 600
+    job:
+      env: [GREETING=hello, TOKEN]
+      setup: [export MADE=by-setup]
+      general: [gres=gpu:1, chdir=src]
+    """
+SHOW = "echo $GREETING $TOKEN $MADE $CUDA_VISIBLE_DEVICES $SLURM_JOB_ID; cat word"
+
+
+def only_job(lab):
+    (job,) = until(lab.new_jobs)
+    return job
+
+
+def test_a_shell_on_a_terminal(lab):
+    lab.write({"jsub.yaml": PROJECT, "src/word": "frozen\n"})
+    terminal = lab.terminal("run", env={"TOKEN": "secret", "TERM": "xterm"})
+    terminal.expect("[job ")
+    terminal.type(SHOW + "\n")
+    terminal.expect(f"hello secret by-setup 0 {only_job(lab)}\r\nfrozen")
+    terminal.resize(100)
+    terminal.type("until stty size | grep ' 10[0]'; do sleep 0.1; done\n")
+    terminal.expect("24 100")
+    terminal.type("sh -c 'echo $((6 * 7)); exec sleep 600'\n")
+    terminal.expect("42\r\n")
+    terminal.type("\x03")
+    terminal.expect("^C")
+    terminal.type("echo status $?\n")
+    terminal.expect("status 130")
+    terminal.type("exit 7\n")
+    terminal.finish(7)
+    lab.jsub("wait", status=7)
+
+
+def test_a_command_in_a_pipe_in_a_folder_with_no_job_file(lab):
+    lab.write({"a": "x"})
+    data = bytes(range(256)) * 4000
+    (lab.folder / "input").write_bytes(data)
+    with open(lab.folder / "input") as given, open(lab.folder / "output", "w") as taken:
+        result = lab.jsub("run", "--", "sh", "-c", 'cat a - ; echo "$0" >&2; exit 5', "$(x) 'y", status=5,
+                          stdin=given, stdout=taken)
+    assert (lab.folder / "output").read_bytes() == b"x" + data and "$(x) 'y\n" in result.stderr
+    lab.jsub("wait", status=5)
+    assert sorted(lab.jsub("run", "-s", "nodes=2", "--", "printenv", "RANK").stdout.split()) == ["0", "1"]
+    assert lab.json("wait")[0]["state"] == "COMPLETED"
+    assert "jsub run -- python" in lab.jsub("run", "python", status=2).stderr
+
+
+def test_entering_a_job_restores_its_variables_and_folder(lab):
+    lab.write({"src/word": "frozen"})
+    job = lab.submit(PROJECT, env={"TOKEN": "secret"})
+    assert lab.jsub("run", "-j", job["id"], "--", "sh", "-c", SHOW).stdout == (
+        f"hello secret by-setup 0 {job['id']}\nfrozen")
+    assert lab.ps(job)["state"] == "RUNNING"
+    lab.jsub("cancel", job["id"])
+    lab.jsub("wait", status=None)
+    assert "has ended" in lab.jsub("run", "-j", job["id"], status=1).stderr
+
+    sweep = lab.submit("entrypoint: sleep 600", "--sweep", "lr=1,2")["id"]
+    assert "Name one" in lab.jsub("run", "-j", sweep, status=2).stderr
+    assert lab.jsub("run", "-j", f"{sweep}_1", "--", "printenv", "lr").stdout == "2\n"
+
+
+def test_a_command_runs_in_the_container(container_lab, registry):
+    uri = registry.push("entered", {"origin": b"image"})
+    container_lab.write({"jsub.yaml": f"entrypoint: ls\nenvironment: {{container: '{uri}'}}"})
+    assert container_lab.jsub("run", "--", "cat", "/origin").stdout == "image"
+
+
+def test_a_kept_allocation_outlives_its_commands(lab):
+    lab.jsub("run", "--keep", "--", "touch", "made")
+    visitor = lab.start("run", "-j", only_job(lab), "--", "sh", "-c", "ls; sleep 600")
+    assert visitor.stdout.readline() == "made\n"
+    visitor.kill()
+    until(lambda: lab.cluster.run("squeue", "-h", "-s", "-o", "%j").split() == ["batch"], "the step's end")
+    assert lab.cluster.field(only_job(lab), "State") == "RUNNING"
+
+
+@pytest.mark.parametrize("mode, loss", [("terminal", "cut"), ("terminal", "stall"), ("pipe", "cut"), ("pipe", "kill")])
+def test_a_lost_connection_frees_the_allocation(lab, mode, loss):
+    with Relay(lab.cluster.port) as relay:
+        lab.route_through(relay)
+        lab.jsub("config", "set", "timeout", "5")
+        command = ["run", "--", "sh", "-c", "echo inside; sleep 600"]
+        if mode == "terminal":
+            terminal = lab.terminal(*command)
+            terminal.expect("inside")
+            child = terminal.child
+        else:
+            child = lab.start(*command)
+            assert child.stdout.readline() == "inside\n"
+        if loss == "stall":
+            sessions = (lab.cluster.folder / "log/sshd.log")
+            until(lambda: sessions.read_text().split("Starting session: forced-command")[-1].count(" on pts") == 0)
+        {"cut": relay.cut, "stall": relay.stall, "kill": child.kill}[loss]()
+        lab.wait_for_state(only_job(lab), "CANCELLED")
+        assert child.wait() == (-signal.SIGKILL if loss == "kill" else 3)
+
+
+def test_giving_up_while_it_waits_leaves_nothing_queued(lab):
+    waiter = lab.start("run", "-s", "begin=now+1hour", "--", "true")
+    until(lambda: "its begin time has not come" in waiter.stderr.readline())
+    waiter.send_signal(signal.SIGINT)
+    assert waiter.wait() == 130
+    lab.wait_for_state(only_job(lab), "CANCELLED")
+
+
+def test_a_job_that_fails_first_says_why(lab):
+    lab.write({"jsub.yaml": "entrypoint: ls\njob: {setup: [echo preparing, pyhton prepare.py]}"})
+    result = lab.jsub("run", "--", "true", status=127)
+    assert result.stdout == "" and "preparing" in result.stderr and "A command was not found" in result.stderr
+
+
+def test_x11_reaches_srun_from_a_session_with_a_display(lab):
+    # Slurm's own forwarding needs a root slurmd.
+    lab.wrap("srun", """
+        for word; do shift; [[ $word == --x11 ]] && echo "$DISPLAY" >>~/displays || set -- "$@" "$word"; done
+        exec $real "$@"
+        """)
+    assert "DISPLAY is not set" in lab.jsub("run", "--x11", status=2).stderr
+    display = {"DISPLAY": ":77", "XAUTHORITY": str(lab.folder / "xauthority"), "TERM": "xterm"}
+    subprocess.run(["xauth", "add", ":77", ".", "00" * 16], env=lab.env | display, check=True, capture_output=True)
+    shown = lab.terminal("run", "--x11", "--", "sh", "-c", "echo at $DISPLAY; exit 4", env=display).finish(4)
+    allocation, step = (lab.home / "displays").read_text().split()
+    assert allocation == step and f"at {step}" in shown and step.startswith("localhost:")
+    lab.jsub("wait", status=4)

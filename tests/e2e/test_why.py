@@ -1,0 +1,99 @@
+import shlex
+
+import pytest
+from harness import until
+
+HUNGRY = "entrypoint: python3 -c 'import time; a = b\"x\" * (300 << 20); time.sleep(5)'\njob: {general: mem=100M}"
+
+
+def waits(lab, reason, *settings):
+    job = lab.submit(None, *settings)
+    until(lambda: lab.cluster.field(job["id"], "Reason") == reason, reason)
+    return lab.json("why", job["id"])
+
+
+def test_jobs_that_wait(lab):
+    holder = lab.submit("entrypoint: sleep 600", "-s", "qos=short", "-s", "gres=gpu:v100:1", "-s", "time=60")
+    lab.wait_for_state(holder["id"], "RUNNING")
+    assert "neither waits nor has failed" in lab.jsub("why").stdout
+
+    capped = waits(lab, "QOSMaxGRESPerUser", "-s", "qos=short", "-s", "gres=gpu:1")
+    assert capped["outlook"] == "later" and "your running jobs" in capped["explanation"]
+    first = waits(lab, "Resources", "-s", "gres=gpu:v100:4")
+    assert (first["outlook"], first["place"]) == ("later", 1) and first["factors"]["size"] > 0
+    assert 0 <= first["fair_share"] <= 1 and first["priority"] == int(lab.cluster.field(first["id"], "PriorityLong"))
+    assert waits(lab, "Priority", "-s", "gres=gpu:v100:4", "-s", "nice=100")["place"] == 2
+    assert f"afterok:{holder['id']}" in waits(lab, "Dependency", "--after", holder["id"])["explanation"]
+    timed = waits(lab, "BeginTime", "-s", "begin=2037-01-02T12:00")
+    assert timed["estimated_start"].startswith("2037-01-0") and timed["place"] is None
+
+    held = waits(lab, "JobHeldUser", "-s", "hold")
+    assert (held["outlook"], held["command"]) == ("blocked", f"jsub release {held['id']}")
+    assert "jsub -C lab release" in lab.jsub("why", "-C", "lab").stdout and lab.calls("why") == 1
+    follower = lab.start("logs", "-f")
+    assert "you have held it" in follower.stderr.readline()
+
+
+def test_never_is_told_from_later_also_for_a_job_of_another_tool(lab):
+    def sbatch(*options):
+        return lab.cluster.run("sbatch", "--parsable", "-o", "/dev/null", "--wrap", "true", *options).strip()
+
+    for options, limit in [(["-q", "short", "--gres=gpu:2"], "allows 1 GPU per user"), (["-t", "3-0"], "2 days")]:
+        found = lab.json("why", sbatch(*options))
+        assert found["outlook"] == "never" and limit in found["explanation"]
+
+    job = lab.submit("entrypoint: echo ran", "-s", "time=1-0", "-s", "hold")
+    with lab.cluster.changed("scontrol update partition=cpu maxtime=60", "scontrol update partition=cpu maxtime=2-0"):
+        cancel, rerun = lab.json("why")["command"].split(" && ")
+        assert cancel == f"jsub cancel {job['id']}" and lab.jsub(*rerun.split()[1:], "-f").stdout == "ran\n"
+
+
+def test_out_of_memory_is_read_from_the_log_and_the_command_cures_it(bare_lab):
+    bare_lab.write({"jsub.yaml": HUNGRY})
+    said = bare_lab.jsub("submit", "-f", status=137).stderr
+    found = bare_lab.json("why")
+    assert (found["state"], found["cause"]) == ("FAILED", "host-memory")
+    assert any("exceeded memory limit" in line for line in found["lines"]) and found["command"] in said
+    bare_lab.jsub(*shlex.split(found["command"])[1:], "-f")
+
+
+def test_a_lost_node(lab):
+    job = lab.submit("entrypoint: echo up; sleep 600", "-s", "nodelist=node2", "-s", "no-requeue")
+    lab.wait_for_log(job, "up")
+    with lab.cluster.changed("scontrol update nodename=node2 state=down reason=fans",
+                             "scontrol update nodename=node2 state=resume"):
+        lab.jsub("wait", status=None)
+        found = lab.json("why")
+    assert (found["state"], found["cause"]) == ("NODE_FAIL", "node-failure")
+    assert found["command"] == f"jsub rerun {job['id']} -s exclude=node2"
+    until(lambda: lab.cluster.run("sinfo", "-h", "-n", "node2", "-p", "cpu", "-o", "%T") == "idle\n")
+
+
+def test_failures_that_the_log_shows(lab):
+    for job_file, cause, line, command in [
+            ("entrypoint: python3 -c 'import sklearn.svm'", "missing-import", "No module named", "add scikit-learn"),
+            ("entrypoint: pyhton a.py\njob: {general: error=err}", "missing-command", "pyhton: command not", "run"),
+            ("entrypoint: ls\njob: {module: cuda/99}", "missing-module", "cuda/99", "module avail"),
+            ("entrypoint: cp /etc/passwd /dev/full", "quota", "No space left", "clean"),
+            ("entrypoint: printf 'odd\\033[2J'; exit 3", "unknown", "odd\\x1b[2J", "logs")]:
+        lab.run(job_file, status=None)
+        found = lab.json("why")
+        assert found["cause"] == cause and line in "\n".join(found["lines"]) and command in found["command"]
+
+
+def test_a_sweep_is_explained_by_a_cell_that_failed(lab):
+    job = lab.submit("entrypoint: python3 -c \"import $name\"", "--sweep", "name=os,absent,sys")
+    lab.jsub("wait", status=1)
+    assert [lab.json("why")[key] for key in ["id", "cause"]] == [f"{job['id']}_1", "missing-import"]
+    assert lab.json("why", f"{job['id']}_2")["cause"] is None
+
+
+@pytest.mark.slow
+def test_out_of_time_is_judged_by_state(lab):
+    job = lab.submit("entrypoint: trap 'exit 0' TERM; sleep 600 & wait", "-s", "time=1")
+    lab.patience = 300
+    lab.jsub("wait", status=None)
+    lab.cluster.control("forget")
+    found = lab.json("why")
+    assert (found["state"], found["cause"]) == ("TIMEOUT", "time-limit")
+    assert found["command"] == f"jsub rerun {job['id']} -s time=5:00"

@@ -1,0 +1,56 @@
+#include "jsub/workflow/diagnosis.hpp"
+
+#include "support.hpp"
+
+namespace jsub::workflow {
+namespace {
+
+Diagnosis diagnosis_of(const std::string& log, const std::string& state = "FAILED") {
+    Remains remains{"812", {}, log, {parse_usage("job.n", "asked 4 24576 1\n100 50 1024 1024\n")}};
+    remains.task.state = state;
+    remains.task.exit = slurm::Exit{1};
+    return diagnose(remains);
+}
+
+}  // namespace
+
+TEST_CASE("a failure is named by its state or its log") {
+    CHECK(diagnosis_of("", "OUT_OF_MEMORY").command == "jsub rerun 812 -s mem=48G");
+    CHECK(diagnosis_of("slurmstepd: error: Detected 1 oom_kill event in StepId=812.0.").cause == "host-memory");
+    CHECK(diagnosis_of("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB").cause ==
+          "cuda-memory");
+    CHECK(diagnosis_of("OSError: [Errno 122] Disk quota exceeded").cause == "quota");
+    CHECK(diagnosis_of("", "PREEMPTED").command == "jsub rerun 812");
+    CHECK(diagnosis_of("CUDA out of memory, so the batch is halved", "TIMEOUT").cause == "time-limit");
+    CHECK(diagnosis_of("ModuleNotFoundError: No module named 'cv2'").command == "jsub add opencv");
+    CHECK(diagnosis_of("No module named '$(x)'").command.empty());
+}
+
+TEST_CASE("a message that the program outlived is no cause") {
+    for (const char* log :
+         {"No module named 'apex'\nTraceback\nKeyError: 'lr'\n", "UserWarning: No module named 'triton'\n",
+          "x: command not found\nbad input\n", "CUDA out of memory\n\n=== jsub: attempt 2 ===\nbad input\n"}) {
+        CHECK(diagnosis_of(log).cause == "unknown");
+    }
+    CHECK(diagnosis_of("10%\r50%\r\n").lines == Strings{"50%"});
+}
+
+TEST_CASE("properties of diagnoses and samples") {
+    rc::prop("no log can drive the terminal", [] {
+        for (const std::string& line :
+             diagnosis_of(*awkward_text() + "no space left on device" + *awkward_text()).lines) {
+            RC_ASSERT(line.find_first_of("\x1b\n\xff") == std::string::npos);
+        }
+    });
+    rc::prop("dropping samples keeps the mean and the peak", [] {
+        std::string text = "asked 2 100 1\n";
+        for (int second = 1; second <= 20; ++second) {
+            if (second == 20 || *rc::gen::arbitrary<bool>())
+                text += std::to_string(second * 100) + ' ' + std::to_string(second * 150) + " 1024 4096\n";
+        }
+        const NodeUsage usage = parse_usage("3.node.example", text + "21");
+        RC_ASSERT(usage.cpus == 1.5 && usage.peak_memory == 4 && usage.node == "node.example" && usage.cell == 3U);
+    });
+}
+
+}  // namespace jsub::workflow
