@@ -9,28 +9,17 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 option(BUILD_TESTING "Build the tests" ON)
+option(JSUB_STATIC "Link everything statically, for any Linux" OFF)
 # The libraries are mostly headers, so one translation unit per room builds several times faster.
 option(CMAKE_UNITY_BUILD "Compile each room as one unit" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 add_compile_options(-Wall -Wextra)
 
-find_package(CLI11 REQUIRED)
-find_package(CURL 7.85 REQUIRED)
-find_package(LibArchive REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_package(PkgConfig REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(Threads REQUIRED)
-find_package(yaml-cpp REQUIRED)
-pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
-
+include(GNUInstallDirs)
+include(scripts/cmake/libraries.cmake)
 add_subdirectory(templates)
 add_subdirectory(src)
-
-include(GNUInstallDirs)
-install(TARGETS jsub)
+include(scripts/cmake/packages.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,18 +1,25 @@
+if(JSUB_STATIC)
+  set(unused fetch_with_libcurl)
+else()
+  set(unused fetch_with_curl)
+endif()
+
 # A room is a folder here with its headers in include/jsub/. It may use only the rooms that it names.
 function(add_room name)
   file(GLOB sources CONFIGURE_DEPENDS "${name}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "/${unused}.cpp$")
   add_library(jsub_${name} STATIC ${sources})
   target_include_directories(jsub_${name} PUBLIC "${PROJECT_SOURCE_DIR}/include")
   target_link_libraries(jsub_${name} ${ARGN})
 endfunction()
 
-add_room(util PUBLIC spdlog::spdlog Threads::Threads PRIVATE ${CMAKE_DL_LIBS} LibArchive::LibArchive OpenSSL::Crypto
-         PkgConfig::utf8proc)
+add_room(util PUBLIC ${spdlog_library} Threads::Threads PRIVATE ${CMAKE_DL_LIBS} ${archive_library} ${crypto_library}
+         ${utf8proc_library})
 add_room(slurm PUBLIC jsub_util)
-add_room(config PUBLIC jsub_util PRIVATE yaml-cpp)
+add_room(config PUBLIC jsub_util PRIVATE ${yaml_library} nlohmann_json::nlohmann_json)
 add_room(remote PUBLIC jsub_util)
-add_room(snapshot PUBLIC jsub_util PRIVATE LibArchive::LibArchive)
-add_room(jobfile PUBLIC jsub_slurm PRIVATE yaml-cpp)
+add_room(snapshot PUBLIC jsub_util PRIVATE ${archive_library})
+add_room(jobfile PUBLIC jsub_slurm PRIVATE ${yaml_library})
 add_room(script PUBLIC jsub_jobfile jsub_config)
 add_room(workflow PUBLIC jsub_script jsub_snapshot jsub_remote PRIVATE nlohmann_json::nlohmann_json)
 add_room(cli PUBLIC jsub_workflow PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -1,5 +1,5 @@
-# Every file here is compiled into the binary, and found by its path through jsub::embedded.
-file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" job/* remote/*)
+# Every file here, and the completions, are compiled into the binary. jsub::embedded finds one by its path from here.
+file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" job/* remote/* starters/* ../completions/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${names})
 
 set(entries "")

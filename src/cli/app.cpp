@@ -8,23 +8,35 @@
 #include <map>
 
 #include "jsub/cli/command.hpp"
+#include "jsub/cli/completing.hpp"
 #include "jsub/cli/help.hpp"
+#include "jsub/cli/manual.hpp"
+#include "jsub/workflow/hints.hpp"
 #include "jsub/workflow/rsync.hpp"
 
 namespace jsub::cli {
 namespace {
 
 void describe_commands(CLI::App& app, Context& context) {
-    app.footer("Start with `jsub init HOST`. `jsub COMMAND --help` has examples.");
+    app.footer(
+        "Examples:\n"
+        "  jsub init alice@login.example.edu   # add your cluster, once\n"
+        "  jsub new                            # write a job file; or: --from job.sbatch\n"
+        "  jsub submit -f                      # send this folder, queue it, follow it\n"
+        "  jsub ps                             # your jobs\n"
+        "  jsub why                            # why the latest one waits or failed\n"
+        "  jsub download -j 812                # fetch what job 812 made\n"
+        "\n`jsub COMMAND --help` says more. `jsub --version` shows the version.");
     app.set_help_flag("-h,--help", "Show this help");
     app.set_version_flag("--version", "jsub " JSUB_VERSION, "Show the version");
-    app.add_option("-C,--cluster", context.cluster_name)->group("");
+    app.add_option("-C,--cluster", context.cluster_name)->type_name("CLUSTER")->group("");
     app.add_flag("-v,--verbose", context.verbose)->group("");
     // Unknown words get a better message than CLI11's.
     app.allow_extras()->require_subcommand(0, 1);
-    for (const auto add : {add_init, add_config,    add_submit, add_check,   add_rerun, add_run,   add_tunnels, add_ps,
-                           add_logs, add_wait,      add_why,    add_stats,   add_diff,  add_nodes, add_control, add_ls,
-                           add_cat,  add_transfers, add_add,    add_install, add_env,   add_clean}) {
+    for (const auto add :
+         {add_init,    add_config, add_new,  add_completion, add_submit, add_check,   add_rerun, add_run,
+          add_tunnels, add_ps,     add_logs, add_wait,       add_why,    add_stats,   add_diff,  add_nodes,
+          add_control, add_ls,     add_cat,  add_transfers,  add_add,    add_install, add_env,   add_clean}) {
         add(app, context);
     }
 }
@@ -36,6 +48,10 @@ const CLI::App& chosen_command(const CLI::App& app) {
 Error unexpected_word(const CLI::App& command, const std::string& word) {
     const std::string help = fmt::format("Run `{} --help`.", full_name(command));
     Strings known;
+    if (command.get_name() == "run" && !word.starts_with("--")) {
+        return {Fault::usage, fmt::format("`jsub run` did not expect '{}'", word),
+                "A command goes after `--`, as in `jsub run -- python train.py`."};
+    }
     if (word.starts_with('-')) {
         for (const CLI::Option* option : command.get_options()) {
             for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
@@ -49,9 +65,6 @@ Error unexpected_word(const CLI::App& command, const std::string& word) {
                 did_you_mean(name, known, otherwise)};
     }
     for (const CLI::App* below : command.get_subcommands({})) known.push_back(below->get_name());
-    if (command.get_name() == "run")
-        return {Fault::usage, fmt::format("`jsub run` did not expect '{}'", word),
-                "A command goes after `--`, as in `jsub run -- python train.py`."};
     if (known.empty()) return {Fault::usage, fmt::format("`{}` did not expect '{}'", full_name(command), word), help};
 
     static const std::map<std::string, std::string> from_other_tools = {
@@ -69,9 +82,27 @@ void check_nothing_is_left(const CLI::App& command) {
     for (const CLI::App* below : command.get_subcommands()) check_nothing_is_left(*below);
 }
 
+// What shells, rsync, the build and jsub itself run jsub for.
+std::optional<int> serve_other_program(const CLI::App& app, const std::string& verb, const Strings& rest,
+                                       Terminal& terminal) {
+    if (verb == workflow::transport_command) return workflow::serve_rsync_transport(rest);
+    if (verb == workflow::refresh_command && rest.size() == 2) return workflow::refresh_hints(rest[0], rest[1]);
+    if (verb == "--complete" || (verb == "--complete-line" && rest.size() == 1)) {
+        terminal.print(complete(app, verb == "--complete" ? rest : words_so_far(rest.front())));
+        return 0;
+    }
+    if (verb != "--write-manual" || rest.size() != 1) return std::nullopt;
+    write_manual(app, rest.front());
+    return 0;
+}
+
 int parse_and_run(Strings arguments, Context& context) {
-    if (!arguments.empty() && arguments.front() == workflow::transport_command) {
-        return workflow::serve_rsync_transport({arguments.begin() + 1, arguments.end()});
+    CLI::App app("Send a project folder to a Slurm cluster, then watch and fetch the job.", "jsub");
+    describe_commands(app, context);
+    if (!arguments.empty()) {
+        const Strings rest(arguments.begin() + 1, arguments.end());
+        if (const auto status = serve_other_program(app, arguments.front(), rest, context.terminal)) return *status;
+        if (arguments.front() == "version") arguments.front() = "--version";
     }
     if (!arguments.empty() && arguments.front() == "help") {
         arguments.erase(arguments.begin());
@@ -79,14 +110,11 @@ int parse_and_run(Strings arguments, Context& context) {
     }
     // CLI11 would take the first word after `--` for the project's folder.
     const auto dashes = std::ranges::find(arguments, "--");
-    const auto passes_on = [](const std::string& word) { return word == "submit" || word == "run"; };
-    if (dashes != arguments.end() && std::any_of(arguments.begin(), dashes, passes_on)) {
+    if (dashes != arguments.end() && std::any_of(arguments.begin(), dashes, passes_words_on)) {
         context.passed_on.assign(dashes + 1, arguments.end());
         arguments.erase(dashes, arguments.end());
     }
 
-    CLI::App app("Send a project folder to a Slurm cluster, then watch and fetch the job.", "jsub");
-    describe_commands(app, context);
     try {
         app.parse(Strings(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::CallForHelp&) {

@@ -20,7 +20,9 @@ void add_cat(CLI::App& app, Context& context) {
     auto [command, options] =
         add_command(app, context,
                     {"cat", "Files", "Print a file on the cluster", {"jsub cat results/metrics.json"}, false}, run_cat);
-    command.add_option("PATH", options.path, "In your user folder, unless it starts with / or ~")->required();
+    command.add_option("PATH", options.path, "In your user folder, unless it starts with / or ~")
+        ->type_name("REMOTE")
+        ->required();
 }
 
 }  // namespace jsub::cli

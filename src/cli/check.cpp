@@ -36,9 +36,10 @@ void print_forecast(Terminal& terminal, const std::string& name, const workflow:
     for (const workflow::Prospect& prospect : forecast.prospects) {
         const std::string problem = replace_all(prospect.problem, "partition " + prospect.partition + ' ', "this one ");
         rows.push_back({{prospect.partition + (prospect.is_asked_for ? "*" : "")},
-                        !problem.empty()      ? Cell{"never: " + problem, Style::red}
-                        : prospect.start == 0 ? Cell{"unknown: nodes that it needs are not available", Style::yellow}
-                                              : Cell{format_future(prospect.start, forecast.now), Style::green}});
+                        !problem.empty() ? Cell{"never: " + problem, Style::red}
+                        : prospect.start == 0
+                            ? Cell{"unknown: its nodes are down, or held with no time limit", Style::yellow}
+                            : Cell{format_future(prospect.start, forecast.now), Style::green}});
     }
     if (!rows.empty())
         terminal.print('\n' +

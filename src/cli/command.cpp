@@ -15,7 +15,7 @@ CLI::App& add_bare_command(CLI::App& parent, Context& context, const Help& help)
     const std::string shared = "Common options";
     command.set_help_flag("-h,--help", "Show this help")->group(shared);
     command.add_option("-C,--cluster", context.cluster_name, "Use this cluster, not the default one")
-        ->type_name("NAME")
+        ->type_name("CLUSTER")
         ->group(shared);
     command.add_flag("-v,--verbose", context.verbose, "Show each step on stderr")->group(shared);
     if (help.has_json) command.add_flag("--json", context.json, "Print the result as JSON")->group(shared);
@@ -23,12 +23,12 @@ CLI::App& add_bare_command(CLI::App& parent, Context& context, const Help& help)
 }
 
 void bind_project(CLI::App& command, std::string& path) {
-    command.add_option("PATH", path, "A project's folder or job file; by default, this folder");
+    command.add_option("PATH", path, "A project's folder or job file; by default, this folder")->type_name("FILE");
 }
 
 void bind_ids(CLI::App& command, Strings& ids, const std::string& description) {
     const auto add = [&ids](const Strings& given) { ids.insert(ids.end(), given.begin(), given.end()); };
-    command.add_option_function<Strings>("ID", add, description);
+    command.add_option_function<Strings>("ID", add, description)->type_name("ID");
     command.add_option_function<Strings>("-j,--job", add, "The same as giving ID")
         ->type_name("ID")
         ->allow_extra_args(false);

@@ -18,11 +18,6 @@ struct ConfigOptions {
     std::string name;
 };
 
-// Before the first `init`, settings wait for the cluster that it will add.
-config::Profile& profile_to_edit(config::Config& config, const Context& context) {
-    return config.clusters.empty() && context.cluster_name.empty() ? config.first : config.select(context.cluster_name);
-}
-
 // Gives `defaults.p` and `defaults.partition` one spelling, and refuses what sbatch would.
 std::string checked_key(const std::string& key, const Strings& values) {
     constexpr std::string_view prefix = "defaults.";
@@ -42,7 +37,7 @@ void change_setting(const Context& context, const std::string& key, Strings valu
             throw Error(Fault::usage, "there is no file " + path, "Give the path of a file on this machine.");
     }
     config::update_config([&](config::Config& config) {
-        config::Profile& profile = profile_to_edit(config, context);
+        config::Profile& profile = config.select_or_first(context.cluster_name);
         config::set_setting(profile, checked_key(key, values), values);
         // The next command then probes the cluster again.
         if (config::affects_findings(key)) profile.home = profile.plain_queries = "";
@@ -52,7 +47,7 @@ void change_setting(const Context& context, const std::string& key, Strings valu
 int run_config_list(Context& context, const ConfigOptions& /*options*/) {
     config::Config config = config::load_config();
     std::vector<config::Profile> shown = config.clusters;
-    if (!context.cluster_name.empty() || shown.empty()) shown = {profile_to_edit(config, context)};
+    if (!context.cluster_name.empty() || shown.empty()) shown = {config.select_or_first(context.cluster_name)};
 
     Json all = Json::array();
     Strings sections;
@@ -90,7 +85,7 @@ int run_config(Context& context, const ConfigOptions& options) {
 
 int run_config_get(Context& context, const ConfigOptions& options) {
     config::Config config = config::load_config();
-    const Strings values = config::get_setting(profile_to_edit(config, context), options.key);
+    const Strings values = config::get_setting(config.select_or_first(context.cluster_name), options.key);
     if (context.json) {
         context.terminal.print_json(options.key == "setup" ? Json(values)
                                     : values.empty()       ? Json()
@@ -132,13 +127,13 @@ void add_config(CLI::App& app, Context& context) {
                                             "jsub config set defaults.partition gpu", "jsub config use other-cluster"}},
                                           run_config);
     command.add_option("-u,--username", options.user, "Your user name on the cluster")->type_name("USER");
-    command.add_option("-f,--file", options.key_file, "Your private ssh key")->type_name("KEY");
+    command.add_option("-f,--file", options.key_file, "Your private ssh key")->type_name("FILE");
 
     const std::string group = "Commands";
     auto [get, to_get] = add_command(
         command, context, {"get", group, "Print a setting; fails if it has no value", {"jsub config get root"}},
         run_config_get);
-    get.add_option("KEY", to_get.key, "The setting")->required();
+    get.add_option("KEY", to_get.key, "The setting")->type_name("SETTING")->required();
 
     auto [set, to_set] = add_command(
         command, context,
@@ -148,26 +143,28 @@ void add_config(CLI::App& app, Context& context) {
          {"jsub config set dataset_dir /data", "jsub config set setup 'module load slurm' 'module load conda'"},
          false},
         run_config_set);
-    set.add_option("KEY", to_set.key, "The setting")->required();
-    set.add_option("VALUE", to_set.values, "Its value; `setup` takes one for each line")->required();
+    set.add_option("KEY", to_set.key, "The setting")->type_name("SETTING")->required();
+    set.add_option("VALUE", to_set.values, "Its value; `setup` takes one for each line")
+        ->type_name("VALUE")
+        ->required();
 
     auto [unset, to_unset] = add_command(
         command, context, {"unset", group, "Remove a setting", {"jsub config unset defaults.partition"}, false},
         run_config_set);
-    unset.add_option("KEY", to_unset.key, "The setting")->required();
+    unset.add_option("KEY", to_unset.key, "The setting")->type_name("SETTING")->required();
 
     add_command(command, context, {"list", group, "Show every cluster and its settings", {"jsub config list"}},
                 run_config_list);
 
     auto [use, to_use] = add_command(
         command, context, {"use", group, "Make a cluster the default", {"jsub config use gpu"}, false}, run_config_use);
-    use.add_option("NAME", to_use.name, "The cluster")->required();
+    use.add_option("NAME", to_use.name, "The cluster")->type_name("CLUSTER")->required();
 
     auto [remove, to_remove] = add_command(
         command, context,
         {"remove", group, "Forget a cluster; its jobs and files stay there", {"jsub config remove old"}, false},
         run_config_remove);
-    remove.add_option("NAME", to_remove.name, "The cluster")->required();
+    remove.add_option("NAME", to_remove.name, "The cluster")->type_name("CLUSTER")->required();
 }
 
 }  // namespace jsub::cli

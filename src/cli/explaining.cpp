@@ -14,12 +14,17 @@ std::string command_line(const std::string& command, const Stream& stream) {
     return command.empty() ? "" : fmt::format("\nNext: {}\n", stream.styled(Style::bold, printable(command)));
 }
 
+std::string wrapped(const std::string& text, const Stream& stream) {
+    return wrap_lines(printable(text), stream.width().value_or(SIZE_MAX));
+}
+
 std::string format_waiting(const workflow::Waiting& waiting, std::int64_t now, const Stream& stream) {
     const slurm::Outlook outlook = waiting.reason.outlook;
-    const std::string verdict = outlook == slurm::Outlook::later ? stream.styled(Style::green, "It will start later")
-                                : outlook == slurm::Outlook::never
-                                    ? stream.styled(Style::red, "It will never start")
-                                    : stream.styled(Style::yellow, "It will not start by itself");
+    const Cell verdict = outlook == slurm::Outlook::later   ? Cell{"It will start later", Style::green}
+                         : outlook == slurm::Outlook::never ? Cell{"It will never start", Style::red}
+                                                            : Cell{"It will not start by itself", Style::yellow};
+    const std::string reason =
+        wrapped(verdict.text + ": " + waiting.reason.words + '.', stream).substr(verdict.text.size());
     std::vector<Row> rows;
     const auto add = [&](const char* label, const std::string& text) { rows.push_back({{label, Style::dim}, {text}}); };
     if (waiting.start != 0) add("Start", format_future(waiting.start, now) + ", by Slurm's estimate");
@@ -33,7 +38,7 @@ std::string format_waiting(const workflow::Waiting& waiting, std::int64_t now, c
     if (!waiting.fair_share.empty())
         add("Fair share", fmt::format("{} of 1, in account {}; it falls as you use more",
                                       waiting.fair_share.substr(0, 4), waiting.account));
-    return fmt::format("{}: {}.\n{}{}{}", verdict, printable(waiting.reason.words), rows.empty() ? "" : "\n",
+    return fmt::format("{}{}\n{}{}{}", stream.styled(verdict.style, verdict.text), reason, rows.empty() ? "" : "\n",
                        format_table({{}, {"", Column::Kind::elastic}}, rows, stream),
                        command_line(waiting.reason.command, stream));
 }
@@ -44,7 +49,7 @@ std::string format_explanation(const workflow::Explanation& explanation, const S
     if (explanation.waiting) return format_waiting(*explanation.waiting, explanation.now, stream);
     if (!explanation.failure) return "";
     const workflow::Diagnosis& failure = *explanation.failure;
-    std::string text = printable(failure.explanation) + (failure.lines.empty() ? "\n" : "\n\n");
+    std::string text = wrapped(failure.explanation, stream) + (failure.lines.empty() ? "\n" : "\n\n");
     for (const std::string& line : failure.lines) text += stream.styled(Style::dim, "  | ") + line + '\n';
     return text + command_line(failure.command, stream);
 }

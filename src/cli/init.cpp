@@ -2,8 +2,10 @@
 
 #include "jsub/cli/command.hpp"
 #include "jsub/cli/table.hpp"
+#include "jsub/config/settings.hpp"
 #include "jsub/config/store.hpp"
 #include "jsub/util/display.hpp"
+#include "jsub/workflow/imports.hpp"
 #include "jsub/workflow/setup.hpp"
 
 namespace jsub::cli {
@@ -57,8 +59,31 @@ void print_findings(Terminal& terminal, const workflow::Findings& found) {
                                            terminal.out()));
 }
 
-int run_init(Context& context, const workflow::InitRequest& options) {
-    workflow::InitRequest request = options;
+struct InitOptions {
+    workflow::InitRequest request;
+    std::string source;
+};
+
+// The probe already runs the profile's shell lines, so they are shown before anything else happens.
+config::Profile review_published_profile(Terminal& terminal, const std::string& source) {
+    config::Profile profile = workflow::load_published_profile(source);
+    std::vector<Row> rows;
+    for (const auto& [key, values] : config::given_settings(profile)) {
+        if (key != "setup") rows.push_back({{"  " + key, Style::dim}, {values.front()}});
+    }
+    terminal.note("The profile sets:\n" + format_table({{}, {}}, rows, terminal.err()));
+    if (profile.setup.empty()) return profile;
+    terminal.note("It also has these shell lines, which run as you on the cluster before each command and job:");
+    for (const std::string& line : profile.setup) terminal.note("  " + printable(line));
+    if (terminal.can_ask() && !terminal.confirm("Use it?"))
+        throw Error(Fault::failed, "nothing was run or saved", "Edit a copy of the profile, and give that to --from.");
+    terminal.note("");
+    return profile;
+}
+
+int run_init(Context& context, const InitOptions& options) {
+    workflow::InitRequest request = options.request;
+    if (!options.source.empty()) request.published = review_published_profile(context.terminal, options.source);
     if (request.name.empty()) request.name = context.cluster_name;
     const workflow::Findings found = workflow::init_cluster(request, context.terminal.events());
     if (context.json) {
@@ -76,24 +101,27 @@ int run_init(Context& context, const workflow::InitRequest& options) {
             fmt::format("If a line loads that, run `jsub config{0} set setup 'LINE'`, then `jsub init{0}`.", on_it));
     }
     if (!context.json)
-        context.terminal.note(
-            fmt::format("\nNext: run `jsub submit{}` in a folder that has a jsub.yaml or tuxiv.conf.", on_it));
+        context.terminal.note(fmt::format(
+            "\nNext, in your project's folder: `jsub new` writes a job file, and `jsub submit{} -f` runs it.", on_it));
     return 0;
 }
 
 }  // namespace
 
 void add_init(CLI::App& app, Context& context) {
-    auto [command, options] =
+    auto [command, all] =
         add_command(app, context,
                     {"init",
                      "Set up",
                      "Add a cluster, or look at it afresh",
                      {"jsub init alice@login.example.edu", "jsub init gpu-login -J gateway.example.edu --name gpu",
-                      "jsub init --local"}},
+                      "jsub init --from https://example.edu/hpc/jsub.yaml", "jsub init --local"}},
                     run_init);
+    workflow::InitRequest& options = all.request;
     CLI::Option* host =
-        command.add_option("HOST", options.host, "Anything that ssh takes; left out, the current cluster");
+        command.add_option("HOST", options.host, "Anything that ssh takes; left out, the current cluster, or tcloud's");
+    command.add_option("--from", all.source, "Start from a profile that your site has published")
+        ->type_name("FILE|URL");
     command.add_option("--name", options.name, "What to call the cluster; by default, its host")->type_name("NAME");
     command.add_option("-F,--ssh-config", options.ssh_config, "An ssh config file to use in place of your own")
         ->type_name("FILE");

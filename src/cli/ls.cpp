@@ -61,7 +61,7 @@ void add_ls(CLI::App& app, Context& context) {
     auto [command, options] = add_command(
         app, context,
         {"ls", "Files", "List files on the cluster", {"jsub ls", "jsub ls -l slurm_log", "jsub ls /data"}}, run_ls);
-    command.add_option("PATH", options.path, "In your user folder, unless it starts with / or ~");
+    command.add_option("PATH", options.path, "In your user folder, unless it starts with / or ~")->type_name("REMOTE");
     command.add_flag("-l,--long", options.long_form, "Show modes, sizes and times");
     command.add_flag("-a,--all", options.all, "Show names that start with a dot");
     command.add_flag("-r,--reverse", options.reverse, "Reverse the order");

@@ -119,7 +119,7 @@ std::string node_table(const workflow::Survey& survey, const Stream& stream) {
                    {fmt::format("{}/{}G", node.memory.free / 1024, node.memory.total / 1024)},
                    {},
                    {join(node.partitions, ",")},
-                   node.reason.empty() ? Cell{join(node.features, ",")} : Cell{node.reason, Style::red}};
+                   node.reason.empty() ? Cell{join(node.features, ",")} : Cell{"(" + node.reason + ')', Style::red}};
         for (const std::string& line : gpus) {
             row[4] = {line};
             rows.push_back(std::exchange(row, Row(5)));
@@ -131,7 +131,7 @@ std::string node_table(const workflow::Survey& survey, const Stream& stream) {
                          {"MEMORY", number},
                          {"GPUS", elastic},
                          {"PARTITIONS", elastic},
-                         {"FEATURES", elastic}},
+                         {"FEATURES (FAULT)", elastic}},
                         rows, stream);
 }
 

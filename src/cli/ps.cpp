@@ -31,8 +31,11 @@ Listing list_everyone(const Context& context, workflow::Cluster& cluster) {
 
 Listing list_own(const Context& context, workflow::Cluster& cluster, const PsOptions& options) {
     const bool by_id = !options.ids.empty();
-    const workflow::Status status =
+    workflow::Status status =
         by_id ? workflow::find_jobs(cluster, options.ids) : workflow::list_jobs(cluster, options.all);
+    // A full screen loses its top rows.
+    if (options.watch)
+        std::stable_partition(status.jobs.begin(), status.jobs.end(), std::mem_fn(&workflow::Job::ended));
     Listing listing{"", options.all ? "No jobs yet. `jsub submit` queues one."
                                     : "No live or recent jobs. `jsub ps -a` lists older ones."};
     if (!status.queue_error.empty()) listing.failure = workflow::queue_failure(status);

@@ -20,9 +20,7 @@ std::string describe_sending(const workflow::Amount& sent, const workflow::Amoun
 }
 
 int dry_run(Context& context, const workflow::Project& project, const script::Overrides& overrides) {
-    config::Config config = config::load_config();
-    const config::Profile profile =
-        config.clusters.empty() && context.cluster_name.empty() ? config.first : config.select(context.cluster_name);
+    const config::Profile profile = config::load_config().select_or_first(context.cluster_name);
     const workflow::Preview preview = workflow::preview_submit(project, overrides, profile, context.terminal.events());
 
     Strings paths;

@@ -81,8 +81,12 @@ void Terminal::report(const Error& error) {
     if (!error.hint().empty()) note(printable_lines(error.hint()));
 }
 
+bool Terminal::can_ask() const {
+    return err_.is_terminal() && isatty(STDIN_FILENO) != 0;
+}
+
 bool Terminal::confirm(const std::string& question) {
-    if (!err_.is_terminal() || isatty(STDIN_FILENO) == 0) return false;
+    if (!can_ask()) return false;
     print_aside(question + " [y/N] ");
     std::string answer;
     std::getline(std::cin, answer);

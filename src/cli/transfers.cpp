@@ -63,8 +63,8 @@ void add_transfers(CLI::App& app, Context& context) {
          "Copy a file or folder to the cluster",
          {"jsub upload data              # ${JSUB_USERDIR}/data in a job", "jsub upload -c data /scratch/me"}},
         run_upload);
-    upload.add_option("SRC", up.source, "A file or folder on this machine")->required();
-    upload.add_option("DST", up.destination, "The folder to put it in, or a file's new name");
+    upload.add_option("SRC", up.source, "A file or folder on this machine")->type_name("FILE")->required();
+    upload.add_option("DST", up.destination, "The folder to put it in, or a file's new name")->type_name("REMOTE");
     upload.add_flag("-c,--cover", up.mirror, "Also delete from the cluster's copy what SRC lacks");
     upload.add_flag("-r,--recursive", up.recursive, "Changes nothing; a folder is always copied whole");
 
@@ -75,8 +75,8 @@ void add_transfers(CLI::App& app, Context& context) {
                                          {"jsub download slurm_log/hello.out", "jsub download -r checkpoints backup",
                                           "jsub download -j 812 --include '*.json' results"}},
                                         run_download);
-    download.add_option("SRC", down.source, "In your user folder, unless it starts with / or ~");
-    download.add_option("DST", down.destination, "The folder to put it in, or a file's new name");
+    download.add_option("SRC", down.source, "In your user folder, unless it starts with / or ~")->type_name("REMOTE");
+    download.add_option("DST", down.destination, "The folder to put it in, or a file's new name")->type_name("FILE");
     download.add_flag("-r,--recursive", down.recursive, "Copy a folder");
     download.add_option("-j,--job", down.job, "In place of SRC: what this job made or changed")->type_name("ID");
     download.add_option("--include", down.patterns, "With -j: only files that match")

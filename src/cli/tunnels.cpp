@@ -38,7 +38,9 @@ int serve_tunnel(Context& context, workflow::Cluster& cluster, const workflow::L
         } else {
             terminal.print_line(url);
         }
-        terminal.note("Ctrl-C closes the tunnel, and leaves the job running.");
+        terminal.note(
+            fmt::format("That leads to port {} of job {}. Ctrl-C closes the tunnel, and leaves the job running.",
+                        server.port, task.id));
         if (opens) workflow::open_in_browser(url);
     };
     try {
@@ -105,6 +107,7 @@ void add_tunnels(CLI::App& app, Context& context) {
                                           {"jsub forward 6006", "jsub forward 812 8000 --port 9000"}},
                                          run_forward);
     forward.add_option("PORT", tunnel.target, "The port on the job's first node. A job's id may come before it")
+        ->type_name("ID")
         ->required();
     forward.add_option("-j,--job", tunnel.ids, "By default, the latest job from this folder")
         ->type_name("ID")

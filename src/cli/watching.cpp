@@ -16,7 +16,7 @@ std::string frame_of(std::string_view text, const std::string& footer, const Str
     auto lines = records(text);
     const size_t room = std::max<size_t>(stream.height(), 5) - 2;
     const size_t hidden = lines.size() > room ? lines.size() - room : 0;
-    // The newest jobs come last.
+    // The rows that matter most come last.
     if (hidden > 0) lines.erase(lines.begin() + 1, lines.begin() + 1 + static_cast<std::ptrdiff_t>(hidden));
     std::string frame;
     for (const std::string_view line : lines) frame.append(line) += "\x1b[K\n";

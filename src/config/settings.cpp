@@ -81,10 +81,7 @@ const Setting& find_setting(std::string_view key) {
     const auto* found = std::ranges::find(settings, key, &Setting::key);
     if (found != settings.end()) return *found;
 
-    Strings keys = {"setup"};
-    for (const Setting& setting : settings) {
-        if (!setting.key.starts_with("found.")) keys.emplace_back(setting.key);
-    }
+    const Strings keys = setting_names();
     throw Error(
         Fault::usage, fmt::format("unknown setting '{}'", key),
         did_you_mean(key, keys,
@@ -93,6 +90,15 @@ const Setting& find_setting(std::string_view key) {
 }
 
 }  // namespace
+
+Strings setting_names(const Strings& options) {
+    Strings keys = {"setup"};
+    for (const Setting& setting : settings) {
+        if (!setting.key.starts_with("found.")) keys.emplace_back(setting.key);
+    }
+    for (const std::string& option : options) keys.push_back(std::string(defaults_prefix) + option);
+    return keys;
+}
 
 Strings get_setting(const Profile& profile, std::string_view key) {
     if (key == "setup") return profile.setup;

@@ -23,15 +23,25 @@ class ConfigReader {
 public:
     explicit ConfigReader(std::string file_name) : file_name_(std::move(file_name)) {}
 
-    [[nodiscard]] Config read(const std::string& text) const {
+    template <typename Result>
+    [[nodiscard]] Result read(const std::string& text, Result (ConfigReader::*reader)(const YAML::Node&) const) const {
+        const std::string plain = with_plain_line_ends(text);
+        if (const auto fault = find_paste_fault(plain)) {
+            throw Error(Fault::usage,
+                        fmt::format("{}:{}:{}: {}", file_name_, fault->line + 1, fault->column + 1, fault->message),
+                        fault->hint);
+        }
         try {
-            return read_config(YAML::Load(text));
+            const YAML::Node top = YAML::Load(plain);
+            if (top.IsMap() && top["version"] && top["version"].as<int>() > format_version) {
+                fail(top["version"].Mark(), "this file was written by a newer jsub", "Upgrade jsub.");
+            }
+            return (this->*reader)(top);
         } catch (const YAML::Exception& error) {
             fail(error.mark, error.msg, "Mend that line; indent with spaces, not tabs.");
         }
     }
 
-private:
     [[noreturn]] void fail(const YAML::Mark& at, const std::string& message, const std::string& hint) const {
         throw Error(Fault::usage, fmt::format("{}:{}:{}: {}", file_name_, at.line + 1, at.column + 1, message), hint);
     }
@@ -67,9 +77,6 @@ private:
     }
 
     [[nodiscard]] Config read_config(const YAML::Node& top) const {
-        if (top.IsMap() && top["version"] && top["version"].as<int>() > format_version) {
-            fail(top["version"].Mark(), "this file was written by a newer jsub", "Upgrade jsub.");
-        }
         Config config;
         for (const auto& [key, value] : entries(top)) {
             if (key.Scalar() == "default") {
@@ -90,6 +97,35 @@ private:
         return config;
     }
 
+    [[nodiscard]] Profile read_published(const YAML::Node& top) const {
+        YAML::Node settings(YAML::NodeType::Map);
+        Profile profile;
+        for (const auto& [key, value] : entries(top)) {
+            const std::string& name = key.Scalar();
+            if (is_among(split(name, '.').front(), Strings{"key", "ssh_config", "local", "found", "clusters"})) {
+                fail(key.Mark(), fmt::format("a published profile cannot have '{}'", name),
+                     "It holds one site's settings, and none of your machine's.");
+            }
+            // ssh passes these to a shell on this machine.
+            const auto is_odd = [](unsigned char c) {
+                return std::isalnum(c) == 0 && !is_among(c, std::string_view("._-@:,[]"));
+            };
+            const bool is_name = is_among(name, Strings{"host", "user", "jump", "name"});
+            if (is_name && (value.IsSequence() || std::ranges::any_of(value.Scalar(), is_odd) ||
+                            contains(value.Scalar(), ",-") || contains(value.Scalar(), "@-"))) {
+                fail(value.Mark(), fmt::format("this cannot be a {}", name == "jump" ? "jump host" : name),
+                     "Use letters, digits, dots and dashes.");
+            }
+            if (name == "name") profile.name = value.Scalar();
+            if (name != "name" && name != "version") settings.force_insert(key, value);
+        }
+        read_settings(settings, "", profile);
+        if (given_settings(profile).empty())
+            fail(YAML::Mark(), "this profile sets nothing", "Check the file; it needs lines such as `host: NAME`.");
+        return profile;
+    }
+
+private:
     std::string file_name_;
 };
 
@@ -115,6 +151,12 @@ Profile* Config::find(std::string_view name) {
     return found != clusters.end() ? &*found : nullptr;
 }
 
+Strings Config::names() const {
+    Strings found;
+    for (const Profile& profile : clusters) found.push_back(profile.name);
+    return found;
+}
+
 Profile& Config::select(std::string_view name) {
     if (clusters.empty()) {
         throw Error(Fault::usage, "no cluster is set up yet",
@@ -123,8 +165,7 @@ Profile& Config::select(std::string_view name) {
     if (name.empty()) name = default_cluster.empty() ? clusters.front().name : default_cluster;
     if (Profile* profile = find(name)) return *profile;
 
-    Strings names;
-    for (const Profile& profile : clusters) names.push_back(profile.name);
+    const Strings names = this->names();
     throw Error(
         Fault::usage, fmt::format("no cluster is named '{}'", name),
         did_you_mean(name, names,
@@ -144,13 +185,11 @@ fs::path data_folder() {
 }
 
 Config parse_config(const std::string& text, const std::string& file_name) {
-    const std::string plain = with_plain_line_ends(text);
-    if (const auto fault = find_paste_fault(plain)) {
-        throw Error(Fault::usage,
-                    fmt::format("{}:{}:{}: {}", file_name, fault->line + 1, fault->column + 1, fault->message),
-                    fault->hint);
-    }
-    return ConfigReader(file_name).read(plain);
+    return ConfigReader(file_name).read(text, &ConfigReader::read_config);
+}
+
+Profile parse_published_profile(const std::string& text, const std::string& file_name) {
+    return ConfigReader(file_name).read(text, &ConfigReader::read_published);
 }
 
 std::string format_config(const Config& config) {

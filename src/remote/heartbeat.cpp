@@ -6,7 +6,7 @@ namespace jsub::remote {
 
 Heartbeat::Heartbeat(Connection& connection, const Request& request, Clock::duration interval) {
     const auto beat = [interval](const Command& command, std::string text, std::future<void> stopped) {
-        if (stopped.wait_for(interval) == std::future_status::ready) return;
+        if (stopped.wait_for(std::chrono::seconds(1)) == std::future_status::ready) return;
         Process session(command);
         const Fd input = session.take_input();
         while (write_all(input.get(), text) && stopped.wait_for(interval) == std::future_status::timeout) text = "\n";

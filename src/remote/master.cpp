@@ -81,8 +81,13 @@ fs::path Master::users_own_socket() const {
     return {};
 }
 
+bool Master::is_running() const {
+    return is_listening(socket_);
+}
+
 void Master::ensure_running() {
-    if (is_listening(socket_)) return;
+    if (is_running()) return;
+    if (!may_log_in_) throw Error(Fault::unreachable, "there is no open connection to " + target_.host);
     const Fd only_login = lock(socket_.string() + ".lock");
     if (is_listening(socket_)) return;
 

@@ -101,7 +101,9 @@ void describe_software(Data& data, const JobPlan& plan, const config::Profile& p
     const jobfile::Environment& environment = spec.environment;
     data.set("site_setup", list_of(profile.setup));
     data.set("gpus", Data(requests_gpus(plan.options)));
-    data.set("modules", unless_empty(shell_join(spec.modules)));
+    const bool purges = !spec.modules.empty() && spec.modules.front() == "purge";
+    data.set("purge", Data(purges));
+    data.set("modules", unless_empty(shell_join({spec.modules.begin() + (purges ? 1 : 0), spec.modules.end()})));
     data.set("conda", unless_empty(!environment.uses_conda()  ? ""
                                    : environment.name.empty() ? "conda"
                                                               : printable(environment.name)));

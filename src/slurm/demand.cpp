@@ -29,6 +29,12 @@ void raise_to(Resources& resources, const Resources& least, std::int64_t times =
     }
 }
 
+std::chrono::seconds least_time(std::string_view minimum, std::string_view limit) {
+    if (const auto time = parse_time_limit(minimum); time && time->count() != 0) return *time;
+    const auto time = parse_time_limit(limit);
+    return time && time->count() == 0 ? endless : time.value_or(std::chrono::seconds(0));
+}
+
 void count_resources(Demand& demand, const Options& options) {
     const auto count = [&](std::string_view name, std::int64_t otherwise) {
         const std::string value = options.value(name).value_or("");
@@ -73,8 +79,7 @@ Demand demand_of(const Options& options, const std::map<std::string, std::string
     demand.partitions = parse_list(text("partition", "SBATCH_PARTITION"));
     demand.qos = text("qos", "SBATCH_QOS");
     demand.account = text("account", "SBATCH_ACCOUNT");
-    demand.time =
-        parse_time_limit(options.value("time-min").value_or(text("time", "SBATCH_TIMELIMIT"))).value_or(demand.time);
+    demand.time = least_time(options.value("time-min").value_or(""), text("time", "SBATCH_TIMELIMIT"));
     demand.features = needed_features(text("constraint", "SBATCH_CONSTRAINT"));
     demand.may_spread = !is_digits(options.value("nodes").value_or(""));
     const auto is_about_gpus = [](const auto& entry) {
@@ -93,8 +98,7 @@ Demand demand_of_queued(std::map<std::string, std::string> settings) {
     demand.partitions = parse_list(settings["Partition"]);
     demand.qos = settings["QOS"];
     demand.account = settings["Account"];
-    demand.time =
-        parse_time_limit(settings["TimeMin"]).value_or(parse_time_limit(settings["TimeLimit"]).value_or(demand.time));
+    demand.time = least_time(settings["TimeMin"], settings["TimeLimit"]);
     demand.in_all = parse_resources(settings.contains("ReqTRES") ? settings["ReqTRES"] : settings["TRES"]);
     demand.per_node = resources_of(parse_gpus(settings["TresPerNode"]));
     raise_to(demand.per_node, {{"cpu", parse_number(settings["CPUs/Task"]).value_or(0)},
@@ -104,6 +108,10 @@ Demand demand_of_queued(std::map<std::string, std::string> settings) {
     demand.may_get_gpus = settings["OverSubscribe"] == "NO";
     demand.has_own_rules = settings.contains("Reservation");
     return demand;
+}
+
+std::string describe_time(const Demand& demand) {
+    return demand.time == endless ? "unlimited time" : duration_in_words(demand.time);
 }
 
 std::string describe_demand(const Demand& demand) {
@@ -116,7 +124,7 @@ std::string describe_demand(const Demand& demand) {
                 parts.push_back(describe_amount(name, amount));
         }
     }
-    if (demand.time.count() != 0) parts.push_back(duration_in_words(demand.time));
+    if (demand.time.count() != 0) parts.push_back(describe_time(demand));
     return join(parts, ", ");
 }
 

@@ -13,7 +13,7 @@ std::chrono::seconds time_or_none(std::string_view text) {
 }
 
 Strings list_unless_all(std::string_view text) {
-    return text == "ALL" ? Strings{} : parse_list(text);
+    return text == "ALL" ? Strings{} : parse_list(to_lower(text));
 }
 
 PartitionRules read_partition(std::string_view line) {
@@ -26,9 +26,10 @@ PartitionRules read_partition(std::string_view line) {
             .least_nodes = parse_number(settings["MinNodes"]).value_or(0),
             .qos = settings["QoS"],
             .allowed_qos = list_unless_all(settings["AllowQos"]),
-            .denied_qos = parse_list(settings["DenyQos"]),
+            .denied_qos = parse_list(to_lower(settings["DenyQos"])),
             .allowed_accounts = list_unless_all(settings["AllowAccounts"]),
-            .denied_accounts = parse_list(settings["DenyAccounts"]),
+            .denied_accounts = parse_list(to_lower(settings["DenyAccounts"])),
+            .total_nodes = parse_number(settings["TotalNodes"]).value_or(0),
             .kinds = {}};
 }
 
@@ -114,6 +115,13 @@ Limits parse_limits(std::string_view text) {
                                            std::string(fields[8]), read_caps(fields)});
             limits.default_account = fields[9];
         }
+    }
+    for (PartitionRules& partition : limits.partitions) {
+        std::erase_if(partition.kinds, [](const NodeKind& kind) { return kind.count == 0; });
+        std::int64_t listed = 0;
+        for (const NodeKind& kind : partition.kinds) listed += kind.count;
+        // sinfo may hide cloud nodes that are powered down, and those could have anything.
+        if (listed < partition.total_nodes) partition.kinds.clear();
     }
     limits.are_enforced = contains(limits.variables["AccountingStorageEnforce"], "limits");
     limits.has_plugins = !parse_list(limits.variables["JobSubmitPlugins"]).empty() ||

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "jsub/slurm/duration.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/shell.hpp"
@@ -45,7 +47,7 @@ Obstacle too_much(const std::string& asked, const std::string& who, const std::s
 
 Finding check_time(const Demand& demand, const std::string& who, std::chrono::seconds limit) {
     if (limit.count() == 0 || demand.time <= limit) return std::nullopt;
-    return too_much(duration_in_words(demand.time), who, "allows " + duration_in_words(limit));
+    return too_much(describe_time(demand), who, "allows " + duration_in_words(limit));
 }
 
 Finding check_caps(const Demand& demand, const Authorities& authorities) {
@@ -92,22 +94,39 @@ Authorities authorities_of(const PartitionRules& partition, const Qos* qos, cons
     return authorities;
 }
 
+// "; its features are a, b"
+std::string offer_of(const std::vector<NodeKind>& kinds, bool of_gpus) {
+    std::set<std::string> names;
+    for (const NodeKind& kind : kinds) {
+        if (!of_gpus) names.insert(kind.features.begin(), kind.features.end());
+        for (const auto& [name, amount] : kind.each) {
+            if (of_gpus && name.starts_with(any_gpu + ':')) names.insert(name.substr(any_gpu.size() + 1));
+        }
+    }
+    return names.empty() ? ""
+                         : fmt::format("; {} {}", of_gpus ? "it has" : "its features are",
+                                       some_of({names.begin(), names.end()}, 8));
+}
+
 Finding check_hardware(const PartitionRules& partition, const Demand& demand) {
     const std::string who = "partition " + partition.name;
+    const std::string featured = demand.features.empty() ? "" : " with " + join(demand.features, " and ");
     std::vector<NodeKind> kinds = partition.kinds;
     // Nodes may join such a partition later.
     if (kinds.empty()) return std::nullopt;
     for (const std::string& feature : demand.features) {
         std::erase_if(kinds, [&](const NodeKind& kind) { return !is_among(feature, kind.features); });
-        if (kinds.empty()) return too_much("the feature " + feature, who, "has no such node");
+        if (kinds.empty())
+            return too_much("the feature " + feature, who, "has no such node" + offer_of(partition.kinds, false));
     }
     for (const auto& entry : demand.per_node) {
         std::int64_t most = 0;
         for (const NodeKind& kind : kinds) most = std::max(most, amount_of(kind.each, entry.first));
+        const std::string others = entry.first.starts_with(any_gpu) ? offer_of(kinds, true) : "";
         std::erase_if(kinds, [&](const NodeKind& kind) { return amount_of(kind.each, entry.first) < entry.second; });
         if (!kinds.empty()) continue;
-        return too_much(describe_amount(entry.first, entry.second) + " on a node", who,
-                        most == 0 ? "has none"
+        return too_much(describe_amount(entry.first, entry.second) + " on a node" + featured, who,
+                        most == 0 ? "has none" + others
                                   : fmt::format("has at most {} on one that fits", describe_amount(entry.first, most)));
     }
     for (const auto& [name, asked] : demand.in_all) {
@@ -115,7 +134,7 @@ Finding check_hardware(const PartitionRules& partition, const Demand& demand) {
         std::int64_t there = 0;
         for (const NodeKind& kind : kinds) there += kind.count * (name == "node" ? 1 : amount_of(kind.each, name));
         if (asked > there)
-            return too_much(describe_amount(name, asked), who,
+            return too_much(describe_amount(name, asked) + featured, who,
                             fmt::format("has {} that it could use", describe_amount(name, there)));
     }
     return std::nullopt;
@@ -143,7 +162,7 @@ Finding check_everywhere(const Demand& demand, const Limits& limits) {
         if (demand.partitions.empty() ? !partition.is_default : !is_among(partition.name, demand.partitions)) continue;
         const Finding found = find_obstacle_in(partition, demand, limits);
         if (!found) return std::nullopt;
-        if (checked++ == 0) first = found;
+        if (checked++ == 0 || !found->is_certain) first = found;
     }
     return checked < demand.partitions.size() ? std::nullopt : first;
 }
@@ -199,7 +218,10 @@ std::optional<Obstacle> find_obstacle_in(const PartitionRules& partition, const 
     const bool knows_enough = qos != nullptr || !limits.are_enforced;
     if (Finding found = knows_enough ? check_partition(partition, demand, qos) : std::nullopt) return found;
     if (Finding found = check_caps(demand, authorities_of(partition, qos, association, limits))) return found;
-    return check_hardware(partition, demand);
+    Finding found = check_hardware(partition, demand);
+    // A plugin may turn a feature or a GPU's name into another.
+    if (found) found->is_certain = !limits.has_plugins;
+    return found;
 }
 
 std::optional<Obstacle> find_obstacle(const Demand& demand, const Limits& limits) {
@@ -212,7 +234,7 @@ std::optional<Obstacle> find_obstacle(const Demand& demand, const Limits& limits
             return setting.starts_with("qos=") ? demand.qos.empty() : demand.partitions.empty();
         });
     };
-    found->is_certain = !limits.has_plugins || std::ranges::none_of(found->cures, is_left_open);
+    if (limits.has_plugins && std::ranges::any_of(found->cures, is_left_open)) found->is_certain = false;
     if (const auto time = find_shorter_time(demand, limits)) found->cures.push_back({"time=" + format_duration(*time)});
     return found;
 }

@@ -42,14 +42,15 @@ void check_unknown_name(std::string_view name) {
                              : fmt::format("Did you mean '{}'?", near.front()));
 }
 
+const std::map<std::string_view, std::string> refused = {{"wrap", "Put the command in `entrypoint`."},
+                                                         {"wait", "Use `jsub submit -f` or `jsub wait`."},
+                                                         {"test-only", "Use `jsub check`."},
+                                                         {"help", "Remove it."},
+                                                         {"usage", "Remove it."},
+                                                         {"version", "Remove it."}};
+
 void check_not_refused(std::string_view name) {
-    static const std::map<std::string_view, std::string> refused = {{"wrap", "Put the command in `entrypoint`."},
-                                                                    {"wait", "Use `jsub submit -f` or `jsub wait`."},
-                                                                    {"test-only", "Use `jsub submit --dry-run`."},
-                                                                    {"help", "Remove it."},
-                                                                    {"usage", "Remove it."},
-                                                                    {"version", "Remove it."}};
-    if (refused.contains(name)) {
+    if (is_refused_option(name)) {
         throw Error(Fault::usage, fmt::format("the sbatch option '{}' cannot be used with jsub", name),
                     refused.at(name));
     }
@@ -88,6 +89,10 @@ bool same_or_exclusive(std::string_view a, std::string_view b) {
 }
 
 }  // namespace
+
+bool is_refused_option(std::string_view name) {
+    return refused.contains(name);
+}
 
 bool is_known_option(std::string_view name) {
     return find_option(name) != nullptr;

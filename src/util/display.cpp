@@ -77,6 +77,18 @@ std::string fit_width(std::string_view text, size_t width) {
     return result + "…";
 }
 
+std::string wrap_lines(std::string_view text, size_t width) {
+    Strings lines;
+    for (const std::string_view line : split(text, '\n')) {
+        lines.emplace_back();
+        for (const std::string& word : words(line)) {
+            if (!lines.back().empty() && display_width(lines.back() + word) >= width) lines.emplace_back();
+            lines.back() += lines.back().empty() ? word : ' ' + word;
+        }
+    }
+    return join(lines, "\n");
+}
+
 std::string format_size(std::uint64_t bytes) {
     if (bytes < 1024) return fmt::format("{} B", bytes);
     constexpr std::array units = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};

@@ -1,101 +1,23 @@
 #include "jsub/util/http.hpp"
 
-#include <curl/curl.h>
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include <array>
 #include <cctype>
-#include <exception>
-#include <memory>
 
 #include "jsub/util/error.hpp"
-#include "jsub/util/interrupt.hpp"
+#include "jsub/util/fetch.hpp"
 
 namespace jsub {
 namespace {
 
-constexpr long patience_seconds = 10;
-constexpr long stall_seconds = 30;
 constexpr size_t largest_document = 1 << 20;
+constexpr int curl_range_error = 33;
 
-// libcurl brings some thirty libraries, whose loading would double the start-up time of every command.
-void* curl_function(const char* name) {
-    static void* const library = dlopen(CURL_LIBRARY, RTLD_LAZY);
-    if (library == nullptr) throw Error(Fault::failed, "fetching a URL needs " CURL_LIBRARY, "Install libcurl.");
-    return dlsym(library, name);
+Error fetch_failure(const std::string& url, const Fetched& fetched) {
+    return {Fault::failed, fmt::format("cannot fetch {}: {}", shown_url(url), fetched.reason),
+            "Check the address and your network, and try again."};
 }
-
-#define LAZY(function) reinterpret_cast<decltype(&(function))>(curl_function(#function))
-
-class Fetch {
-public:
-    Fetch(const std::string& url, Sink sink) : url_(url), sink_(std::move(sink)) {
-        set(CURLOPT_URL, url.c_str());
-        set(CURLOPT_PROTOCOLS_STR, "http,https,ftp");
-        set(CURLOPT_FOLLOWLOCATION, 1L);
-        set(CURLOPT_MAXREDIRS, 10L);
-        set(CURLOPT_USERAGENT, "jsub");
-        set(CURLOPT_CONNECTTIMEOUT, patience_seconds);
-        set(CURLOPT_ERRORBUFFER, reason_.data());
-        set(CURLOPT_WRITEFUNCTION, receive);
-        set(CURLOPT_WRITEDATA, this);
-        set(CURLOPT_XFERINFOFUNCTION, tick);
-        set(CURLOPT_XFERINFODATA, this);
-        set(CURLOPT_NOPROGRESS, 0L);
-    }
-
-    template <typename Value>
-    void set(CURLoption option, Value value) {
-        LAZY(curl_easy_setopt)(handle_.get(), option, value);
-    }
-
-    template <typename Value>
-    [[nodiscard]] Value get(CURLINFO info) const {
-        Value value{};
-        LAZY(curl_easy_getinfo)(handle_.get(), info, &value);
-        return value;
-    }
-
-    CURLcode perform() {
-        const CURLcode result = LAZY(curl_easy_perform)(handle_.get());
-        if (failure_) std::rethrow_exception(failure_);
-        return result;
-    }
-
-    [[noreturn]] void fail() const {
-        throw Error(Fault::failed, fmt::format("cannot fetch {}: {}", shown_url(url_), reason_.data()),
-                    "Check the address and your network, and try again.");
-    }
-
-private:
-    // An exception cannot pass through libcurl, so it waits in `failure_`.
-    bool guard(const std::function<void()>& action) {
-        try {
-            action();
-        } catch (...) {
-            failure_ = std::current_exception();
-        }
-        return !failure_;
-    }
-
-    static size_t receive(char* bytes, size_t /*one*/, size_t count, void* fetch) {
-        auto& self = *static_cast<Fetch*>(fetch);
-        return self.guard([&] { self.sink_({bytes, count}); }) ? count : 0;
-    }
-
-    static int tick(void* fetch, curl_off_t /*total*/, curl_off_t /*done*/, curl_off_t /*to_send*/,
-                    curl_off_t /*sent*/) {
-        return static_cast<Fetch*>(fetch)->guard(throw_if_interrupted) ? 0 : 1;
-    }
-
-    std::string url_;
-    Sink sink_;
-    std::exception_ptr failure_;
-    std::array<char, CURL_ERROR_SIZE> reason_{};
-    std::unique_ptr<CURL, void (*)(CURL*)> handle_{LAZY(curl_easy_init)(), LAZY(curl_easy_cleanup)};
-};
 
 }  // namespace
 
@@ -113,29 +35,34 @@ std::string shown_url(std::string_view url) {
 }
 
 std::string url_file_name(std::string_view url) {
-    std::string name(split(url.substr(0, url.find_first_of("?#")), '/').back());
-    if (!contains(name, "%")) return name;
-    const std::unique_ptr<char, void (*)(void*)> decoded(LAZY(curl_easy_unescape)(nullptr, name.c_str(), 0, nullptr),
-                                                         LAZY(curl_free));
-    return replace_all(decoded.get(), "/", "_");
+    const auto pieces = split(split(url.substr(0, url.find_first_of("?#")), '/').back(), '%');
+    std::string name(pieces.front());
+    for (auto piece = pieces.begin() + 1; piece != pieces.end(); ++piece) {
+        unsigned char byte = 0;
+        const char* end = piece->data() + std::min<size_t>(piece->size(), 2);
+        const bool is_escape = std::from_chars(piece->data(), end, byte, 16).ptr == piece->data() + 2 && byte != 0;
+        name += is_escape ? static_cast<char>(byte) + std::string(piece->substr(2)) : '%' + std::string(*piece);
+    }
+    return replace_all(name, "/", "_");
 }
 
 std::string url_escape(std::string_view text) {
-    const std::unique_ptr<char, void (*)(void*)> escaped(
-        LAZY(curl_easy_escape)(nullptr, text.data(), static_cast<int>(text.size())), LAZY(curl_free));
-    return escaped.get();
+    std::string escaped;
+    for (const unsigned char c : text)
+        escaped += std::isalnum(c) != 0 || is_among(c, std::string_view("-._~")) ? std::string(1, c)
+                                                                                 : fmt::format("%{:02X}", c);
+    return escaped;
 }
 
 HttpReply http_get(const std::string& url) {
     HttpReply reply;
-    Fetch fetch(url, [&](std::string_view bytes) {
+    const Fetched fetched = fetch_url(url, std::nullopt, [&](std::string_view bytes, std::uint64_t) {
         reply.body += bytes;
         if (reply.body.size() > largest_document)
             throw Error(Fault::failed, shown_url(url) + " sent more than 1 MiB", "Check the address.");
     });
-    fetch.set(CURLOPT_TIMEOUT, patience_seconds);
-    if (fetch.perform() != CURLE_OK) fetch.fail();
-    reply.status = fetch.get<long>(CURLINFO_RESPONSE_CODE);
+    if (fetched.code != 0 && fetched.refusal == 0) throw fetch_failure(url, fetched);
+    reply.status = fetched.code == 0 ? 200 : fetched.refusal;
     return reply;
 }
 
@@ -148,23 +75,17 @@ void http_download(const std::string& url, const fs::path& file,
     for (std::uint64_t furthest = 0;;) {
         const std::uint64_t start = fs::file_size(file);
         std::uint64_t done = start;
-        Fetch fetch(url, [&](std::string_view bytes) {
+        const Fetched fetched = fetch_url(url, start, [&](std::string_view bytes, std::uint64_t rest) {
             if (!write_all(output.get(), bytes)) throw_errno("cannot write " + file.string());
-            const auto rest = fetch.get<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T);
             on_progress(done += bytes.size(), rest > 0 ? start + rest : 0);
         });
-        fetch.set(CURLOPT_FAILONERROR, 1L);
-        fetch.set(CURLOPT_RESUME_FROM_LARGE, static_cast<curl_off_t>(start));
-        fetch.set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-        fetch.set(CURLOPT_LOW_SPEED_TIME, stall_seconds);
-        const CURLcode result = fetch.perform();
-        if (result == CURLE_OK) return;
+        if (fetched.code == 0) return;
 
-        if (result == CURLE_RANGE_ERROR && start > 0) {
+        if (fetched.code == curl_range_error && start > 0) {
             // This server cannot resume.
             fs::resize_file(file, 0);
         } else if (done <= std::max(start, furthest)) {
-            fetch.fail();
+            throw fetch_failure(url, fetched);
         }
         furthest = std::max(furthest, done);
     }

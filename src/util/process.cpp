@@ -176,9 +176,11 @@ int run_attached(const Command& command) {
     return status_of(raw);
 }
 
-void start_and_forget(const Command& command) {
+void start_and_forget(const Command& command, Clock::duration patience) {
     const Fd nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
-    spawn(command, {nowhere.get(), nowhere.get(), nowhere.get()});
+    const pid_t pid = spawn(command, {nowhere.get(), nowhere.get(), nowhere.get()});
+    for (const auto end = Clock::now() + patience; Clock::now() < end && waitpid(pid, nullptr, WNOHANG) == 0;)
+        pause_for(std::chrono::milliseconds(3));
 }
 
 ProcessResult run_process(const Command& command) {

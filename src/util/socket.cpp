@@ -31,10 +31,9 @@ std::uint16_t port_of(const Fd& listener) {
 Fd accept_connection(const Fd& listener) {
     Fd connection(accept(listener.get(), nullptr, nullptr));
     const int yes = 1;
-    const timeval patience{20, 0};
     fcntl(connection.get(), F_SETFD, FD_CLOEXEC);
     setsockopt(connection.get(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
-    setsockopt(connection.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    fcntl(connection.get(), F_SETFL, O_NONBLOCK);
     return connection;
 }
 

@@ -11,6 +11,7 @@
 #include "jsub/util/archive.hpp"
 #include "jsub/util/hash.hpp"
 #include "jsub/util/process.hpp"
+#include "jsub/workflow/shipment.hpp"
 
 namespace jsub::workflow {
 namespace {
@@ -58,9 +59,7 @@ class Side {
 public:
     Side(const Project& project, const config::Profile& profile, fs::path packs)
         : project_(project), packs_(std::move(packs)) {
-        if (!project.frozen)
-            scan_ = snapshot::scan_project(project.folder, {profile.size_limit(), profile.file_limit()},
-                                           config::cache_folder() / "empty.git");
+        if (!project.frozen) scan_ = scan_for(profile, project.folder);
     }
 
     // Each file's kind and content, in short.

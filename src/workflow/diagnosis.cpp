@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "jsub/slurm/duration.hpp"
+#include "jsub/slurm/obstacles.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/shell.hpp"
 
@@ -26,8 +27,24 @@ void rerun_as_it_is(Diagnosis& diagnosis, const Remains& remains, std::string_vi
     diagnosis.command = "jsub rerun " + remains.id;
 }
 
-void rerun_with(Diagnosis& diagnosis, const Remains& remains, const std::string& setting) {
-    diagnosis.command = fmt::format("jsub rerun {} -s {}", remains.id, shell_quote(setting));
+void rerun_with(Diagnosis& diagnosis, const Remains& remains, const Strings& settings) {
+    diagnosis.command = fmt::format("jsub rerun {} {}", remains.id, slurm::as_flags(settings));
+}
+
+// Proposes the setting with whatever else the site's limits then call for. False if they allow it nowhere.
+bool rerun_within_limits(Diagnosis& diagnosis, const Remains& remains, const std::string& setting) {
+    slurm::Options options = remains.options;
+    options.set(slurm::parse_option(setting));
+    const auto obstacle = slurm::find_obstacle(slurm::demand_of(options, remains.limits.variables), remains.limits);
+    if (obstacle && obstacle->cures.empty()) return false;
+    Strings settings = obstacle ? obstacle->cures.front() : Strings{};
+    if (settings.empty() || !settings.front().starts_with("time=")) {
+        settings.insert(settings.begin(), setting);
+    } else if (slurm::parse_time_limit(settings.front().substr(5)) <= remains.time_limit) {
+        return false;
+    }
+    rerun_with(diagnosis, remains, settings);
+    return true;
 }
 
 void ask_more_memory(Diagnosis& diagnosis, const Remains& remains, std::string_view /*line*/) {
@@ -45,43 +62,58 @@ void ask_more_memory(Diagnosis& diagnosis, const Remains& remains, std::string_v
             largest = std::max(largest, slurm::amount_of(kind.each, "mem"));
     }
     const std::int64_t more = std::min(round_memory(2 * needed), largest > 0 ? largest : INT64_MAX);
-    if (needed > 0 && more > given) {
-        rerun_with(diagnosis, remains, "mem=" + slurm::format_memory(more));
-    } else {
-        diagnosis.command = "jsub nodes -l";
-    }
+    if (needed > 0 && more > given && rerun_within_limits(diagnosis, remains, "mem=" + slurm::format_memory(more)))
+        return;
+    diagnosis.command = "jsub nodes -l";
 }
 
 void ask_more_time(Diagnosis& diagnosis, const Remains& remains, std::string_view /*line*/) {
     const std::chrono::seconds ran((remains.task.finished - remains.task.started) / 60 * 60);
     const std::chrono::seconds had = remains.time_limit.count() != 0 ? remains.time_limit : ran;
-    std::chrono::seconds more = round_time(2 * had);
-    const slurm::PartitionRules* partition = remains.limits.find_partition(remains.task.partition);
-    if (partition != nullptr && partition->time.count() != 0) more = std::min(more, partition->time);
+    const std::chrono::seconds more = round_time(2 * had);
+    Remains timed = remains;
+    timed.time_limit = had;
     if (had.count() > 0) diagnosis.explanation += fmt::format(" It had {}.", slurm::duration_in_words(had));
-    if (more > had) return rerun_with(diagnosis, remains, "time=" + slurm::format_duration(more));
-    diagnosis.explanation += " Its partition allows no more; with `resume` in the job file it would go on.";
+    if (more > had && rerun_within_limits(diagnosis, timed, "time=" + slurm::format_duration(more))) return;
+    diagnosis.explanation += " The site allows no more; with `resume` in the job file it would go on.";
     diagnosis.command = "jsub nodes";
 }
 
 void avoid_the_node(Diagnosis& diagnosis, const Remains& remains, std::string_view line) {
     const bool had_one = !remains.task.nodes.empty() && remains.task.nodes.find_first_of("[,") == std::string::npos;
-    had_one ? rerun_with(diagnosis, remains, "exclude=" + remains.task.nodes)
+    had_one ? rerun_with(diagnosis, remains, {"exclude=" + remains.task.nodes})
             : rerun_as_it_is(diagnosis, remains, line);
 }
 
-void add_the_package(Diagnosis& diagnosis, const Remains& /*remains*/, std::string_view line) {
+// Installing a stranger's package under such a name would do harm.
+bool is_own_module(std::string_view name, const fs::path& project) {
+    static const Strings usual = {"common", "config", "core", "data",  "dataset", "helpers", "lib",
+                                  "model",  "models", "src",  "tools", "train",   "util",    "utils"};
+    std::error_code unreadable;
+    return is_among(name, usual) ||
+           (!project.empty() &&
+            (fs::exists(project / name, unreadable) || fs::exists(project / fmt::format("{}.py", name), unreadable)));
+}
+
+void add_the_package(Diagnosis& diagnosis, const Remains& remains, std::string_view line) {
     static const std::map<std::string_view, std::string_view> packages = {
         {"torch", "pytorch"},        {"cv2", "opencv"},       {"sklearn", "scikit-learn"},
         {"skimage", "scikit-image"}, {"PIL", "pillow"},       {"yaml", "pyyaml"},
         {"bs4", "beautifulsoup4"},   {"hydra", "hydra-core"}, {"dotenv", "python-dotenv"}};
-    const std::string_view module = between(line, "No module named ", ";");
-    const std::string_view name = split(unquote(trim(module)), '.').front();
+    const std::string_view module = unquote(trim(between(line, "No module named ", ";")));
+    const std::string_view name = split(module, '.').front();
     if (!is_variable_name(name)) return;
-    diagnosis.explanation =
-        fmt::format("Python could not import {}. Its environment lacks it, or it was not among the files sent.",
-                    unquote(trim(module)));
-    diagnosis.command = fmt::format("jsub add {}", packages.contains(name) ? packages.at(name) : name);
+    diagnosis.explanation = fmt::format("Python could not import {}.", module);
+    if (is_own_module(name, remains.project)) {
+        diagnosis.explanation += " If that is your own, it was not among the files sent, or is not on Python's path.";
+        diagnosis.command = "jsub submit --dry-run";
+    } else if (name != module) {
+        diagnosis.explanation += fmt::format(" The job's version of {} has no such part.", name);
+        diagnosis.command = "jsub run";
+    } else {
+        diagnosis.explanation += " The job's environment lacks it.";
+        diagnosis.command = fmt::format("jsub add {}", packages.contains(name) ? packages.at(name) : name);
+    }
 }
 
 template <const std::string_view& command>
@@ -124,8 +156,9 @@ constexpr std::array rules = {
     Rule{"missing-import", "", "no module named ", "Python could not import a module.", add_the_package},
     Rule{"missing-import", "", "importerror:", "An import failed, though the module is there. Versions may not match.", suggest<look_around>},
     Rule{"missing-command", "", "jupyter-lab: command not found", "Its environment has no JupyterLab.", suggest<add_jupyter>},
-    Rule{"missing-command", "", "command not found|ended with status 127", "A command was not found. Check its spelling, and the job's environment and modules.", suggest<look_around>},
     Rule{"killed", "", "ended with status 137", "It was killed, most likely for lack of memory.", suggest<see_usage>},
+    // The last rule also goes for a bare status of 127.
+    Rule{"missing-command", "", "command not found|ended with status 127", "A command was not found. Check its spelling, and the job's environment and modules.", suggest<look_around>},
 };
 // clang-format on
 
@@ -140,11 +173,9 @@ Strings shown_lines(std::string_view log) {
     return lines;
 }
 
-// An earlier attempt had its own end, and a message that the program outlived is no cause.
 Strings last_words(const Remains& remains) {
     constexpr size_t lines_searched = 400;
-    const size_t attempt = remains.log.rfind("\n=== jsub: attempt ");
-    Strings lines = shown_lines(std::string_view(remains.log).substr(attempt == std::string::npos ? 0 : attempt));
+    Strings lines = shown_lines(remains.log);
     if (lines.size() > lines_searched) lines.erase(lines.begin(), lines.end() - lines_searched);
     return lines;
 }
@@ -169,7 +200,7 @@ Strings lines_that_show(const Rule& rule, const Strings& lines) {
     return found;
 }
 
-// Python names what ended it last, so a failed import that it survived earlier does not count.
+// Python names what ended it last, so an error that it survived earlier does not count. Slurm's own words do.
 bool is_outlived(const Rule& rule, const Strings& lines) {
     const auto last =
         std::find_if(lines.rbegin(), lines.rend(), [&](const std::string& line) { return shows(rule, line); });
@@ -178,7 +209,7 @@ bool is_outlived(const Rule& rule, const Strings& lines) {
         const std::string_view name = split(line, ':').front();
         return name.ends_with("Error") && is_variable_name(name) && name != "RuntimeError";
     };
-    return is_warning || (rule.cause.starts_with("missing-") && std::any_of(lines.rbegin(), last, is_other_error));
+    return is_warning || (!last->starts_with("slurmstepd") && std::any_of(lines.rbegin(), last, is_other_error));
 }
 
 Diagnosis apply_rule(const Rule& rule, const Remains& remains, const Strings& lines) {
@@ -209,6 +240,7 @@ Diagnosis diagnose(const Remains& remains) {
         if (rule.cause == "missing-command" && task.exit && task.exit->code != 127) continue;
         return apply_rule(rule, remains, lines);
     }
+    if (task.exit == slurm::Exit{127}) return apply_rule(rules.back(), remains, lines);
     return {
         "unknown",
         lines.empty() ? "jsub does not know why, and the job left no log." : "jsub does not know why. Its log ends:",

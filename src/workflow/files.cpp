@@ -6,6 +6,7 @@
 
 #include "jsub/util/display.hpp"
 #include "jsub/util/shell.hpp"
+#include "jsub/workflow/hints.hpp"
 
 namespace jsub::workflow {
 
@@ -40,6 +41,7 @@ std::vector<FileEntry> list_files(Cluster& cluster, const std::string& path) {
     const Strings links = fields_of(reply["links"]);
     for (size_t i = 0; i + 1 < links.size(); i += 2) targets[links[i]] = links[i + 1];
 
+    const Strings linked_folders = fields_of(reply["folder"]);
     std::vector<FileEntry> entries;
     for (const std::string_view record : records(reply["entries"], '\0')) {
         const auto fields = split(record, ' ', 4);
@@ -50,6 +52,12 @@ std::vector<FileEntry> list_files(Cluster& cluster, const std::string& path) {
                            targets[name]});
     }
     std::ranges::sort(entries, {}, &FileEntry::name);
+    Hints hints;
+    for (const FileEntry& entry : entries)
+        hints.push_back(
+            {entry.name + (entry.mode.starts_with('d') || is_among("./" + entry.name, linked_folders) ? "/" : "")});
+    if (reply.has("folder"))
+        remember_hints(cluster.profile(), cluster.profile().resolve(path, cluster.profile().user_folder()), hints);
     return entries;
 }
 

@@ -28,7 +28,18 @@ Strings allocation_options(const slurm::Options& options) {
     return flags;
 }
 
-int visit_in_pipe(Cluster& cluster, remote::Request request) {
+// While the result lives, the cluster hears that this machine is still there.
+std::unique_ptr<remote::Heartbeat> start_watchdog(Cluster& cluster, const LiveTask& task) {
+    if (!task.is_owned || cluster.profile().is_local()) return nullptr;
+    const std::chrono::seconds timeout = cluster.connection().timeout();
+    remote::Request watchdog = task.request({"watchdog"});
+    watchdog.inputs["patience"] = std::to_string(2 * timeout.count());
+    cluster.add_profile(watchdog);
+    return std::make_unique<remote::Heartbeat>(cluster.connection(), watchdog, timeout / 4);
+}
+
+int visit_in_pipe(Cluster& cluster, const LiveTask& task, remote::Request request) {
+    const auto watchdog = start_watchdog(cluster, task);
     request.hold_input = true;
     request.forward_from = STDIN_FILENO;
     request.awaits_aside = true;
@@ -50,8 +61,10 @@ int visit_on_terminal(Cluster& cluster, const LiveTask& task, const Visit& visit
     }
     cluster.add_profile(request);
     cluster.query({{"store", "write_session"}, {{"session", path}, {"text", remote::script_body(request)}}});
+    const auto watchdog = start_watchdog(cluster, task);
     const int status = run_attached(cluster.connection().terminal_command(path, visit.on_terminal, visit.with_x11));
-    if (status != status_of_lost_ssh || cluster.profile().is_local()) return status;
+    // A program may end with that status too.
+    if (status != status_of_lost_ssh || cluster.connection().is_open()) return status;
     throw Error(Fault::unreachable, "lost the connection to " + cluster.profile().host,
                 task.is_owned ? "The allocation is freed; `--keep` would hold it."
                               : fmt::format("`jsub run -j {}` enters the job again.", task.id));
@@ -128,16 +141,8 @@ int visit_task(Cluster& cluster, const LiveTask& task, const Visit& visit) {
                            {"launcher", jobfile::launcher_names.at(static_cast<size_t>(launcher))},
                            {"step_options", step_options}});
 
-    std::optional<remote::Heartbeat> heartbeat;
-    if (task.is_owned && !task.id.empty()) {
-        const std::chrono::seconds timeout = cluster.connection().timeout();
-        remote::Request watchdog = task.request({"watchdog"});
-        watchdog.inputs["patience"] = std::to_string(2 * timeout.count());
-        cluster.add_profile(watchdog);
-        heartbeat.emplace(cluster.connection(), watchdog, timeout / 4);
-    }
     return visit.on_terminal || visit.with_x11 ? visit_on_terminal(cluster, task, visit, request)
-                                               : visit_in_pipe(cluster, request);
+                                               : visit_in_pipe(cluster, task, request);
 }
 
 }  // namespace jsub::workflow

@@ -19,7 +19,7 @@ namespace {
 const Strings job_file_names = {"jsub.yaml", "tuxiv.conf"};
 
 [[noreturn]] void fail_without_job_file(const fs::path& folder) {
-    std::string hint = "Write a jsub.yaml there. The least is one line: `entrypoint: python train.py`.";
+    std::string hint = "Run `jsub new` there to write one, or `jsub new --from SCRIPT` if you have an sbatch script.";
     for (fs::path above = folder.parent_path(); above != above.parent_path(); above = above.parent_path()) {
         if (has_job_file(above)) {
             hint = fmt::format("There is one further up: `jsub submit {}`.", shell_quote(fs::relative(above).string()));
@@ -101,7 +101,12 @@ Project load_project(const fs::path& path) {
     if (file == path / "jsub.yaml" && fs::exists(path / "tuxiv.conf"))
         project.notes.emplace_back("Using jsub.yaml, not tuxiv.conf.");
     project.folder = fs::canonical(fs::absolute(file).parent_path());
-    project.spec = jobfile::parse_job_file(read_small_file(file), printable(file.lexically_normal().string()));
+    const std::string text = read_small_file(file);
+    if (text.starts_with("#!")) {
+        throw Error(Fault::usage, file.string() + " is a script, not a job file",
+                    fmt::format("`jsub new --from {}` converts an sbatch script.", shell_quote(file.string())));
+    }
+    project.spec = jobfile::parse_job_file(text, printable(file.lexically_normal().string()));
     resolve_environment_files(project.spec, project.folder);
     return project;
 }

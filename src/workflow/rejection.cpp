@@ -19,7 +19,7 @@ constexpr std::array advice = {
     Advice{"unrecognized option", "Remove that option from `general`, or check its spelling.", Fault::usage},
     Advice{"invalid account", "Name your account: `jsub config set defaults.account NAME`."},
     Advice{"no partition specified", "Name one: `jsub config set defaults.partition NAME`."},
-    Advice{"invalid qos", "Name a QoS that you may use, with `-s qos=NAME`."},
+    Advice{"invalid qos", "Name one that `jsub nodes` lists, with `-s qos=NAME`."},
     Advice{"node configuration",
            "No node of that partition has as much. Ask for less, or choose another with `-s partition=NAME`."},
     Advice{"unable to contact", "No job will run. Submit again when Slurm is back."},

@@ -6,12 +6,14 @@
 #include "jsub/config/store.hpp"
 #include "jsub/workflow/cluster.hpp"
 #include "jsub/workflow/environments.hpp"
+#include "jsub/workflow/imports.hpp"
 #include "jsub/workflow/limits.hpp"
 
 namespace jsub::workflow {
 namespace {
 
-Findings probe(config::Profile profile, const Events& events) {
+// A new profile may be that of a tcloud site.
+Findings probe(config::Profile profile, const Events& events, bool is_new = false, bool is_tclouds = false) {
     Cluster cluster(profile, events);
     remote::Request request{{"slurm", "slurm_limits", "runtime", "conda", "probe"},
                             {{"laptop_home", home_folder().string()},
@@ -23,6 +25,10 @@ Findings probe(config::Profile profile, const Events& events) {
     profile.home = reply["home"];
     profile.account = trim(reply["account"]);
     profile.foreign_home = reply.has("foreign_home") ? home_folder().string() : "";
+    if (is_new && import_tcloud_folders(profile, is_tclouds, reply["tcloud"])) {
+        events.note("Your user folder, datasets and conda are where tcloud has them.");
+        return probe(profile, events);
+    }
     profile.site = reply["site"];
     const bool root_is_taken =
         !profile.site.empty() && !reply["owner_of_root"].empty() && reply["owner_of_root"] != profile.site;
@@ -63,10 +69,41 @@ void apply_destination(config::Profile& profile, std::string_view destination) {
     profile.local.clear();
 }
 
-config::Profile profile_to_probe(const InitRequest& request, config::Config config) {
-    if (request.host.empty() && !request.local) return config.select(request.name);
+void overlay(config::Profile& profile, const config::Profile& stronger) {
+    for (const auto& [key, values] : config::given_settings(stronger)) config::set_setting(profile, key, values);
+}
 
-    config::Profile given = config.first;
+// tcloud's login is meant if there is nothing else to go by, or if its host is named.
+std::optional<config::Profile> tcloud_login_for(const InitRequest& request, config::Config& config) {
+    if (request.local || request.published) return std::nullopt;
+    if (request.host.empty()) {
+        const bool means_another =
+            request.name.empty() ? !config.clusters.empty() : config.find(request.name) != nullptr;
+        return means_another ? std::nullopt : load_tcloud_login();
+    }
+    try {
+        config::Profile named;
+        apply_destination(named, request.host);
+        auto login = load_tcloud_login();
+        return login && login->host == named.host ? login : std::nullopt;
+    } catch (const Error&) {
+        // A fault in tcloud's file must not keep other clusters from being added.
+        return std::nullopt;
+    }
+}
+
+// `start` has what tcloud or a published profile says.
+config::Profile profile_to_probe(InitRequest request, config::Config& config, const config::Profile& start) {
+    if (request.name.empty()) request.name = start.name;
+    if (request.host.empty()) request.host = start.host;
+    if (request.host.empty() && !request.local) {
+        config::Profile profile = config.select(request.name);
+        overlay(profile, start);
+        return profile;
+    }
+
+    config::Profile given = start;
+    overlay(given, config.first);
     if (!request.local) apply_destination(given, request.host);
     const auto same_host = std::ranges::find(config.clusters, given.host, &config::Profile::host);
     std::string name = request.name;
@@ -80,6 +117,7 @@ config::Profile profile_to_probe(const InitRequest& request, config::Config conf
                     fmt::format("Add `--name NEW` to keep both, or `--name {}` to replace it.", name));
     }
     config::Profile profile = existing != nullptr ? *existing : given;
+    if (existing != nullptr && request.published) overlay(profile, start);
     profile.name = name;
     if (request.local) {
         profile.local = "true";
@@ -93,14 +131,18 @@ config::Profile profile_to_probe(const InitRequest& request, config::Config conf
 }  // namespace
 
 Findings init_cluster(const InitRequest& request, const Events& events) {
-    config::Profile profile = profile_to_probe(request, config::load_config());
+    config::Config before = config::load_config();
+    const std::optional<config::Profile> tcloud = tcloud_login_for(request, before);
+    if (tcloud) events.note("Using tcloud's settings in ~/.tcloud.");
+    config::Profile profile =
+        profile_to_probe(request, before, tcloud.value_or(request.published.value_or(config::Profile{})));
     if (!request.port.empty()) config::set_setting(profile, "port", {request.port});
     if (!request.jump.empty()) config::set_setting(profile, "jump", {request.jump});
     if (!request.ssh_config.empty()) config::set_setting(profile, "ssh_config", {fs::absolute(request.ssh_config)});
 
     // Paths start from the cluster's home, which only the probe can tell.
     profile.home.clear();
-    Findings findings = probe(profile, events);
+    Findings findings = probe(profile, events, before.find(profile.name) == nullptr, tcloud.has_value());
     if (!request.micromamba.empty()) {
         Cluster cluster(findings.profile, events);
         install_micromamba(cluster, request.micromamba);

@@ -15,13 +15,17 @@ constexpr std::uint64_t smallest_zstd_pack = 4 << 20;
 
 }  // namespace
 
+snapshot::Scan scan_for(const config::Profile& profile, const fs::path& folder, const Strings& withheld) {
+    return snapshot::scan_project(folder, {profile.size_limit(), profile.file_limit()},
+                                  config::cache_folder() / "empty.git", withheld);
+}
+
 Shipment::Shipment(const fs::path& folder, const config::Profile& profile, const Strings& withheld)
     : cluster_has_zstd_(profile.has_zstd == "true"),
       index_path_(cache_folder_of(profile) / "snapshots" / project_key(folder)) {
     auto reading =
         std::async(std::launch::async, [this] { return snapshot::parse_index(read_file(index_path_).value_or("")); });
-    scan_ = snapshot::scan_project(folder, {profile.size_limit(), profile.file_limit()},
-                                   config::cache_folder() / "empty.git", withheld);
+    scan_ = scan_for(profile, folder, withheld);
     snapshot::Index last = reading.get();
     // Unpacking such a layer would touch the file, even if only to delete it again.
     std::erase_if(last, [&](const snapshot::Layer& layer) {

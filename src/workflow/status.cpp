@@ -7,6 +7,7 @@
 
 #include "jsub/slurm/log_pattern.hpp"
 #include "jsub/util/display.hpp"
+#include "jsub/workflow/hints.hpp"
 #include "jsub/workflow/pending.hpp"
 #include "jsub/workflow/project.hpp"
 
@@ -306,6 +307,9 @@ Status list_jobs(Cluster& cluster, bool whole_history) {
     if (whole_history) return status;
     std::erase_if(status.jobs,
                   [&](const Job& job) { return job.ended() && job.last_active() < status.now - recent_seconds; });
+    Hints hints;
+    for (const Job& job : status.jobs) hints.push_back({job.id, job.name});
+    if (status.queue_error.empty()) remember_hints(cluster.profile(), jobs_topic, hints);
     return status;
 }
 

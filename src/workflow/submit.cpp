@@ -13,6 +13,7 @@
 #include "jsub/workflow/datasets.hpp"
 #include "jsub/workflow/dependencies.hpp"
 #include "jsub/workflow/environments.hpp"
+#include "jsub/workflow/hints.hpp"
 #include "jsub/workflow/limits.hpp"
 #include "jsub/workflow/pending.hpp"
 #include "jsub/workflow/provision.hpp"
@@ -281,6 +282,9 @@ private:
     Submitted result(const remote::Reply& reply) {
         const auto halves = split(reply["id"], ';');
         const std::string id(halves.front());
+        Hints hints = recall_hints(cluster_.profile(), jobs_topic);
+        hints.push_back({id, plan_.name});
+        if (!id.empty()) remember_hints(cluster_.profile(), jobs_topic, hints);
         const std::string log =
             expected_log(plan_.output.pattern, id, std::nullopt, plan_.options.has("array") ? "" : id);
         return {id,

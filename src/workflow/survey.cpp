@@ -14,14 +14,19 @@ struct Estimate {
 };
 
 // "sbatch: Job 13 to start at 1798891674 using 1 processors on nodes node1 in partition gpu"
-Estimate read_estimate(std::string_view said) {
+Estimate read_estimate(const remote::Reply& reply, const std::string& section) {
+    const std::string_view said = reply[section];
     constexpr std::string_view sign = " to start at ";
     for (const std::string_view line : records(said)) {
         if (!contains(line, sign)) continue;
         const Strings rest = words(line.substr(line.find(sign) + sign.size()));
-        if (!rest.empty()) return {parse_number(rest.front()).value_or(0), ""};
+        if (!rest.empty()) return {credible_start(rest.front(), parse_number(reply["clock"]).value_or(0)), ""};
     }
-    const bool must_wait = contains(said, "not available (down, drained") || contains(said, "not in available state");
+    // A trial counts only the nodes that are up.
+    const bool may_lack_nodes =
+        !reply["offline"].empty() && contains(said, "node configuration") && records(trim(said)).size() == 1;
+    const bool must_wait =
+        may_lack_nodes || contains(said, "not available (down, drained") || contains(said, "not in available state");
     return {0, must_wait ? "" : replace_all(trim(said), "allocation failure: ", "")};
 }
 
@@ -37,6 +42,12 @@ void add_node(Pool& pool, const slurm::Node& node) {
 }
 
 }  // namespace
+
+std::int64_t credible_start(std::string_view time, std::int64_t now) {
+    constexpr std::int64_t horizon = std::int64_t{300} * 24 * 60 * 60;
+    const std::int64_t start = parse_number(time).value_or(0);
+    return start < now + horizon ? start : 0;
+}
 
 Pool pool_of_partition(const std::vector<slurm::Node>& nodes, const std::string& partition) {
     Pool pool;
@@ -80,7 +91,7 @@ Forecast forecast_job(Cluster& cluster, const script::JobPlan& plan) {
         {{"enclosing_job", "slurm", "slurm_limits", "slurm_reports", "check"},
          {{"script", script::render_script(plan, cluster.profile())}, {"unset", plan.options.overriding_variables()}}});
     const slurm::Limits limits = learn_limits(cluster.profile(), reply);
-    const Estimate own = read_estimate(reply["estimate"]);
+    const Estimate own = read_estimate(reply, "estimate");
     Forecast forecast{
         slurm::demand_of(plan.options, limits.variables), {}, own.start, {}, parse_number(reply["clock"]).value_or(0)};
     const slurm::Demand& demand = forecast.demand;
@@ -89,7 +100,7 @@ Forecast forecast_job(Cluster& cluster, const script::JobPlan& plan) {
     for (const slurm::PartitionRules& partition : limits.partitions) {
         named.push_back({.name = partition.name, .time_limit = ""});
         if (demand.has_own_rules || !reply.has("estimate " + partition.name)) continue;
-        const Estimate there = read_estimate(reply["estimate " + partition.name]);
+        const Estimate there = read_estimate(reply, "estimate " + partition.name);
         const auto obstacle = slurm::find_obstacle_in(partition, demand, limits);
         forecast.prospects.push_back(
             {partition.name,

@@ -18,13 +18,7 @@ namespace {
 // bash cannot close half of a socket, so the server never learns that a client has finished sending.
 constexpr auto wait_for_last_answer = std::chrono::seconds(10);
 constexpr size_t most_clients = 200;
-
-// Unlike `write_all`, this gives up when the socket's time-out passes.
-bool send_all(const Fd& socket, std::string_view bytes) {
-    for (ssize_t count = 0; !bytes.empty() && count >= 0; bytes.remove_prefix(std::max<ssize_t>(count, 0)))
-        count = write(socket.get(), bytes.data(), bytes.size());
-    return bytes.empty();
-}
+constexpr size_t backlog_that_pauses = 1 << 20;
 
 }  // namespace
 
@@ -60,33 +54,65 @@ void Switchboard::take_line(std::string_view line) {
     if (!client || client->is_over) return;
     was_refused_ = was_refused_ || parts[0] == "refused";
     client->last_heard = Clock::now();
-    if (parts[0] == "data" && send_all(client->socket, decode_base64(parts.back()))) return;
-    client->is_over = true;
-    shutdown(client->socket.get(), SHUT_WR);
+    if (parts[0] == "data") {
+        deliver(*client, decode_base64(parts.back()));
+    } else {
+        client->is_over = true;
+    }
+}
+
+// Writes as much as the client takes without waiting, so that a slow one holds up no other. Returns what is left.
+size_t Switchboard::deliver(Client& client, std::string_view more) {
+    const std::lock_guard held(mutex_);
+    client.unsent += more;
+    if (client.unsent.empty()) return 0;
+    const ssize_t count = write(client.socket.get(), client.unsent.data(), client.unsent.size());
+    if (count < 0 && errno != EAGAIN) {
+        client.is_over = true;
+        client.unsent.clear();
+    }
+    client.unsent.erase(0, std::max<ssize_t>(count, 0));
+    return client.unsent.size();
 }
 
 // Returns whether the connection goes on.
 bool Switchboard::pass_on(int id, Client& client) const {
     std::array<char, 1 << 17> buffer;
     const ssize_t count = read(client.socket.get(), buffer.data(), buffer.size());
+    if (count < 0 && errno == EAGAIN) return true;
     client.is_done = count == 0;
     client.last_heard = Clock::now();
     return count == 0 || (count > 0 && write_all(ours_.get(), fmt::format("data {} {}\n{}", id, count,
                                                                           std::string_view(buffer.data(), count))));
 }
 
+// Returns whether the connection goes on.
+bool Switchboard::attend(int id, Client& client, bool can_read) {
+    const bool was_over = client.is_over;
+    const size_t backlog = deliver(client);
+    if (backlog > 0) client.last_heard = Clock::now();
+    const bool has_lapsed = client.is_done && Clock::now() - client.last_heard.load() > wait_for_last_answer;
+    if (backlog == 0 && (was_over || has_lapsed)) return false;
+    if (client.is_paused ? backlog == 0 : backlog > backlog_that_pauses) {
+        client.is_paused = !client.is_paused;
+        if (!write_all(ours_.get(), fmt::format("{} {}\n", client.is_paused ? "pause" : "resume", id))) return false;
+    }
+    return !can_read || pass_on(id, client);
+}
+
 void Switchboard::serve() {
     for (int last_id = 0; !is_stopping_;) {
         std::vector<pollfd> watched = {{clients_.size() < most_clients ? listener_.get() : -1, POLLIN, 0}};
-        for (const auto& [id, client] : clients_)
-            watched.push_back({client->is_done ? -1 : client->socket.get(), POLLIN, 0});
+        for (const auto& [id, client] : clients_) {
+            const auto wanted =
+                static_cast<short>((client->is_done ? 0 : POLLIN) | (deliver(*client) > 0 ? POLLOUT : 0));
+            watched.push_back({wanted == 0 ? -1 : client->socket.get(), wanted, 0});
+        }
         poll(watched.data(), watched.size(), 100);
 
         auto events = watched.begin() + 1;
         for (auto entry = clients_.begin(); entry != clients_.end(); ++events) {
-            Client& client = *entry->second;
-            const bool has_lapsed = client.is_done && Clock::now() - client.last_heard.load() > wait_for_last_answer;
-            if (!client.is_over && !has_lapsed && (events->revents == 0 || pass_on(entry->first, client))) {
+            if (attend(entry->first, *entry->second, (events->revents & ~POLLOUT) != 0)) {
                 ++entry;
                 continue;
             }

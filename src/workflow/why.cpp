@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "jsub/slurm/directives.hpp"
 #include "jsub/workflow/limits.hpp"
+#include "jsub/workflow/survey.hpp"
 
 namespace jsub::workflow {
 namespace {
@@ -65,7 +67,8 @@ Waiting explain_wait(const Inspection& found, const Task& task, const slurm::Lim
     reason.command = replace_all(reason.command, "{id}", found.job.id);
     if (reason.outlook != slurm::Outlook::later) return waiting;
 
-    waiting.start = parse_number(settings[task.reason == "BeginTime" ? "EligibleTime" : "StartTime"]).value_or(0);
+    waiting.start = task.reason == "BeginTime" ? parse_number(settings["EligibleTime"]).value_or(0)
+                                               : credible_start(settings["StartTime"], found.now);
     waiting.priority = parse_number(settings["Priority"]);
     waiting.account = settings["Account"] == "(null)" ? "" : settings["Account"];
     if (waiting.priority && (task.reason.empty() || competes(words(task.reason).front())))
@@ -74,9 +77,32 @@ Waiting explain_wait(const Inspection& found, const Task& task, const slurm::Lim
     return waiting;
 }
 
-// What a program says as it fails is in its error stream, so that comes last.
+// An earlier attempt had its own end. What a program says as it fails is in its error stream, so that comes last.
 std::string log_ends_of(const Task& task, const remote::Reply& reply) {
-    return fmt::format("{}\n{}", reply["log " + task.log], reply["log " + task.error_log]);
+    std::string ends;
+    for (const std::string& path : {task.log, task.error_log == task.log ? "" : task.error_log}) {
+        const std::string_view log = reply["log " + path];
+        const size_t attempt = log.rfind("\n=== jsub: attempt ");
+        ends.append(log.substr(attempt == std::string::npos ? 0 : attempt)) += '\n';
+    }
+    return ends;
+}
+
+slurm::Options options_of(const Task& task, const remote::Reply& reply) {
+    slurm::Options options;
+    if (!task.partition.empty()) options.set({"partition", task.partition});
+    for (const slurm::Directive& directive : slurm::read_directives(reply["directives"], "job.sh").directives)
+        options.set(directive.option);
+    return options;
+}
+
+// A job that has just written its end is about to be listed as ended.
+Inspection inspect_settled_job(Cluster& cluster, const Strings& ids) {
+    for (int tries = 1;; ++tries) {
+        Inspection found = inspect_job(cluster, ids, {"slurm_limits", "slurm_reports", "usage", "why"});
+        if (!found.job.summary().ending || tries == 5) return found;
+        pause_for(std::chrono::milliseconds(200 * tries));
+    }
 }
 
 const Task& task_to_explain(const Inspection& found) {
@@ -91,7 +117,7 @@ const Task& task_to_explain(const Inspection& found) {
 }  // namespace
 
 Explanation explain_job(Cluster& cluster, const Strings& ids) {
-    const Inspection found = inspect_job(cluster, ids, {"slurm_limits", "slurm_reports", "usage", "why"});
+    const Inspection found = inspect_settled_job(cluster, ids);
     const Job& job = found.job;
     Explanation explanation{job, task_to_explain(found), found.now};
     const Task& task = explanation.task;
@@ -103,13 +129,17 @@ Explanation explain_job(Cluster& cluster, const Strings& ids) {
                         log_ends_of(task, found.reply),
                         usage_in(found.reply),
                         job.time_limit,
-                        known_limits(cluster.profile())};
+                        known_limits(cluster.profile()),
+                        options_of(task, found.reply),
+                        job.project};
         std::erase_if(remains.usage, [&](const NodeUsage& node) { return node.cell != task.index; });
         Diagnosis& failure = explanation.failure.emplace(diagnose(remains));
         // Only `rerun` takes --failed, and neither it nor the others know a job that jsub did not submit.
         if (!failure.command.starts_with("jsub rerun"))
             failure.command = replace_all(failure.command, remains.id, job.id_of(task));
         if (job.token.empty()) failure.command.clear();
+        if (job.kind == "run" && failure.cause == "unknown")
+            failure = {"unknown", "Its output went to your terminal, so there is no log to go by."};
         if (job.token.empty() && failure.cause == "unknown")
             failure.explanation = "It was not submitted with jsub, so its log is not known.";
     }

@@ -7,5 +7,5 @@ export PYTHONPATH="$JSUB_WORKDIR${PYTHONPATH:+:$PYTHONPATH}"
 token=$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')
 (umask 077 && mkdir -p "$JUPYTER_RUNTIME_DIR" && rm -f "$JUPYTER_RUNTIME_DIR"/jpserver-* &&
   printf '{"IdentityProvider": {"token": "%s"}}' "$token" >"$JUPYTER_RUNTIME_DIR/jupyter_server_config.json") || exit
-JUPYTER_TOKEN=$token exec jupyter-lab --no-browser --allow-root --ip=127.0.0.1 --port=$((20000 + SLURM_JOB_ID % 12000)) \
+JUPYTER_TOKEN=$token exec jupyter-lab --no-browser --allow-root --ip=127.0.0.1 --port=$((14000 + SLURM_JOB_ID % 5000)) \
   --ServerApp.port_retries=50 --ServerApp.root_dir="$JSUB_USERDIR"

@@ -45,19 +45,20 @@ jsub_sample_gpus() {
   sample+=" ${parts[*]}"
 }
 
-# Shared pages count once. A process's own high-water mark shows a peak between two samples.
+# Shared pages count once, and mapped files, which the kernel can drop, not at all.
+# A process's own high-water mark shows a peak between two samples.
 jsub_sample_processes() {
-  local pid key value size memory=0 cpu=0 now=()
+  local pid key value memory=0 cpu=0 now=()
+  local -A has
   jsub_find_processes "$1"
   for pid in "${!jsub_top_of[@]}"; do
     ((now[jsub_top_of[pid]] += jsub_ticks_of[pid]))
-    size=0
-    while read -r key value _; do
-      [[ $key == VmHWM: ]] && ((value > peak)) && peak=$value
-      [[ $key == VmRSS: ]] && size=$value && break
-    done <"/proc/$pid/status"
-    while read -r key value _; do [[ $key == Pss: ]] && size=$value && break; done <"/proc/$pid/smaps_rollup"
-    ((memory += size))
+    has=()
+    while read -r key value _; do [[ $key != @(Vm|Rss)* ]] || has[${key%:}]=$value; done <"/proc/$pid/status"
+    while read -r key value _; do [[ $key != Pss* ]] || has[${key%:}]=$value; done <"/proc/$pid/smaps_rollup"
+    ((has[VmHWM] - has[RssFile] <= peak)) || peak=$((has[VmHWM] - has[RssFile]))
+    value=$((has[Pss_Anon] + has[Pss_Shmem]))
+    ((memory += value > 0 ? value : has[VmRSS] - has[RssFile]))
   done
   for pid in "${!now[@]}"; do ticks[pid]=${now[pid]}; done
   for value in "${ticks[@]}"; do ((cpu += value)); done

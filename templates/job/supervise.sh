@@ -90,6 +90,7 @@ jsub_watch() {
   jsub_signalled='' jsub_handed_over=''
   if read -r jsub_attempt 2>/dev/null <"$jsub_attempts"; then
     printf '\n=== jsub: attempt %s ===\n' "$((jsub_attempt + 1))"
+    [[ $jsub_stderr == "$jsub_stdout" ]] || printf '\n=== jsub: attempt %s ===\n' "$((jsub_attempt + 1))" >&2
     rm -f -- "$JSUB_RUN/entry${JSUB_CELL:+.$JSUB_CELL}" "$JSUB_RUN/usage/${JSUB_CELL:-job}".*
   fi
   jsub_record RUNNING || jsub_die "cannot write in $JSUB_RUN"

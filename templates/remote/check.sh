@@ -15,6 +15,8 @@ main() {
     section "estimate $name"
     slurm_estimate "$in_script" --partition="$name"
   done
+  section offline
+  slurm_offline_nodes
   section clock
   printf '%(%s)T' -1
 }

@@ -14,6 +14,8 @@ enter_job() {
   # A command may exit 0 when it is cancelled, or its time is up.
   ((status != 0)) || ! record=$(slurm_state "$in_id" "$in_cluster") || [[ $record == RUNNING* ]] || status=1
   echo "$status" >"$run/released"
+  # A `jsub why` may follow at once.
+  for _ in {1..30}; do read -r record <"$run/state/task" && [[ $record == state=RUNNING ]] && sleep 0.1 || break; done
 }
 
 # With no terminal, only a write can tell that the caller has gone.

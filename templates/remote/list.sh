@@ -9,6 +9,8 @@ main() {
     [[ -r $in_path ]] && cd -- "$in_path" || fail "cannot read $in_path: permission denied" "\`jsub ls -l ${in_path%/*}\` shows its mode."
     shopt -s dotglob
     entries=(./*)
+    section folder
+    for entry in ./*/; do [[ ! -L ${entry%/} ]] || fields "${entry%/}"; done
   fi
   section entries
   for ((batch = 0; batch < ${#entries[@]}; batch += 500)); do

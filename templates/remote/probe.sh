@@ -21,6 +21,8 @@ main() {
   for tool in sbatch squeue tar gzip sha256sum rsync; do type "$tool" &>/dev/null || fields "$tool"; done
   [[ -n $in_brief ]] && return 0
 
+  section tcloud
+  cat /mnt/data/.clusterconfig 2>/dev/null
   type zstd &>/dev/null && section zstd
   find_conda && section conda && printf %s "$conda"
   find_runtime "$in_runtime" && section runtime && printf %s "$runtime"

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Carries any number of connections to a port on the loopback of a job's first node, all in one step. Input: in_port.
-#   to the node:    open ID | data ID SIZE, and that many bytes | close ID
+#   to the node:    open ID | data ID SIZE, and that many bytes | pause ID | resume ID | close ID
 #   from the node:  ready | beat | data ID BASE64 | refused ID | end ID
 # Each line from the node is short enough to be written in one piece, so those of different connections never mix.
 
@@ -13,13 +13,13 @@ jsub_pump() {
 }
 
 jsub_relay() {
-  local verb id size fd sockets=()
+  local verb id size fd status sockets=()
   exec 2>/dev/null
   # Each pump is a process group, which can be ended whole.
   set -m
   while sleep 2 && kill -0 $$; do echo beat; done </dev/null &
   pumps=($!)
-  trap 'kill -- "${pumps[@]/#/-}"' EXIT
+  trap 'kill -KILL -- "${pumps[@]/#/-}"' EXIT
   echo ready
   while read -r verb id size; do
     fd=${sockets[id]}
@@ -31,10 +31,16 @@ jsub_relay() {
       ) <&"$fd" &
       sockets[id]=$fd pumps[id]=$!
     elif [[ $verb == data ]]; then
-      # All the bytes must be read, also if the server has gone.
-      head -c "$size" | { [[ -n $fd ]] && cat >&"$fd" || cat >/dev/null; }
-    elif [[ -n $fd ]]; then
-      kill -- "-${pumps[id]}"
+      # All the bytes must be read, also if the server has gone. One that stops reading must not hold up the others.
+      head -c "$size" | { [[ -n $fd ]] && timeout 10 cat >&"$fd"; status=$? && cat >/dev/null && ((status != 124)); } && continue
+      echo "end $id"
+      verb=close
+    fi
+    [[ -n ${sockets[id]} ]] || continue
+    [[ $verb != pause ]] || kill -STOP -- "-${pumps[id]}"
+    [[ $verb != resume ]] || kill -CONT -- "-${pumps[id]}"
+    if [[ $verb == close ]]; then
+      kill -KILL -- "-${pumps[id]}"
       exec {fd}>&-
       unset 'sockets[id]' 'pumps[id]'
     fi
@@ -42,7 +48,7 @@ jsub_relay() {
 }
 
 main() {
-  local job node first_task step step_options=()
+  local job node first_task step step_options=(--gres=none)
   read_entry || return 0
   section stream
   start_step 'jsub_relay jsub_pump' "$in_port"

@@ -5,6 +5,10 @@ slurm_nodes() {
   slurm_ask sinfo --noheader --Node --Format="$1"
 }
 
+slurm_offline_nodes() {
+  slurm_ask sinfo --noheader --Node --states=down,drain,fail,maint,no_respond --format=%N
+}
+
 slurm_everyones_queue() {
   slurm_ask squeue --noheader --Format="$1"
 }

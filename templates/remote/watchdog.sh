@@ -3,8 +3,10 @@
 # Input: in_patience, in seconds.
 
 main() {
-  local status
+  local status id
   trap '' HUP PIPE
   while read -r -t "$in_patience" || ! status=$?; do :; done
-  ((status <= 128)) || give_up_job
+  ((status > 128)) || return 0
+  [[ -n $in_id ]] || { read_id "$in_token"; in_id=$id; }
+  give_up_job
 }

@@ -26,6 +26,8 @@ main() {
   [[ -z $token || ${job_of[$token]} != *';'* ]] || cluster=${job_of[$token]#*;}
   slurm_report_waiting "${token:-${in_ids[0]}}" "$cluster" && [[ -z $cluster ]] && report_limits
   [[ -n $token ]] || return 0
+  section directives
+  grep '^#SBATCH' "$in_root/runs/$token/job.sh" 2>/dev/null
   report_usage "$token"
   report_logs "$token" 'FAILED|TIMEOUT|OUT_OF_MEMORY|NODE_FAIL|PREEMPTED'
   report_logs "$token" 'CANCELLED|UNKNOWN|RUNNING|REQUEUED'

@@ -11,6 +11,8 @@ NEVER = [
     ("time=8-0", "8 days, and partition cpu allows 2 days", "-s time=2-00:00:00"),
     ("qos=short time=4:00:00", "4 hours, and QoS short allows 3 hours", "-s qos=normal"),
     ("qos=short gpus=2 hold", "2 GPUs, and QoS short allows 1 GPU per user", "-s qos=normal"),
+    ("time=0", "unlimited time, and partition cpu allows 2 days", "-s time=2-00:00:00"),
+    ("gres=gpu:a10:1", "has none; it has a100, v100", "Ask for less"),
     ("nodes=3", "3 nodes, and partition cpu has 2 nodes", "Ask for less"),
     ("ntasks=100", "100 CPUs, and partition cpu has 64 CPUs", "Ask for less"),
     ("cpus-per-task=40", "40 CPUs on a node", "Ask for less"),
@@ -37,6 +39,7 @@ def test_a_job_that_only_has_to_wait_is_queued_in_one_call(lab):
         for settings in ["qos=short gpus=1 time=3:00:00", "nodes=2", "gres=gpu:a100:4", "time=3-0 partition=cpu,gpu",
                          "time=9-0 time-min=10", "nodes=1-8", "ntasks=64 mem-per-cpu=4G"]:
             assert lab.calls("submit", *flags(settings)) == 1
+        assert lab.json("check", "-s", "gres=gpu:a100:1")["can_start"]
     assert len(lab.new_jobs()) == 8
 
 
@@ -90,7 +93,7 @@ def test_nodes_agrees_with_slurm(either_lab):
     with lab.cluster.changed("scontrol update nodename=node1 state=drain reason=fans",
                              "scontrol update nodename=node1 state=resume"):
         assert gpus() == {"v100": (0, 1, 4), "a100": (1, 3, 4)}
-        assert re.search(r"node1 +draining .* fans", lab.jsub("nodes", "-l").stdout)
+        assert re.search(r"node1 +draining .*\(fans\)", lab.jsub("nodes", "-l").stdout)
 
 
 @pytest.mark.parametrize("command", ["nodes -l", "check", "ps --everyone", "why", "stats"])

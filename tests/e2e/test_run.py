@@ -35,9 +35,10 @@ def test_a_shell_on_a_terminal(lab):
     terminal.expect("^C")
     terminal.type("echo status $?\n")
     terminal.expect("status 130")
-    terminal.type("exit 7\n")
-    terminal.finish(7)
-    lab.jsub("wait", status=7)
+    terminal.type("exit 255\n")
+    assert "lost the connection" not in terminal.finish(255)
+    assert "went to your terminal" in lab.json("why")["explanation"]
+    lab.jsub("wait", status=255)
 
 
 def test_a_command_in_a_pipe_in_a_folder_with_no_job_file(lab):
@@ -90,6 +91,7 @@ def test_a_lost_connection_frees_the_allocation(lab, mode, loss):
         lab.route_through(relay)
         lab.jsub("config", "set", "timeout", "5")
         command = ["run", "--", "sh", "-c", "echo inside; sleep 600"]
+        log = lab.cluster.folder / "log/sshd.log"
         if mode == "terminal":
             terminal = lab.terminal(*command)
             terminal.expect("inside")
@@ -98,8 +100,9 @@ def test_a_lost_connection_frees_the_allocation(lab, mode, loss):
             child = lab.start(*command)
             assert child.stdout.readline() == "inside\n"
         if loss == "stall":
-            sessions = (lab.cluster.folder / "log/sshd.log")
-            until(lambda: sessions.read_text().split("Starting session: forced-command")[-1].count(" on pts") == 0)
+            until(lambda: " on pts" not in log.read_text().split("Starting session:")[-1], "the watchdog's session")
+            terminal.type("there and back")
+            terminal.expect("there and back")
         {"cut": relay.cut, "stall": relay.stall, "kill": child.kill}[loss]()
         lab.wait_for_state(only_job(lab), "CANCELLED")
         assert child.wait() == (-signal.SIGKILL if loss == "kill" else 3)

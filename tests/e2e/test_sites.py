@@ -31,7 +31,11 @@ def test_noisy_shells_and_slurm_only_at_login(fresh, quirks):
     do_the_main_job(fresh)
     job = fresh.submit("entrypoint: sleep 600")
     assert fresh.jsub("run", "-j", job["id"], "--", "echo", "piped").stdout == "piped\n"
-    assert fresh.terminal("run", "-j", job["id"], "--", "echo", "typed").finish().endswith("typed\r\n")
+    terminal = fresh.terminal("run", "-j", job["id"], "--", "echo", "typed")
+    if "tcsh" in quirks:
+        terminal.expect("quota")
+        terminal.type("an answer for .tcshrc\n")
+    assert terminal.finish().endswith("typed\r\n")
 
 
 def test_accounting_that_is_off(bare_lab):

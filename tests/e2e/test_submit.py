@@ -77,7 +77,7 @@ def test_an_unknown_partition(lab):
 
 
 def test_other_rejections_give_slurms_reason(lab):
-    assert "Memory specification" in lab.refused("entrypoint: ls", "-s", "mem=9T")
+    assert "Temporary disk specification" in lab.refused("entrypoint: ls", "-s", "tmp=9T")
     assert "--frobnicate" in lab.refused(None, "-s", "frobnicate=1", status=2)
     assert [row for row in lab.json("ps") + lab.json("ps", "-a") if row["id"] in lab.new_jobs()] == []
 

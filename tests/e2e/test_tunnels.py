@@ -64,6 +64,16 @@ def test_many_connections_share_one_session_and_keep_their_bytes(lab):
     until(lambda: len(lab.cluster.run("squeue", "-h", "-s").splitlines()) == 2, "the relay's end")
 
 
+def test_a_client_that_stops_reading_holds_up_no_other_and_loses_nothing(lab):
+    lab.write({"large": (data := os.urandom(24_000_000)), "small": "small"})
+    job = lab.submit("entrypoint: python3 -m http.server --bind 127.0.0.1 0")
+    lab.wait_for_log(job, "port ")
+    url = lab.start("forward", re.search(r"port (\d+)", lab.jsub("logs").stdout)[1]).stdout.readline().strip()
+    stalled = urllib.request.urlopen(url + "large")
+    until(lambda: "T bash" in lab.cluster.run("ps", "-xo", "state,comm"), "the node to hold back")
+    assert urllib.request.urlopen(url + "small").read() == b"small" and stalled.read() == data
+
+
 def test_a_tunnel_comes_back_after_a_lost_link_and_ends_with_its_job(lab):
     with Relay(lab.cluster.port) as relay:
         lab.route_through(relay)

@@ -24,12 +24,30 @@ TEST_CASE("a failure is named by its state or its log") {
     CHECK(diagnosis_of("CUDA out of memory, so the batch is halved", "TIMEOUT").cause == "time-limit");
     CHECK(diagnosis_of("ModuleNotFoundError: No module named 'cv2'").command == "jsub add opencv");
     CHECK(diagnosis_of("No module named '$(x)'").command.empty());
+    for (const char* log : {"No module named 'utils'", "No module named 'torch._six'"})
+        CHECK_THAT(diagnosis_of(log).command, !Contains("add"));
+}
+
+TEST_CASE("a proposed rerun keeps to the site's limits") {
+    const auto command_with = [](const std::string& other_qos) {
+        Remains remains{"812", {}};
+        remains.task.state = "TIMEOUT";
+        remains.time_limit = std::chrono::hours(3);
+        remains.limits = slurm::parse_limits(
+            "# settings\nClusterName=c\nAccountingStorageEnforce=limits\n# partitions\n"
+            "PartitionName=p Default=YES MaxTime=UNLIMITED State=UP\n# nodes\np|1|1|1||\n# "
+            "qos\n3:00:00||||short|||||\n" +
+            other_qos + "||||long|||||\n# associations\n||||c|lab||short,long|short|lab\n");
+        return diagnose(remains).command;
+    };
+    CHECK(command_with("1-00") == "jsub rerun 812 -s time=6:00:00 -s qos=long");
+    CHECK(command_with("2:00:00") == "jsub nodes");
 }
 
 TEST_CASE("a message that the program outlived is no cause") {
     for (const char* log :
          {"No module named 'apex'\nTraceback\nKeyError: 'lr'\n", "UserWarning: No module named 'triton'\n",
-          "x: command not found\nbad input\n", "CUDA out of memory\n\n=== jsub: attempt 2 ===\nbad input\n"}) {
+          "x: command not found\nbad input\n", "CUDA out of memory, so the batch is halved\nKeyError: 'lr'\n"}) {
         CHECK(diagnosis_of(log).cause == "unknown");
     }
     CHECK(diagnosis_of("10%\r50%\r\n").lines == Strings{"50%"});

@@ -65,6 +65,9 @@ TEST_CASE("a job is not refused while there is doubt") {
     }
     const std::string with_plugin = replace_all(site_text, "(null)", "lua");
     CHECK(verdict_on("time=1-0", with_plugin) == "doubt");
+    CHECK(verdict_on("constraint=alias", with_plugin) == "doubt");
+    CHECK(verdict_on("partition=long qos=slow", replace_all(site_text, "=slow,boss", "=Slow,Boss")) == "fits");
+    CHECK(verdict_on("constraint=cloud", replace_all(site_text, "QoS=tight", "QoS=tight TotalNodes=5")) == "fits");
     CHECK_THAT(verdict_on("time=1-0 partition=short qos=normal", with_plugin), Contains("allows 4 hours"));
     CHECK(verdict_on("time=1-0", site_text.substr(0, site_text.find("# qos"))) == "fits");
     CHECK(verdict_on("nodes=2 gres=gpu:2", replace_all(site_text, ",limits", "")) == "fits");

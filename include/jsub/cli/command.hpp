@@ -60,6 +60,8 @@ void bind_ids(CLI::App& command, Strings& ids, const std::string& description);
 /// Binds the optional path of a project.
 void bind_project(CLI::App& command, std::string& path);
 
+void add_new(CLI::App& app, Context& context);
+void add_completion(CLI::App& app, Context& context);
 void add_check(CLI::App& app, Context& context);
 void add_run(CLI::App& app, Context& context);
 void add_tunnels(CLI::App& app, Context& context);

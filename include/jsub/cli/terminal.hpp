@@ -56,6 +56,7 @@ public:
     void print_aside(std::string_view bytes);
     void note(const std::string& line) { print_aside(line + '\n'); }
     void report(const Error& error);
+    [[nodiscard]] bool can_ask() const;
     /// Asks for a yes. With no terminal to ask on, the answer is no.
     bool confirm(const std::string& question);
 

@@ -22,6 +22,9 @@ void set_setting(Profile& profile, std::string_view key, const Strings& values);
 /// Every key that has been given a value, in a fixed order.
 std::vector<std::pair<std::string, Strings>> given_settings(const Profile& profile);
 
+/// The keys that users set, with `defaults.` before each of these sbatch options.
+Strings setting_names(const Strings& options = {});
+
 /// Whether a change to `key` may outdate what `init` found out.
 bool affects_findings(std::string_view key);
 

@@ -21,6 +21,11 @@ struct Config {
 
     /// The cluster of that name, or the default one if `name` is empty. Throws a usage Error if there is none.
     [[nodiscard]] Profile& select(std::string_view name);
+    /// As `select`, but before the first `init` it gives `first`.
+    [[nodiscard]] Profile& select_or_first(std::string_view name) {
+        return clusters.empty() && name.empty() ? first : select(name);
+    }
+    [[nodiscard]] Strings names() const;
 };
 
 fs::path config_path();
@@ -33,6 +38,8 @@ fs::path data_folder();
 
 /// Throws a usage Error that names the place in `file_name` if the text is not a valid config.
 Config parse_config(const std::string& text, const std::string& file_name);
+/// One cluster's settings, with an optional `name`. Those that point into this machine are refused.
+Profile parse_published_profile(const std::string& text, const std::string& file_name);
 std::string format_config(const Config& config);
 
 Config load_config();

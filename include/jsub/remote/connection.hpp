@@ -31,6 +31,12 @@ public:
     /// What runs a file on the host with this process's own streams, and with a terminal if asked to.
     Command terminal_command(const std::string& path, bool with_terminal, bool with_x11);
 
+    /// Whether a call would need no login.
+    [[nodiscard]] bool is_open() const { return !master_ || master_->is_running(); }
+    void forbid_login() {
+        if (master_) master_->forbid_login();
+    }
+
     [[nodiscard]] std::chrono::seconds timeout() const { return target_.timeout; }
 
 private:

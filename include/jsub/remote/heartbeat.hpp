@@ -7,7 +7,7 @@
 namespace jsub::remote {
 
 /// Runs a script in a session of its own, and sends it a line at each interval for as long as this object lives.
-/// It starts after the first interval, so that a server with one session to give keeps that for the caller.
+/// It starts after a second, so that a server with one session to give keeps that for the caller.
 class Heartbeat {
 public:
     Heartbeat(Connection& connection, const Request& request, Clock::duration interval);

@@ -15,6 +15,10 @@ public:
     /// Logs in, unless the master is running. Throws an `unreachable` Error if that fails.
     void ensure_running();
 
+    [[nodiscard]] bool is_running() const;
+    /// From now on, `ensure_running` fails where it would log in.
+    void forbid_login() { may_log_in_ = false; }
+
     /// A call has broken off. The user's own master may have stalled with no keepalives to notice, so it is left
     /// alone, and the next call starts one of jsub's.
     void distrust();
@@ -36,6 +40,7 @@ private:
     Sink on_login_text_;
     fs::path socket_;
     bool may_borrow_ = true;
+    bool may_log_in_ = true;
 };
 
 }  // namespace jsub::remote

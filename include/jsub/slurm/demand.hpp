@@ -7,6 +7,9 @@
 
 namespace jsub::slurm {
 
+/// What `time=0` asks for.
+inline constexpr std::chrono::seconds endless = std::chrono::seconds::max();
+
 /// The least that a job could start with. What is empty or zero is left to the site's defaults.
 struct Demand {
     Strings partitions;
@@ -28,6 +31,9 @@ Demand demand_of(const Options& options, const std::map<std::string, std::string
 
 /// Of a job in the queue, from the settings that `scontrol show job` prints.
 Demand demand_of_queued(std::map<std::string, std::string> settings);
+
+/// "12 hours", or "unlimited time"
+std::string describe_time(const Demand& demand);
 
 /// "2 nodes, 4 GPUs, 12 hours"
 std::string describe_demand(const Demand& demand);

@@ -56,6 +56,8 @@ struct PartitionRules {
     Strings denied_qos;
     Strings allowed_accounts;
     Strings denied_accounts;
+    std::int64_t total_nodes = 0;
+    /// Empty unless all its nodes are known.
     std::vector<NodeKind> kinds;
 };
 

@@ -24,6 +24,9 @@ size_t display_width(std::string_view text);
 /// Printable `text`, cut with an ellipsis to at most `width` columns.
 std::string fit_width(std::string_view text, size_t width);
 
+/// Breaks each line of printable `text` between words, so that it fits `width` columns where it can.
+std::string wrap_lines(std::string_view text, size_t width);
+
 /// "1.5 MiB"
 std::string format_size(std::uint64_t bytes);
 

@@ -11,7 +11,7 @@ Fd listen_on_loopback(std::uint16_t port);
 
 std::uint16_t port_of(const Fd& listener);
 
-/// The next connection, or nothing. A write to it fails once the peer has read nothing for a while.
+/// The next connection, or nothing. Reads and writes on it never wait.
 Fd accept_connection(const Fd& listener);
 
 }  // namespace jsub

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jsub/slurm/limits.hpp"
+#include "jsub/slurm/options.hpp"
 #include "jsub/workflow/usage.hpp"
 
 namespace jsub::workflow {
@@ -10,11 +11,14 @@ struct Remains {
     /// The id that a command should name.
     std::string id;
     Task task;
-    /// The ends of its logs.
+    /// The ends of its last attempt's logs.
     std::string log = {};
     std::vector<NodeUsage> usage = {};
     std::chrono::seconds time_limit{};
     slurm::Limits limits = {};
+    slurm::Options options = {};
+    /// The folder that it was submitted from.
+    fs::path project = {};
 };
 
 struct Diagnosis {

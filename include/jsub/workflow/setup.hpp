@@ -19,6 +19,8 @@ struct InitRequest {
     std::string jump;
     /// A file or URL to install.
     std::string micromamba;
+    /// Settings to start from. All else in this request beats them.
+    std::optional<config::Profile> published;
 };
 
 struct Findings {

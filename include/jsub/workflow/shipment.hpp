@@ -14,6 +14,9 @@ struct Amount {
     std::uint64_t bytes = 0;
 };
 
+/// The files of a project, within that cluster's limits.
+snapshot::Scan scan_for(const config::Profile& profile, const fs::path& folder, const Strings& withheld = {});
+
 /// A project's snapshot on its way to a cluster. The laptop's cache says which packs are there already.
 class Shipment {
 public:

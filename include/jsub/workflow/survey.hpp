@@ -60,4 +60,7 @@ struct Forecast {
 /// Queues nothing.
 Forecast forecast_job(Cluster& cluster, const script::JobPlan& plan);
 
+/// Slurm's estimate of a start, or 0. It counts a year for each job ahead that has no time limit.
+std::int64_t credible_start(std::string_view time, std::int64_t now);
+
 }  // namespace jsub::workflow

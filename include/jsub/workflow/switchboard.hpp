@@ -33,20 +33,26 @@ private:
         Fd socket;
         /// It has closed its sending side, and may still wait for an answer.
         bool is_done = false;
+        /// The node has been told to hold back, until the client has caught up.
+        bool is_paused = false;
+        std::string unsent;
+        /// Nothing more will come for it.
         std::atomic<bool> is_over = false;
         std::atomic<Clock::time_point> last_heard = Clock::now();
     };
 
     void take_line(std::string_view line);
     void serve();
+    size_t deliver(Client& client, std::string_view more = {});
     bool pass_on(int id, Client& client) const;
+    bool attend(int id, Client& client, bool can_read);
 
     const Fd& listener_;
     Fd ours_;
     Fd theirs_;
     std::string unfinished_;
     bool was_refused_ = false;
-    /// Only `serve` changes the map, so it locks only to do that.
+    /// Guards each client's `unsent`, and the map. Only `serve` changes that, so it reads it without.
     std::mutex mutex_;
     std::map<int, std::shared_ptr<Client>> clients_;
     std::atomic<bool> is_stopping_ = false;

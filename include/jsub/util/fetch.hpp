@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace jsub {
+
+constexpr long fetch_patience_seconds = 10;
+constexpr long fetch_stall_seconds = 30;
+
+struct Fetched {
+    /// curl's number for what went wrong, or 0.
+    int code = 0;
+    /// The server's status, if it answered with an error.
+    long refusal = 0;
+    std::string reason;
+};
+
+/// Gets each piece, and the length of all that this try brings, or 0 if that is unknown.
+using FetchSink = std::function<void(std::string_view bytes, std::uint64_t length)>;
+
+/// One try at a URL: a download `from` an offset, or else a small document that must come quickly.
+/// A build has one of two implementations, since a static program cannot load the system's libcurl.
+Fetched fetch_url(const std::string& url, std::optional<std::uint64_t> from, const FetchSink& sink);
+
+}  // namespace jsub
