@@ -159,10 +159,16 @@ private:
         return text;
     }
 
+    [[nodiscard]] bool is_login_shell() const {
+        return interpreter_.size() == 2 && is_among(interpreter_.back(), Strings{"-l", "--login"});
+    }
+
     // The body, after the flags of its first line. Nothing if it is not for bash.
     [[nodiscard]] std::optional<std::vector<Statement>> bash_statements() const {
         const std::string shell = fs::path(interpreter_.front()).filename();
-        const std::string flags = join({interpreter_.begin() + 1, interpreter_.end()}, " ");
+        std::string flags = join({interpreter_.begin() + 1, interpreter_.end()}, " ");
+        // A job has the login environment anyway, unless `export` holds that back.
+        if (is_login_shell() && !contains(text_, "--export")) flags.clear();
         const bool is_bash = shell == "bash" || (shell == "sh" && !contains(text_, "\\n") && !contains(text_, "\\t"));
         if (!is_bash || flags.find_first_not_of("-eux") != std::string::npos) return std::nullopt;
         auto statements = split_statements(
@@ -211,6 +217,8 @@ private:
         } catch (const Error&) {
             return std::nullopt;
         }
+        if (is_login_shell())
+            note(1, "your login files now run on the login node, and the job inherits what they export");
         return text;
     }
 

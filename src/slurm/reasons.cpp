@@ -54,7 +54,7 @@ constexpr std::array reason_rules = {
     ReasonRule{"Max PerAccount", later, "your account's running jobs use as much as its QoS allows"},
     ReasonRule{"QOSGrp", later, "the running jobs of its QoS use as much as that allows"},
     ReasonRule{"AssocGrp", later, "your account's running jobs use as much as that allows"},
-    ReasonRule{"Resources", later, "it is next in line, and waits for what it asks for to be free"},
+    ReasonRule{"Resources", later, "it is next in line, once what it asks for is free"},
     ReasonRule{"Priority", later, "other jobs are ahead of it"},
     ReasonRule{"Licenses", later, "it waits for a licence"},
     ReasonRule{"Reservation", later, "its reservation has not begun, or is full"},

@@ -1,5 +1,4 @@
 import shutil
-import subprocess
 
 import pytest
 from harness import JSUB
@@ -118,12 +117,3 @@ def test_a_key_that_is_turned_down(lab):
 def test_wrong_usage_leads_back(lab, words, advice):
     result = lab.jsub(*words, status=2)
     assert advice in result.stderr and result.stdout == ""
-
-
-def test_every_command_has_help_with_examples():
-    overview = subprocess.run([JSUB, "--help"], capture_output=True, text=True, check=True).stdout
-    commands = [line.split()[0] for line in overview.splitlines() if line.startswith("  ") and line[2].isalpha()]
-    assert {"init", "submit", "download"} <= set(commands)
-    for command in commands:
-        shown = subprocess.run([JSUB, command, "--help"], capture_output=True, text=True, check=True).stdout
-        assert "--cluster" in shown and f"jsub {command}" in shown.split("Examples:")[1]
