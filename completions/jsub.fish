@@ -6,7 +6,8 @@ function __jsub_complete
     set --local word (commandline --current-token --cut-at-cursor)
     set --local plain (string unescape -- "$word")
     set --local lines (command jsub --complete $before[2..] "$plain" 2>/dev/null)
-    string match --quiet 'files*' -- "$lines[1]"; and __fish_complete_path "$plain"
+    # For a command that it does not know, fish offers files.
+    string match --quiet 'files*' -- "$lines[1]"; and complete --do-complete="__jsub_files $word"
     printf '%s\n' $lines[2..]
 end
 

@@ -57,7 +57,7 @@ Error unexpected_word(const CLI::App& command, const std::string& word) {
             for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
         }
         const std::string name(split(word, '=').front());
-        const bool may_be_sbatchs = command.get_option_no_throw("--set") != nullptr && word.starts_with("--");
+        const bool may_be_sbatchs = command.get_option_no_throw("--set") != nullptr;
         const std::string otherwise =
             may_be_sbatchs ? "sbatch options go after -s, as in `-s nodes=2`, and your program's arguments after `--`."
                            : help;
@@ -65,6 +65,10 @@ Error unexpected_word(const CLI::App& command, const std::string& word) {
                 did_you_mean(name, known, otherwise)};
     }
     for (const CLI::App* below : command.get_subcommands({})) known.push_back(below->get_name());
+    if (command.get_name() == "submit") {
+        return {Fault::usage, fmt::format("`jsub submit` did not expect '{}'", word),
+                "It runs the `entrypoint` of a job file, which `jsub new` writes. Arguments for that go after `--`."};
+    }
     if (known.empty()) return {Fault::usage, fmt::format("`{}` did not expect '{}'", full_name(command), word), help};
 
     static const std::map<std::string, std::string> from_other_tools = {

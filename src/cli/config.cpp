@@ -21,9 +21,10 @@ struct ConfigOptions {
 // Gives `defaults.p` and `defaults.partition` one spelling, and refuses what sbatch would.
 std::string checked_key(const std::string& key, const Strings& values) {
     constexpr std::string_view prefix = "defaults.";
-    if (is_among(key, Strings{"partition", "account", "qos", "time"})) {
+    const Strings meant = near_words(key, {"partition", "account", "qos", "time"});
+    if (!meant.empty()) {
         throw Error(Fault::usage, fmt::format("unknown setting '{}'", key),
-                    fmt::format("Did you mean 'defaults.{}'?", key));
+                    fmt::format("Did you mean 'defaults.{}'?", meant.front()));
     }
     if (!key.starts_with(prefix) || values.empty()) return key;
     return std::string(prefix) + slurm::make_option(key.substr(prefix.size()), values.front()).name;

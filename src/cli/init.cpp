@@ -5,7 +5,9 @@
 #include "jsub/config/settings.hpp"
 #include "jsub/config/store.hpp"
 #include "jsub/util/display.hpp"
+#include "jsub/util/shell.hpp"
 #include "jsub/workflow/imports.hpp"
+#include "jsub/workflow/project.hpp"
 #include "jsub/workflow/setup.hpp"
 
 namespace jsub::cli {
@@ -83,6 +85,12 @@ config::Profile review_published_profile(Terminal& terminal, const std::string& 
 
 int run_init(Context& context, const InitOptions& options) {
     workflow::InitRequest request = options.request;
+    if (request.host.ends_with(".yaml") || request.host.ends_with(".yml") || request.host.starts_with("https://")) {
+        throw Error(Fault::usage, request.host + " is not a host",
+                    fmt::format("For a profile, run `jsub init --from {}`.", shell_quote(request.host)));
+    }
+    if (!request.ssh_config.empty() && !fs::exists(request.ssh_config))
+        throw Error(Fault::usage, "there is no file " + request.ssh_config, "Give -F the path of an ssh config file.");
     if (!options.source.empty()) request.published = review_published_profile(context.terminal, options.source);
     if (request.name.empty()) request.name = context.cluster_name;
     const workflow::Findings found = workflow::init_cluster(request, context.terminal.events());
@@ -100,7 +108,9 @@ int run_init(Context& context, const InitOptions& options) {
             Fault::failed, fmt::format("the cluster lacks {}", join(found.missing, ", ")),
             fmt::format("If a line loads that, run `jsub config{0} set setup 'LINE'`, then `jsub init{0}`.", on_it));
     }
-    if (!context.json)
+    if (!context.json && workflow::has_job_file("."))
+        context.terminal.note(fmt::format("\nNext: `jsub submit{} -f` runs this folder's job.", on_it));
+    else if (!context.json)
         context.terminal.note(fmt::format(
             "\nNext, in your project's folder: `jsub new` writes a job file, and `jsub submit{} -f` runs it.", on_it));
     return 0;

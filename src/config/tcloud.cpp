@@ -74,6 +74,7 @@ void apply_tcloud_cluster(Profile& profile, const std::string& text, const std::
     const std::string homes = text_in(member(cluster, "homedir"));
     const auto in_home = [&](const json& value, const std::string& below = "") -> std::string {
         if (homes.empty() || text_in(value).empty()) return "";
+        if (text_in(value).starts_with('/')) return profile.in_home(text_in(value) + '/' + below);
         return profile.in_home(fmt::format("{}/{}/{}/{}", homes, profile.user.empty() ? profile.account : profile.user,
                                            text_in(value), below));
     };

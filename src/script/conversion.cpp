@@ -54,14 +54,21 @@ std::string as_items(const std::vector<Statement>& statements) {
     return "entrypoint:\n" + text;
 }
 
-std::string as_block(const std::vector<Statement>& statements) {
+// A plain last command stands after the braces, where it can take `-- ARGS`.
+std::string as_block(std::vector<Statement> statements) {
+    Strings last;
+    const std::string& code = statements.back().code;
+    if (!code.empty() && can_be_items({statements.back()}) && !code.starts_with("exit") &&
+        !contains(code, "PIPESTATUS")) {
+        last = std::exchange(statements.back().typed, {"true"});
+    }
     Strings lines;
     for (const Statement& statement : statements)
         lines.insert(lines.end(), statement.typed.begin(), statement.typed.end());
     if (std::ranges::any_of(statements, [](const Statement& one) { return contains(one.code, "|"); }))
         lines.insert(lines.begin(), "set +o pipefail");
     return "# Inside the braces a failed command does not end the job, just as in the script.\nentrypoint: |\n  {\n" +
-           indented(lines, 2) + "  }\n";
+           indented(lines, 2) + "  }\n" + indented(last, 2);
 }
 
 class Converter {
@@ -79,6 +86,10 @@ public:
         heading_ = slurm::read_directives(text_, name_);
         if (heading_.length == lines_.size())
             throw Error(Fault::usage, name_ + " has no commands", "`jsub new` writes a job file from a starter.");
+        if (!text_.starts_with("#!") && heading_.directives.empty()) {
+            throw Error(Fault::usage, name_ + " is not an sbatch script: it has no #! line and no #SBATCH",
+                        "`jsub new` writes a job file that runs a program, and `jsub init --from` takes a profile.");
+        }
         interpreter_ = lines_.front().starts_with("#!") ? words(lines_.front().substr(2)) : Strings{"bash"};
         if (interpreter_.size() > 1 && interpreter_.front().ends_with("/env")) interpreter_.erase(interpreter_.begin());
         if (interpreter_.empty()) fail(1, "this line names no program", "Write #!/bin/bash.");
@@ -89,6 +100,9 @@ public:
         const std::string title = fmt::format("# Converted from {}.\n{}", printable(file_name()), heading_comments());
         for (const size_t line : heading_.dead_lines)
             note(line, "sbatch ignores this line, so it sets nothing here either");
+        if (contains(text_, "${MASTER_"))
+            notes_.emplace_back(
+                "jsub sets MASTER_ADDR and MASTER_PORT, so a default such as ${MASTER_PORT:-N} is not used.");
         if (const auto commands = commands_inline(job)) return {title + *commands, notes_};
 
         if (path_.empty() || !is_clean_) {
@@ -134,8 +148,8 @@ private:
             fail(directive.line, error.what(), error.hint());
         }
         const std::string text = value.value_or("");
-        if (name == "signal" && contains(text, "B:") && contains(text_, "trap")) {
-            fail(directive.line, "this signal would go to jsub's own script, and not to the trap in yours",
+        if (name == "signal" && contains(text, "B:")) {
+            fail(directive.line, "this signal would go to jsub's own script, and not to yours",
                  "Remove the line, and put `resume` in the job file, which signals your program.");
         }
         if ((name == "output" || name == "error") && !text.starts_with('/'))
@@ -181,11 +195,18 @@ private:
     void note_paths(const std::vector<Statement>& statements) {
         for (const Statement& statement : statements) {
             const Strings parts = words(replace_all(statement.code, "\"", ""));
-            if (parts.size() != 2) continue;
+            if (parts.size() < 2) continue;
             const bool is_outside =
                 parts[1].starts_with('/') || parts[1].starts_with('~') || contains(parts[1], "HOME");
-            if (parts[0] == "cd" && is_outside)
-                note(statement.line, "this leaves the copy of this folder that jsub sends; remove it to run that copy");
+            const bool is_elsewhere =
+                is_outside ||
+                (parts[1].starts_with('$') && !contains(parts[1], "SLURM_SUBMIT_DIR") && !contains(parts[1], "PWD"));
+            const auto is_program_elsewhere = [](const std::string& word) {
+                return word.ends_with(".py") &&
+                       (word.starts_with('/') || word.starts_with('~') || contains(word, "HOME"));
+            };
+            if ((parts[0] == "cd" && is_elsewhere) || std::ranges::any_of(parts, is_program_elsewhere))
+                note(statement.line, "this path leads out of the copy of this folder that jsub sends");
             if (parts[1].ends_with("/bin/activate") && !is_outside && !contains(parts[1], "$")) {
                 note(statement.line,
                      "a virtual environment is not sent; name one on the cluster, or a requirements file, under "
@@ -209,7 +230,7 @@ private:
                                 yaml_scalar(preamble.conda_environment));
             job += "  env: [PYTHONNOUSERSITE=]   # Python still sees the packages in ~/.local\n";
         }
-        if (!preamble.modules.empty()) job += "  module:\n";
+        if (!preamble.modules.empty()) job += "  module:          # one that cannot be loaded ends the job\n";
         for (const std::string& module : preamble.modules) job += fmt::format("    - {}\n", yaml_scalar(module));
         text += "\njob:\n" + job;
         try {

@@ -31,10 +31,13 @@ bool is_bystander(const std::string& code) {
     std::string rest = replace_all(replace_all(code, "$SLURM", ""), "${SLURM", "");
     for (const char* harmless : {"$(date)", "$(hostname)", "$(pwd)", "`date`", "`hostname`", "\"", "'"})
         rest = replace_all(rest, harmless, "");
-    if (parts[0] == "export" && has_any(code, "=")) {
-        return is_literal(rest) && !contains(code, "PATH") && !contains(code, "CONDA") && !contains(code, "MOD");
-    }
     return is_literal(rest) && is_among(parts[0], Strings{"set", "echo", "date", "hostname", "pwd", "mkdir", "ulimit"});
+}
+
+bool cannot_fail(const std::string& code) {
+    const std::string first = words(code).front();
+    if (is_among(first, Strings{"echo", "export"})) return !has_any(code, ";>");
+    return is_bystander(code) && first != "ulimit" && (first != "mkdir" || code.starts_with("mkdir -p "));
 }
 
 // The lines that only make `conda activate` work, for a conda that jsub finds by itself.
@@ -142,8 +145,7 @@ bool can_be_items(const std::vector<Statement>& statements) {
             contains(code, "$?") || contains(code, "set +"))
             return false;
         stops_anyway = stops_anyway || code.starts_with("set -e") || code == "set -o errexit";
-        may_have_failed = !stops_anyway && !is_bystander(code) &&
-                          !(is_among(first, Strings{"echo", "export"}) && !has_any(code, ";>"));
+        may_have_failed = !stops_anyway && !cannot_fail(code);
     }
     return true;
 }
@@ -151,6 +153,8 @@ bool can_be_items(const std::vector<Statement>& statements) {
 bool needs_own_file(const std::vector<Statement>& statements) {
     return std::ranges::any_of(statements, [](const Statement& statement) {
         const std::string& code = statement.code;
+        // A trace would show jsub's own commands too.
+        if (code.starts_with("set -") && (contains(words(code).at(1), "x") || contains(code, "xtrace"))) return true;
         // Aliases and shell options change how later lines are parsed, and an item is parsed whole.
         return reads_arguments(code) || contains(code, "BASH_SOURCE") || contains(code, "LINENO") ||
                std::ranges::any_of(Strings{"shopt", "alias", "getopts", "shift"},

@@ -89,14 +89,19 @@ std::vector<Option> read_word(const std::string& word, std::deque<Word>& left) {
         throw Error(Fault::usage, "jsub cannot submit a heterogeneous job", "Make a job file for each part.");
     if (word.size() < 2 || word == "--" || !word.starts_with('-')) {
         throw Error(Fault::usage, fmt::format("'{}' is not an option, so sbatch refuses this too", word),
-                    "Write --NAME=VALUE, with quotes around a value that has spaces.");
+                    word.starts_with("–") || word.starts_with("—")
+                        ? "That is a typographic dash. Type two hyphens."
+                        : "Write --NAME=VALUE, with quotes around a value that has spaces.");
     }
     return word.starts_with("--") ? std::vector{read_long_option(word, left)} : read_short_options(word, left);
 }
 
 bool looks_like_directive(std::string_view line) {
     const std::string_view rest = line.substr(std::min(line.find_first_not_of("# \t!"), line.size()));
-    return trim(line).starts_with('#') && to_upper(rest).starts_with("SBATCH") && trim(rest.substr(6)).starts_with('-');
+    const Strings parts = words(rest);
+    if (!trim(line).starts_with('#') || parts.size() < 2 || !parts[1].starts_with('-')) return false;
+    // `#$` is Grid Engine's.
+    return parts[0] == "$" || (parts[0].size() > 4 && !near_words(parts[0], {"sbatch"}).empty());
 }
 
 }  // namespace
@@ -113,8 +118,8 @@ Heading read_directives(std::string_view script, const std::string& name) {
                 split_directive(line.substr(7), number, left);
             } else if (looks_like_directive(line)) {
                 heading.dead_lines.push_back(number);
-            } else if (line.starts_with("#PBS ") && !contains(script, "--ignore-pbs")) {
-                throw Error(Fault::usage, "sbatch reads #PBS lines, and jsub does not",
+            } else if ((line.starts_with("#PBS ") || line.starts_with("#BSUB ")) && !contains(script, "--ignore-pbs")) {
+                throw Error(Fault::usage, "sbatch reads #PBS and #BSUB lines, and jsub does not",
                             "Write it as #SBATCH, or add `#SBATCH --ignore-pbs`.");
             }
         }

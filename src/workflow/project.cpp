@@ -69,6 +69,7 @@ std::string script_text_of(const fs::path& path, const jobfile::JobSpec& spec) {
 }  // namespace
 
 std::string read_small_file(const fs::path& path) {
+    if (!fs::exists(path)) throw Error(Fault::usage, "there is no file " + path.string(), "Check its name.");
     std::ifstream file(path, std::ios::binary);
     if (!file || !fs::is_regular_file(path))
         throw Error(Fault::usage, "cannot read " + path.string(), "Check that it is a file, and its permissions.");
@@ -102,7 +103,11 @@ Project load_project(const fs::path& path) {
         project.notes.emplace_back("Using jsub.yaml, not tuxiv.conf.");
     project.folder = fs::canonical(fs::absolute(file).parent_path());
     const std::string text = read_small_file(file);
-    if (text.starts_with("#!")) {
+    if (is_among(to_lower(file.extension().string()), Strings{".py", ".r", ".jl", ".ipynb"})) {
+        throw Error(Fault::usage, file.string() + " is a program, not a job file",
+                    "Its command goes in the `entrypoint` of a job file, which `jsub new` writes.");
+    }
+    if (text.starts_with("#!") || text.starts_with("#SBATCH")) {
         throw Error(Fault::usage, file.string() + " is a script, not a job file",
                     fmt::format("`jsub new --from {}` converts an sbatch script.", shell_quote(file.string())));
     }

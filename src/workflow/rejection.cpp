@@ -51,8 +51,9 @@ Error explain_rejection(std::string_view said, const slurm::Options& options,
         const Strings near = near_words(name, names);
         return {Fault::failed,
                 printable(fmt::format("the cluster has no partition '{}'; it has {}", name, join(names, ", "))),
-                printable(fmt::format("Change `partition` in the job file, or run `jsub submit -s partition={}`.",
-                                      near.empty() ? names.front() : near.front()))};
+                printable(fmt::format(
+                    "Change it in the job file or in the profile's `defaults.partition`, or add `-s partition={}`.",
+                    near.empty() ? names.front() : near.front()))};
     }
 
     const Strings lines = sbatch_complaints(said);

@@ -4,6 +4,7 @@
 
 #include "jsub/config/settings.hpp"
 #include "jsub/config/store.hpp"
+#include "jsub/util/display.hpp"
 #include "jsub/workflow/cluster.hpp"
 #include "jsub/workflow/environments.hpp"
 #include "jsub/workflow/imports.hpp"
@@ -26,7 +27,11 @@ Findings probe(config::Profile profile, const Events& events, bool is_new = fals
     profile.account = trim(reply["account"]);
     profile.foreign_home = reply.has("foreign_home") ? home_folder().string() : "";
     if (is_new && import_tcloud_folders(profile, is_tclouds, reply["tcloud"])) {
-        events.note("Your user folder, datasets and conda are where tcloud has them.");
+        events.note("Using tcloud's folders on the cluster.");
+        const Findings found = probe(profile, events);
+        if (!found.conda.empty() || profile.conda.empty()) return found;
+        events.note(printable(
+            fmt::format("There is no conda at {}, where tcloud would have it.", std::exchange(profile.conda, ""))));
         return probe(profile, events);
     }
     profile.site = reply["site"];
@@ -94,7 +99,8 @@ std::optional<config::Profile> tcloud_login_for(const InitRequest& request, conf
 
 // `start` has what tcloud or a published profile says.
 config::Profile profile_to_probe(InitRequest request, config::Config& config, const config::Profile& start) {
-    if (request.name.empty()) request.name = start.name;
+    const bool was_named = !request.name.empty();
+    if (!was_named) request.name = start.name;
     if (request.host.empty()) request.host = start.host;
     if (request.host.empty() && !request.local) {
         config::Profile profile = config.select(request.name);
@@ -110,7 +116,7 @@ config::Profile profile_to_probe(InitRequest request, config::Config& config, co
     if (name.empty()) name = same_host != config.clusters.end() ? same_host->name : request.local ? "here" : given.host;
 
     const config::Profile* existing = config.find(name);
-    if (existing != nullptr && request.name.empty() &&
+    if (existing != nullptr && !was_named &&
         (existing->host != given.host ||
          (!given.user.empty() && !existing->user.empty() && given.user != existing->user))) {
         throw Error(Fault::usage, fmt::format("there is already another cluster named '{}'", name),

@@ -82,7 +82,7 @@ void write_job_file(const fs::path& folder, const std::string& text) {
     // A new jsub.yaml would also hide a tuxiv.conf.
     if (has_job_file(folder)) {
         throw Error(Fault::failed, fmt::format("there is already a {} here", find_job_file(folder).filename().string()),
-                    "`jsub submit` runs it. To see a new one without writing it, add --dry-run.");
+                    "Remove or rename it, and run this again; or add --dry-run to only print the new one.");
     }
     const fs::path path = folder / "jsub.yaml";
     const Fd file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));

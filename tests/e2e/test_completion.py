@@ -43,7 +43,7 @@ def offered(lab, *words):
 @pytest.mark.parametrize("name", SHELLS)
 def test_tab_in_a_real_shell(lab, name):
     job = lab.submit("entrypoint: ls\njob: {name: training}", "-s", "hold")["id"]
-    lab.remote_write({"jsub/user/results/best model $(x).pt": ""})
+    lab.remote_write({"jsub/user/results/best model $(x).pt": "", "jsub/user/results/it's!.txt": ""})
     until(lambda: offered(lab, "cat", "results/") and offered(lab, "cat", "res"))
     shell = Shell(lab, name)
     for typed, word in [
@@ -51,6 +51,9 @@ def test_tab_in_a_real_shell(lab, name):
         ("jsub logs ", job), ("jsub cat res", "results/"), ("jsub download results/b", "results/best model $(x).pt"),
         ("jsub submit -s cpus-per-t", "cpus-per-task="), ("jsub submit -s partition=g", "partition=gpu"),
         ("jsub submit -s gres=gpu:a", "gres=gpu:a100:1"), ("jsub submit jsub.y", "jsub.yaml"), ("jsub new py", "pytorch"),
+        ('jsub cat "results/b', "results/best model $(x).pt"), ("jsub cat 'results/i", "results/it's!.txt"),
+        ('jsub cat "results/i', "results/it's!.txt"), ("jsub new --from=jsub.y", "--from=jsub.yaml"),
+        ("jsub upload ~/project/j", f"{lab.project}/jsub.yaml"),
     ]:
         assert shell.tab(typed) == word
 

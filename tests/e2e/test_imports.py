@@ -60,6 +60,8 @@ def test_shell_lines_are_shown_before_they_run(fresh, site):
         terminal.finish(status)
         assert len(fresh.json("config", "list")) == (answer == "y")
     assert fresh.run("entrypoint: echo $SLURM_JOB_PARTITION", "-C", "campus") == "gpu\n"
+    site.pages["/jsub.yaml"] = b"name: campus\nhost: 127.0.0.1\nport: 1"
+    assert "already another cluster" in fresh.jsub(*command, status=2).stderr
 
 
 @pytest.mark.parametrize("page, advice", [

@@ -75,11 +75,21 @@ def test_modules_and_conda_get_their_own_keys_with_no_cluster_set_up(fresh):
 
 @pytest.mark.parametrize("line, advice", [
     ("#SBATCH hetjob", "heterogeneous"), ("#SBATCH --nodse=2", "'nodes'"), ("#SBATCH -J 'open", "never closed"),
-    ("#PBS -l nodes=2", "#PBS"), ("#SBATCH --mem = 4G", "not an option")])
+    ("#PBS -l nodes=2", "#PBS"), ("#BSUB -n 2", "#BSUB"), ("#SBATCH --signal=B:USR1@60", "`resume`"),
+    ("#SBATCH –mem=2G", "typographic dash"), ("#SBATCH --mem = 4G", "not an option")])
 def test_what_cannot_be_converted_is_refused_with_its_line(fresh, line, advice):
     fresh.write({"job.sh": f"#!/bin/bash\n{line}\nls\n"})
     said = fresh.jsub("new", "--from", "job.sh", status=2).stderr
     assert "job.sh:2: " in said and advice in said and not (fresh.project / "jsub.yaml").exists()
+
+
+def test_a_conversion_points_out_what_differs_and_takes_arguments(fresh):
+    fresh.write({"job.sh": "#!/bin/bash\n#SBTACH -t 5\ncd $WORK/p || exit\npython ~/p/a.py\npython b.py", "a.py": "x = 1"})
+    said = fresh.jsub("new", "--from", "job.sh").stderr
+    assert re.findall(r"job.sh:(\d)", said) == ["2", "3", "4"]
+    assert "python b.py --lr 1" in fresh.jsub("submit", "--dry-run", "--", "--lr", "1").stdout
+    assert "not an sbatch script" in fresh.jsub("new", "--from", "a.py", status=2).stderr
+    assert "is a program" in fresh.jsub("submit", "a.py", status=2).stderr
 
 
 def test_starters_use_what_is_there_and_never_overwrite(lab):

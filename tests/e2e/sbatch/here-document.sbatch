@@ -1,5 +1,5 @@
 #!/bin/bash
-#SBATCH --time-min=5 --time=60
+#SBATCH --time-min=60 --time=60
 rate=0.1
 cat >settings.yaml <<END
 steps:
