@@ -23,6 +23,7 @@ void describe_commands(CLI::App& app, Context& context) {
         "  jsub init alice@login.example.edu   # add your cluster, once\n"
         "  jsub new                            # write a job file; or: --from job.sbatch\n"
         "  jsub submit -f                      # send this folder, queue it, follow it\n"
+        "  jsub submit -f -C local             # or run it on this machine\n"
         "  jsub ps                             # your jobs\n"
         "  jsub why                            # why the latest one waits or failed\n"
         "  jsub download -j 812                # fetch what job 812 made\n"

@@ -30,7 +30,8 @@ Json forecast_json(const workflow::Forecast& forecast) {
             {"partitions", partitions}};
 }
 
-void print_forecast(Terminal& terminal, const std::string& name, const workflow::Forecast& forecast) {
+void print_forecast(Terminal& terminal, const std::string& name, const workflow::Forecast& forecast,
+                    bool has_scheduler) {
     terminal.print_line(printable(fmt::format("{} asks for {}.", name, slurm::describe_demand(forecast.demand))));
     std::vector<Row> rows;
     for (const workflow::Prospect& prospect : forecast.prospects) {
@@ -46,6 +47,9 @@ void print_forecast(Terminal& terminal, const std::string& name, const workflow:
                        format_table({{"PARTITION"}, {"ESTIMATED START", Column::Kind::elastic}}, rows, terminal.out()) +
                        '\n');
     if (forecast.refusal) return;
+    if (!has_scheduler)
+        return terminal.print_line(forecast.start == 0 ? "It can start once other jobs free its GPUs."
+                                                       : "It can start now.");
     terminal.print_line(forecast.start == 0 ? "It can be queued, but Slurm has no estimate of its start."
                                             : fmt::format("It can start. Slurm's estimate, which is no promise: {}.",
                                                           format_future(forecast.start, forecast.now)));
@@ -60,7 +64,7 @@ int run_check(Context& context, const CheckOptions& options) {
     if (context.json) {
         context.terminal.print_json(forecast_json(forecast));
     } else {
-        print_forecast(context.terminal, plan.name, forecast);
+        print_forecast(context.terminal, plan.name, forecast, cluster.profile().has_scheduler());
     }
     if (forecast.refusal) throw Error(*forecast.refusal);
     return 0;

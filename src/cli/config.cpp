@@ -48,12 +48,13 @@ void change_setting(const Context& context, const std::string& key, Strings valu
 int run_config_list(Context& context, const ConfigOptions& /*options*/) {
     config::Config config = config::load_config();
     std::vector<config::Profile> shown = config.clusters;
+    if (!shown.empty() && config.default_cluster == config::built_in_name) shown.push_back(config.local);
     if (!context.cluster_name.empty() || shown.empty()) shown = {config.select_or_first(context.cluster_name)};
 
     Json all = Json::array();
     Strings sections;
     for (const config::Profile& profile : shown) {
-        const bool is_default = !config.clusters.empty() && config.select("").name == profile.name;
+        const bool is_default = !profile.name.empty() && config.select_or_first("").name == profile.name;
         Json settings = Json::object();
         std::vector<Row> rows;
         for (const auto& [key, values] : config::given_settings(profile)) {
@@ -110,6 +111,7 @@ int run_config_use(Context& /*context*/, const ConfigOptions& options) {
 int run_config_remove(Context& /*context*/, const ConfigOptions& options) {
     config::update_config([&](config::Config& config) {
         const std::string name = config.select(options.name).name;
+        if (name == config::built_in_name) config.local = config::built_in_profile();
         std::erase_if(config.clusters, [&](const config::Profile& profile) { return profile.name == name; });
         if (config.default_cluster == name)
             config.default_cluster = config.clusters.empty() ? "" : config.clusters.front().name;

@@ -24,7 +24,7 @@ Json findings_json(const workflow::Findings& found) {
     }
     return {{"cluster", found.profile.name},
             {"default", found.is_default},
-            {"slurm", found.slurm_version},
+            {"slurm", text_or_null(found.slurm_version)},
             {"root", found.profile.root_folder()},
             {"userdir", found.profile.user_folder()},
             {"conda", text_or_null(found.conda)},
@@ -43,10 +43,13 @@ void print_findings(Terminal& terminal, const workflow::Findings& found) {
     };
     terminal.print(format_table(
         {{}, {}},
-        {{{"Slurm", Style::dim}, or_missing(found.slurm_version, "not found")},
+        {{{"Slurm", Style::dim},
+          profile.has_scheduler() ? or_missing(found.slurm_version, "not found")
+                                  : Cell{"not used; jobs run on the host itself"}},
          {{"conda", Style::dim}, or_missing(found.conda, "none; `jsub init --micromamba FILE_OR_URL` installs one")},
          {{"Containers", Style::dim},
-          or_missing(found.container_runtime, "no Apptainer or Singularity on the login node")},
+          or_missing(found.container_runtime, profile.has_scheduler() ? "no Apptainer or Singularity on the login node"
+                                                                      : "no Apptainer, Singularity, Podman or Docker")},
          {{"User folder", Style::dim}, {profile.user_folder()}}},
         terminal.out()));
     std::vector<Row> rows;
@@ -106,7 +109,12 @@ int run_init(Context& context, const InitOptions& options) {
     } else if (!found.missing.empty()) {
         throw Error(
             Fault::failed, fmt::format("the cluster lacks {}", join(found.missing, ", ")),
-            fmt::format("If a line loads that, run `jsub config{0} set setup 'LINE'`, then `jsub init{0}`.", on_it));
+            fmt::format(
+                "If a line loads that, run `jsub config{0} set setup 'LINE'`, then `jsub init{0}`.{1}", on_it,
+                is_among("sbatch", found.missing)
+                    ? fmt::format("\nIf this is a workstation with no Slurm, run `jsub init{} --scheduler none`.",
+                                  on_it)
+                    : ""));
     }
     if (!context.json && workflow::has_job_file("."))
         context.terminal.note(fmt::format("\nNext: `jsub submit{} -f` runs this folder's job.", on_it));
@@ -125,7 +133,8 @@ void add_init(CLI::App& app, Context& context) {
                      "Set up",
                      "Add a cluster, or look at it afresh",
                      {"jsub init alice@login.example.edu", "jsub init gpu-login -J gateway.example.edu --name gpu",
-                      "jsub init --from https://example.edu/hpc/jsub.yaml", "jsub init --local"}},
+                      "jsub init --from https://example.edu/hpc/jsub.yaml", "jsub init gpu-box --scheduler none",
+                      "jsub init --local"}},
                     run_init);
     workflow::InitRequest& options = all.request;
     CLI::Option* host =
@@ -137,6 +146,8 @@ void add_init(CLI::App& app, Context& context) {
         ->type_name("FILE");
     command.add_option("-p,--port", options.port, "The ssh port")->type_name("PORT");
     command.add_option("-J,--jump", options.jump, "A host to go through")->type_name("HOST");
+    command.add_option("--scheduler", options.scheduler, "slurm; or none, to run jobs on the host itself")
+        ->type_name("SCHEDULER");
     command.add_option("--micromamba", options.micromamba, "Install this micromamba on the cluster")
         ->type_name("FILE|URL");
     command.add_flag("--local", options.local, "This machine is the login node")->excludes(host);

@@ -65,6 +65,7 @@ std::string partition_table(const workflow::Survey& survey, const Stream& stream
                         free_of_total(pool.gpus),
                         {join(pool.features, ",")}});
     }
+    if (rows.empty()) return "";
     return format_table({{"PARTITION", elastic},
                          {"TIME LIMIT"},
                          {"IDLE NODES", number},
@@ -144,7 +145,7 @@ int run_nodes(Context& context, const NodesOptions& options) {
         return 0;
     }
     Strings tables = {gpu_table(survey, out), partition_table(survey, out), qos_table(survey.limits, out)};
-    if (options.each_node) tables.push_back(node_table(survey, out));
+    if (options.each_node || !cluster.profile().has_scheduler()) tables.push_back(node_table(survey, out));
     std::erase(tables, "");
     context.terminal.print(join(tables, "\n"));
     return 0;

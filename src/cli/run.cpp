@@ -18,14 +18,15 @@ struct RunOptions {
     LaunchOptions launch;
 };
 
-// Queues the job that holds the allocation. For X11 it is only staged.
+// Queues the job that holds the allocation. For X11 under Slurm it is only staged.
 workflow::LiveTask allocate(Context& context, workflow::Cluster& cluster, const RunOptions& options,
                             workflow::Visit& visit) {
     workflow::Project project = workflow::load_interactive_project(options.path);
     project.spec.entrypoint = {visit.command.empty() ? "bash" : shell_join(visit.command)};
-    workflow::Submitted job = workflow::submit(cluster, project, options.launch.read(),
-                                               {"run", options.keep ? "kept" : "owned", options.x11});
-    if (!options.x11) {
+    workflow::Submitted job =
+        workflow::submit(cluster, project, options.launch.read(),
+                         {"run", options.keep ? "kept" : "owned", options.x11 && cluster.profile().has_scheduler()});
+    if (!job.id.empty()) {
         context.terminal.note(fmt::format(
             "Queued job {} on {}{}.", job.id, cluster.profile().name,
             options.keep ? fmt::format("; it stays until `jsub cancel {0}`, and `jsub run -j {0}` enters it", job.id)

@@ -48,6 +48,12 @@ std::uint64_t Profile::file_limit() const {
     return parse_number<std::uint64_t>(get_setting(*this, "max_files").front()).value();
 }
 
+Profile built_in_profile() {
+    Profile profile;
+    profile.name = built_in_name;
+    return profile;
+}
+
 bool is_version(std::string_view text) {
     return std::ranges::all_of(split(text, '.', 3), is_digits);
 }

@@ -42,6 +42,8 @@ constexpr ValueKind web_address{"an address that starts with http:// or https://
 constexpr ValueKind version_number{"a version such as 12.4", is_version};
 constexpr ValueKind build_place{"login or compute", [](std::string_view v) { return v == "login" || v == "compute"; }};
 
+constexpr ValueKind scheduler_name{"slurm or none", [](std::string_view v) { return v == "slurm" || v == "none"; }};
+
 struct Setting {
     std::string_view key;
     std::string Profile::*field;
@@ -52,13 +54,14 @@ struct Setting {
 constexpr std::array settings = {
     Setting{"host", &Profile::host, &ssh_word},
     Setting{"local", &Profile::local, &boolean},
+    Setting{"scheduler", &Profile::scheduler, &scheduler_name},
     Setting{"user", &Profile::user, &ssh_word},
     Setting{"key", &Profile::key, &any_text},
     Setting{"port", &Profile::port, &port_number},
     Setting{"jump", &Profile::jump, &ssh_word},
     Setting{"ssh_config", &Profile::ssh_config, &any_text},
     Setting{"timeout", &Profile::timeout, &some_seconds, "40"},
-    Setting{"root", &Profile::root, &cluster_path, "~/jsub"},
+    Setting{"root", &Profile::root, &cluster_path},
     Setting{"userdir", &Profile::userdir, &cluster_path},
     Setting{"dataset_dir", &Profile::dataset_dir, &cluster_path},
     Setting{"dataset_catalog", &Profile::dataset_catalog, &web_address},
@@ -102,6 +105,8 @@ Strings setting_names(const Strings& options) {
 
 Strings get_setting(const Profile& profile, std::string_view key) {
     if (key == "setup") return profile.setup;
+    if (key == "scheduler") return {profile.has_scheduler() ? "slurm" : "none"};
+    if (key == "root" && profile.root.empty()) return {profile.usual_root};
     if (key == "userdir" && profile.userdir.empty()) return {get_setting(profile, "root").front() + "/user"};
     if (key.starts_with(defaults_prefix)) {
         const auto found = profile.defaults.find(std::string(key.substr(defaults_prefix.size())));
@@ -154,7 +159,7 @@ std::vector<std::pair<std::string, Strings>> given_settings(const Profile& profi
 }
 
 bool affects_findings(std::string_view key) {
-    return is_among(key, Strings{"host", "local", "user", "port", "jump", "ssh_config", "setup"});
+    return is_among(key, Strings{"host", "local", "scheduler", "user", "port", "jump", "ssh_config", "setup"});
 }
 
 }  // namespace jsub::config

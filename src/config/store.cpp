@@ -7,6 +7,7 @@
 
 #include "jsub/config/settings.hpp"
 #include "jsub/util/error.hpp"
+#include "jsub/util/hash.hpp"
 #include "jsub/util/yaml_text.hpp"
 
 namespace jsub::config {
@@ -85,8 +86,9 @@ public:
                 read_settings(value, "", config.first);
             } else if (key.Scalar() == "clusters") {
                 for (const auto& [name, given] : entries(value)) {
-                    config.clusters.emplace_back().name = name.Scalar();
-                    read_settings(given, "", config.clusters.back());
+                    Profile& profile = name.Scalar() == built_in_name ? config.local : config.clusters.emplace_back();
+                    profile.name = name.Scalar();
+                    read_settings(given, "", profile);
                 }
             } else if (key.Scalar() != "version") {
                 fail(key.Mark(), fmt::format("unknown key '{}'", key.Scalar()),
@@ -147,6 +149,7 @@ YAML::Node settings_node(const Profile& profile) {
 }  // namespace
 
 Profile* Config::find(std::string_view name) {
+    if (name == built_in_name) return &local;
     const auto found = std::ranges::find(clusters, name, &Profile::name);
     return found != clusters.end() ? &*found : nullptr;
 }
@@ -154,16 +157,19 @@ Profile* Config::find(std::string_view name) {
 Strings Config::names() const {
     Strings found;
     for (const Profile& profile : clusters) found.push_back(profile.name);
+    found.push_back(built_in_name);
     return found;
 }
 
 Profile& Config::select(std::string_view name) {
-    if (clusters.empty()) {
-        throw Error(Fault::usage, "no cluster is set up yet",
-                    "Run `jsub init HOST`, with the HOST that you give to ssh.");
-    }
-    if (name.empty()) name = default_cluster.empty() ? clusters.front().name : default_cluster;
+    if (name.empty()) name = default_cluster.empty() && !clusters.empty() ? clusters.front().name : default_cluster;
     if (Profile* profile = find(name)) return *profile;
+    if (clusters.empty() && near_words(name, names()).empty()) {
+        const std::string init = fs::exists(home_folder() / ".tcloud/.userconfig")
+                                     ? "Run `jsub init`, which takes your tcloud settings."
+                                     : "Run `jsub init HOST`, with the HOST that you give to ssh.";
+        throw Error(Fault::usage, "no cluster is set up yet", init + " Or add `-C local` to use this machine.");
+    }
 
     const Strings names = this->names();
     throw Error(
@@ -198,11 +204,20 @@ std::string format_config(const Config& config) {
     if (!config.default_cluster.empty()) top["default"] = config.default_cluster;
     if (!given_settings(config.first).empty()) top["first_cluster"] = settings_node(config.first);
     for (const Profile& profile : config.clusters) top["clusters"][profile.name] = settings_node(profile);
+    Profile local = config.local;
+    local.home = local.account = local.foreign_home = "";
+    if (!given_settings(local).empty()) top["clusters"][built_in_name] = settings_node(local);
     return YAML::Dump(top) + '\n';
 }
 
 Config load_config() {
-    return parse_config(read_file(config_path()).value_or(""), config_path());
+    Config config = parse_config(read_file(config_path()).value_or(""), config_path());
+    config.local.home = home_folder();
+    config.local.account = environment_variable("USER").value_or("user");
+    // Machines may share a home folder, and each would take the other's jobs for lost.
+    config.local.usual_root =
+        data_folder() / ("local-" + short_hash(read_file("/etc/machine-id").value_or("")).substr(0, 6));
+    return config;
 }
 
 void update_config(const std::function<void(Config&)>& change) {

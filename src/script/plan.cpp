@@ -6,10 +6,12 @@
 
 #include "jsub/jobfile/commands.hpp"
 #include "jsub/script/arrays.hpp"
+#include "jsub/script/direct.hpp"
 #include "jsub/script/launcher.hpp"
 #include "jsub/slurm/log_pattern.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
+#include "jsub/util/files.hpp"
 #include "jsub/util/shell.hpp"
 
 namespace jsub::script {
@@ -136,6 +138,13 @@ JobPlan plan_job(jobfile::JobSpec spec, const config::Profile& profile, const st
     JobPlan plan;
     plan.options = merge_options(spec, profile, printable(default_name));
     plan.spec = std::move(spec);
+    if (!profile.has_scheduler()) plan_without_scheduler(plan, profile);
+    const std::string runtime = fs::path(profile.container_runtime).filename();
+    if (profile.has_scheduler() && !plan.spec.environment.container.empty() &&
+        (contains(runtime, "docker") || contains(runtime, "podman"))) {
+        throw Error(Fault::usage, fmt::format("jsub runs {} only on a host with no scheduler", runtime),
+                    "Run `jsub config unset container_runtime` to use Apptainer.");
+    }
     plan_array(plan);
     plan_resume(plan);
     // Otherwise a job whose predecessor has failed would wait for ever.

@@ -153,12 +153,16 @@ std::string render_script(const JobPlan& plan, const config::Profile& profile) {
     return script.render(data);
 }
 
-std::string runtime_helpers(const JobPlan& plan) {
+std::string runtime_helpers(const JobPlan& plan, const config::Profile& profile) {
     Strings names = {"job/supervise.sh", "job/unpack.sh",    "job/environment.sh", "job/items.sh",
                      "job/launch.sh",    "job/processes.sh", "job/sampler.sh"};
+    names.emplace_back(profile.has_scheduler() ? "job/slurm.sh" : "job/direct.sh");
     if (!plan.hold.empty()) names.emplace_back("job/hold.sh");
     if (plan.allocations > 0) names.emplace_back("job/sweep.sh");
-    if (plan.spec.resume) names.insert(names.end(), {"remote/enclosing_job.sh", "job/resume.sh"});
+    if (plan.spec.resume) names.emplace_back("job/resume.sh");
+    if (plan.spec.resume && profile.has_scheduler())
+        names.insert(names.end(), {"remote/enclosing_job.sh", "job/successor.sh"});
+    if (!plan.spec.environment.container.empty() && !profile.has_scheduler()) names.emplace_back("job/engine.sh");
     if (!plan.spec.datasets.empty()) names.emplace_back("job/datasets.sh");
     if (!plan.spec.environment.container.empty()) names.insert(names.end(), {"remote/runtime.sh", "job/container.sh"});
     if (!plan.spec.environment.project_installs.empty()) names.emplace_back("remote/install_project.sh");

@@ -65,7 +65,7 @@ std::vector<Node> parse_nodes(std::string_view output) {
     for (const auto& fields : parse_columns(output, node_columns.size())) {
         const auto [place, is_new] = places.try_emplace(fields[0], nodes.size());
         if (is_new) nodes.push_back(read_node(fields));
-        nodes[place->second].partitions.emplace_back(fields[1]);
+        if (!fields[1].empty()) nodes[place->second].partitions.emplace_back(fields[1]);
     }
     return nodes;
 }

@@ -33,7 +33,7 @@ CleanPlan plan_clean(Cluster& cluster, const Strings& ids, std::optional<std::ch
 }
 
 std::map<std::string, Amount> clean(Cluster& cluster, CleanPlan& plan, bool apply) {
-    remote::Request request{{"store", "slurm", "build_lock", "work_files", "clean"},
+    remote::Request request{{"store", "scheduler/queue", "build_lock", "work_files", "clean"},
                             {{"trim", plan.trim}, {"remove", plan.remove}, {"apply", flag(apply)}}};
     request.on_stream = [&](const std::string&, std::string_view text) { cluster.events().chatter(text); };
     request.patience = std::chrono::minutes(30);

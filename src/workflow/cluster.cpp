@@ -21,6 +21,17 @@ remote::Target target_of(const config::Profile& profile) {
             profile.jump, profile.ssh_config, config::config_path(), timeout};
 }
 
+// The seam: `scheduler/NAME` is a script of Slurm's, or its twin for a host with no scheduler.
+Strings with_scheduler_of(const config::Profile& profile, const Strings& scripts) {
+    Strings chosen;
+    for (const std::string& name : scripts) {
+        if (name == "scheduler/queue" && !profile.has_scheduler())
+            chosen.insert(chosen.end(), {"direct/tasks", "direct/gpus"});
+        chosen.push_back(replace_all(name, "scheduler/", profile.has_scheduler() ? "slurm/" : "direct/"));
+    }
+    return chosen;
+}
+
 remote::Reply once_more_if_lost(const std::function<remote::Reply()>& call) {
     try {
         return call();
@@ -38,7 +49,15 @@ fs::path cache_folder_of(const config::Profile& profile) {
     return config::cache_folder() / short_hash(join({profile.host, profile.account, profile.root_folder()}, "\n"));
 }
 
+void Cluster::warm_up() {
+    if (!profile_.is_built_in()) connection_.warm_up(remote::Shell::login);
+}
+
 void Cluster::add_profile(remote::Request& request) const {
+    request.scripts = with_scheduler_of(profile_, request.scripts);
+    if (!profile_.has_scheduler()) request.inputs["engines"] = Strings{"podman", "docker"};
+    // On this machine a job gets the user's shell as it is, with whatever they have activated.
+    if (profile_.is_built_in()) request.shell = remote::Shell::plain;
     request.inputs.insert({{"root", profile_.root_folder()},
                            {"user_folder", profile_.user_folder()},
                            {"site", profile_.site},

@@ -97,7 +97,7 @@ Strings control_jobs(Cluster& cluster, Action action, const std::vector<Job>& jo
     }
     for (const auto& [slurm_cluster, batch] : batches) {
         cluster.call_plainly(
-            {{"slurm", "control"},
+            {{"scheduler/queue", "control"},
              {{"action", verb_of(action)}, {"cluster", slurm_cluster}, {"ids", batch.ids}, {"marks", batch.marks}}});
     }
     return acted_on;

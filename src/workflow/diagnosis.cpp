@@ -48,6 +48,10 @@ bool rerun_within_limits(Diagnosis& diagnosis, const Remains& remains, const std
 }
 
 void ask_more_memory(Diagnosis& diagnosis, const Remains& remains, std::string_view /*line*/) {
+    if (!remains.has_scheduler) {
+        diagnosis.command = "jsub stats " + remains.id;
+        return;
+    }
     // Without cgroups, Slurm says how much it found in use.
     std::int64_t needed = parse_number(between(remains.log, "exceeded memory limit (", " ")).value_or(0) >> 20;
     std::int64_t given = 0;
@@ -130,7 +134,7 @@ constexpr std::string_view add_jupyter = "jsub add jupyterlab";
 
 struct Rule {
     std::string_view cause;
-    /// A state that is enough by itself.
+    /// A state or reason that is enough by itself.
     std::string_view state;
     /// Parts of a line of the log, in lower case, with `|` between them.
     std::string_view signs;
@@ -145,6 +149,7 @@ constexpr std::array rules = {
     Rule{"time-limit", "", "has used all", "It ran out of time, and of resumes.", ask_more_time},
     Rule{"node-failure", "NODE_FAIL", "due to node failure|node failure on", "It lost a node. The program is not at fault.", avoid_the_node},
     Rule{"node-failure", "BOOT_FAIL", "uncorrectable ecc error|fallen off the bus", "Its node is faulty.", avoid_the_node},
+    Rule{"lost", "Lost", "", "Its processes vanished, as they do in a reboot.", rerun_as_it_is},
     Rule{"preempted", "PREEMPTED", "due to preemption", "It had to make way for another job. With `resume` in the job file it would go on.", rerun_as_it_is},
     Rule{"cuda-memory", "", "cuda out of memory|cuda error: out of memory|cuda_error_out_of_memory|hip out of memory|cublas_status_alloc_failed|oom when allocating tensor|resource_exhausted: out of memory",
          "It ran out of GPU memory. Use a smaller batch, or a larger GPU; more `mem` does not help.", suggest<see_nodes>},
@@ -189,7 +194,8 @@ Strings last_of(const Strings& lines, size_t count) {
 
 bool shows(const Rule& rule, const std::string& line) {
     const std::string lowered = to_lower(line);
-    return std::ranges::any_of(split(rule.signs, '|'), [&](std::string_view sign) { return contains(lowered, sign); });
+    return std::ranges::any_of(records(rule.signs, '|'),
+                               [&](std::string_view sign) { return contains(lowered, sign); });
 }
 
 Strings lines_that_show(const Rule& rule, const Strings& lines) {
@@ -225,14 +231,15 @@ Diagnosis diagnose(const Remains& remains) {
     const Task& task = remains.task;
     Strings lines = last_words(remains);
     for (const Rule& rule : rules) {
-        if (rule.state == task.state) return apply_rule(rule, remains, lines);
+        if (rule.state == task.state || (rule.state == task.reason && !task.reason.empty()))
+            return apply_rule(rule, remains, lines);
     }
     if (task.state == "CANCELLED" && !contains(to_lower(remains.log), "exceeded job memory limit")) {
-        return {"cancelled",
-                contains(task.reason, "dependency") ? "Slurm cancelled it, since " + task.reason + '.'
-                                                    : "It was cancelled.",
-                {},
-                "jsub rerun " + remains.id};
+        return {
+            "cancelled",
+            contains(task.reason, "dependency") ? "It was cancelled, since " + task.reason + '.' : "It was cancelled.",
+            {},
+            "jsub rerun " + remains.id};
     }
     for (const Rule& rule : rules) {
         if (lines_that_show(rule, lines).empty() || is_outlived(rule, lines)) continue;

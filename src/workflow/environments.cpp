@@ -77,7 +77,7 @@ std::optional<std::string> remove_environment(Cluster& cluster, const std::strin
         throw Error(Fault::usage, fmt::format("'{}' is not the name of one of jsub's environments", name),
                     "`jsub env ls` lists them.");
     }
-    const remote::Reply reply = ask_about(cluster, {"slurm", "build_lock", "remove_environment"}, name);
+    const remote::Reply reply = ask_about(cluster, {"scheduler/queue", "build_lock", "remove_environment"}, name);
     return reply.has("kept_as") ? std::optional<std::string>(reply["kept_as"]) : std::nullopt;
 }
 

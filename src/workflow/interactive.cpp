@@ -54,7 +54,7 @@ int visit_on_terminal(Cluster& cluster, const LiveTask& task, const Visit& visit
     const std::string path = fmt::format("{}/session.{}", cluster.profile().run_folder(task.token), random_hex(8));
     request.scripts.emplace_back("enter_terminal");
     request.inputs["session"] = path;
-    if (visit.with_x11 && visit.plan) {
+    if (task.id.empty() && visit.plan) {
         request.scripts.insert(request.scripts.end() - 1, {"settle", "x11"});
         request.inputs.insert(
             {{"allocation", allocation_options(visit.plan->options)}, {"project", project_key(fs::current_path())}});
@@ -74,7 +74,7 @@ int visit_on_terminal(Cluster& cluster, const LiveTask& task, const Visit& visit
 
 remote::Request LiveTask::request(const Strings& scripts) const {
     remote::Request request{
-        {"store", "enclosing_job", "slurm", "slurm_steps", "steps"},
+        {"store", "enclosing_job", "scheduler/queue", "scheduler/steps", "steps"},
         {{"token", token}, {"cell", cell}, {"id", slurm_id}, {"cluster", slurm_cluster}, {"owned", flag(is_owned)}}};
     request.scripts.insert(request.scripts.end(), scripts.begin(), scripts.end());
     return request;

@@ -40,6 +40,7 @@ Task from_record(const TaskRecord& record, std::string state) {
     Task task;
     task.state = std::move(state);
     task.ended = true;
+    task.reason = record.reason;
     task.restarts = record.restarts;
     task.started = record.started;
     task.finished = record.written;

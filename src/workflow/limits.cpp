@@ -29,7 +29,7 @@ slurm::Limits known_limits(const config::Profile& profile) {
 
 slurm::Limits learn_limits(const config::Profile& profile, const remote::Reply& reply) {
     if (!reply.has("limits")) return known_limits(profile);
-    save_to_cache(limits_path(profile), reply["limits"]);
+    save_to_cache(limits_path(profile), trim(reply["limits"]));
     return slurm::parse_limits(reply["limits"]);
 }
 
@@ -49,7 +49,7 @@ LimitCheck::LimitCheck(Cluster& cluster, slurm::Options options) : cluster_(clus
     const slurm::Demand demand = slurm::demand_of(options_, limits.variables);
     mark_ = cache_folder_of(cluster.profile()) / "confirmed" / key_of(demand);
     if (slurm::find_obstacle(demand, limits)) {
-        judge(learn_limits(cluster.profile(), cluster.call({{"slurm", "slurm_limits", "site"}})));
+        judge(learn_limits(cluster.profile(), cluster.call({{"scheduler/queue", "scheduler/limits", "site"}})));
         return;
     }
     std::error_code never;

@@ -25,8 +25,8 @@ void PendingSubmit::settle() {
 }
 
 std::optional<std::string> look_up_submit(Cluster& cluster, const std::string& token, const std::string& project) {
-    const remote::Reply reply =
-        cluster.query({{"store", "slurm", "settle", "lookup"}, {{"token", token}, {"project", project_key(project)}}});
+    const remote::Reply reply = cluster.query(
+        {{"store", "scheduler/queue", "settle", "lookup"}, {{"token", token}, {"project", project_key(project)}}});
     return reply.has("id") ? std::optional<std::string>(reply["id"]) : std::nullopt;
 }
 

@@ -155,6 +155,8 @@ void add_environment_inputs(remote::Request& request, const script::JobPlan& pla
          {"env_path", path},
          {"env_name", name},
          {"env_key", recipe.key},
+         {"is_image", flag(!environment.container.empty())},
+         {"runtime", profile.runtime_path()},
          {"env_lookup", flag(environment.uses_conda() && !environment.has_packages())},
          {"wants_cuda", flag(environment.container.empty() && script::requests_gpus(plan.options))},
          {"cuda", given_cuda(plan.spec, profile)},
@@ -167,14 +169,15 @@ void build_on_cluster(Cluster& cluster, const remote::Reply& reply, const script
     const config::Profile& profile = cluster.profile();
     const jobfile::Environment& environment = plan.spec.environment;
     const bool is_conda = recipe.method == Recipe::Method::conda;
-    const bool on_compute = profile.build_on == "compute" && recipe.method != Recipe::Method::copy;
-    remote::Request request{
-        {"store", "slurm", "runtime", "conda", "build_lock", is_conda ? "create_environment" : "create_image", "build"},
-        {{"key", std::string(reply["unbuilt"])},
-         {"description", printable(recipe.description)},
-         {"rebuild", flag(rebuild)},
-         {"has_pack", flag(!recipe.files.empty())},
-         {"srun", on_compute ? srun_options(plan.options) : Strings{}}}};
+    const bool on_compute =
+        profile.build_on == "compute" && profile.has_scheduler() && recipe.method != Recipe::Method::copy;
+    remote::Request request{{"store", "scheduler/queue", "runtime", "conda", "build_lock", "engine_image",
+                             is_conda ? "create_environment" : "create_image", "build"},
+                            {{"key", std::string(reply["unbuilt"])},
+                             {"description", printable(recipe.description)},
+                             {"rebuild", flag(rebuild)},
+                             {"has_pack", flag(!recipe.files.empty())},
+                             {"srun", on_compute ? srun_options(plan.options) : Strings{}}}};
     if (!recipe.files.empty())
         request.payload = [&](const Sink& sink) { send_inputs(recipe, folder, sink, cluster.events()); };
 

@@ -47,7 +47,8 @@ TaskRecord parse_task_record(std::string_view text) {
             .started = parse_number(values["started"]).value_or(0),
             .written = parse_number(values["time"]).value_or(0),
             .log = values["stdout"],
-            .error_log = values["stderr"]};
+            .error_log = values["stderr"],
+            .reason = values["reason"]};
 }
 
 }  // namespace jsub::workflow

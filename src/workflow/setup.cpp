@@ -16,12 +16,16 @@ namespace {
 // A new profile may be that of a tcloud site.
 Findings probe(config::Profile profile, const Events& events, bool is_new = false, bool is_tclouds = false) {
     Cluster cluster(profile, events);
-    remote::Request request{{"slurm", "slurm_limits", "runtime", "conda", "probe"},
+    remote::Request request{{"scheduler/queue", "scheduler/limits", "runtime", "conda", "probe"},
                             {{"laptop_home", home_folder().string()},
+                             {"direct", flag(!profile.has_scheduler())},
                              {"conda", profile.conda_path()},
                              {"runtime", profile.runtime_path()}}};
     const remote::Reply reply = cluster.call(request);
 
+    if (reply.has("has_slurm") && !profile.is_built_in())
+        events.note(
+            "This host has Slurm. If it is a login node, run no jobs on it: `jsub config set scheduler slurm`.");
     if (reply.has("slurm_module")) profile.setup.emplace_back("module load slurm");
     profile.home = reply["home"];
     profile.account = trim(reply["account"]);
@@ -34,13 +38,13 @@ Findings probe(config::Profile profile, const Events& events, bool is_new = fals
             fmt::format("There is no conda at {}, where tcloud would have it.", std::exchange(profile.conda, ""))));
         return probe(profile, events);
     }
-    profile.site = reply["site"];
+    profile.site = profile.is_built_in() ? "" : reply["site"];
     const bool root_is_taken =
         !profile.site.empty() && !reply["owner_of_root"].empty() && reply["owner_of_root"] != profile.site;
     if (root_is_taken && profile.root.empty())
         profile.root = config::get_setting(profile, "root").front() + '-' + profile.site;
     learn_limits(profile, reply);
-    profile.has_zstd = reply.has("zstd") ? "true" : "";
+    profile.has_zstd = reply.has("zstd") && !profile.is_built_in() ? "true" : "";
     profile.plain_queries = "";
     if (profile.setup.empty() && !profile.is_local()) {
         request.shell = remote::Shell::plain;
@@ -102,6 +106,10 @@ config::Profile profile_to_probe(InitRequest request, config::Config& config, co
     const bool was_named = !request.name.empty();
     if (!was_named) request.name = start.name;
     if (request.host.empty()) request.host = start.host;
+    if (request.host == config::built_in_name && !was_named) request.name = std::exchange(request.host, "");
+    if (request.name == config::built_in_name && (request.local || !request.host.empty())) {
+        throw Error(Fault::usage, "`local` is the built-in cluster, this machine", "Give another name with --name.");
+    }
     if (request.host.empty() && !request.local) {
         config::Profile profile = config.select(request.name);
         overlay(profile, start);
@@ -143,6 +151,7 @@ Findings init_cluster(const InitRequest& request, const Events& events) {
     config::Profile profile =
         profile_to_probe(request, before, tcloud.value_or(request.published.value_or(config::Profile{})));
     if (!request.port.empty()) config::set_setting(profile, "port", {request.port});
+    if (!request.scheduler.empty()) config::set_setting(profile, "scheduler", {request.scheduler});
     if (!request.jump.empty()) config::set_setting(profile, "jump", {request.jump});
     if (!request.ssh_config.empty()) config::set_setting(profile, "ssh_config", {fs::absolute(request.ssh_config)});
 
@@ -157,8 +166,9 @@ Findings init_cluster(const InitRequest& request, const Events& events) {
     config::update_config([&](config::Config& config) {
         config::Profile* saved = config.find(profile.name);
         (saved != nullptr ? *saved : config.clusters.emplace_back()) = findings.profile;
-        if (config.find(config.default_cluster) == nullptr) config.default_cluster = config.clusters.front().name;
-        config.first = {};
+        if (config.find(config.default_cluster) == nullptr && !config.clusters.empty())
+            config.default_cluster = config.clusters.front().name;
+        if (!profile.is_built_in()) config.first = {};
         findings.is_default = config.default_cluster == profile.name;
     });
     return findings;
@@ -166,6 +176,9 @@ Findings init_cluster(const InitRequest& request, const Events& events) {
 
 config::Profile ready_profile(const std::string& name, const Events& events) {
     config::Profile profile = config::load_config().select(name);
+    if (profile.is_built_in() && !fs::exists("/proc/self/limits")) {
+        throw Error(Fault::usage, "`local` needs Linux", "Add a Linux machine with `jsub init HOST --scheduler none`.");
+    }
     if (!profile.home.empty()) return profile;
     InitRequest request;
     request.name = profile.name;

@@ -134,7 +134,10 @@ private:
                           .shares_allocation = job.is_packed,
                           .now = status_.now};
         auto [number, index] = place_of(job, record, parts, cell);
-        if (files.contains("task" + suffix)) evidence.record = parse_task_record(file_of(files, "task" + suffix));
+        // With no scheduler, one record stands for all the cells that never started.
+        for (const std::string& name : {std::string("task"), "task" + suffix}) {
+            if (files.contains(name)) evidence.record = parse_task_record(file_of(files, name));
+        }
         // A job that could not requeue itself has named the one that follows it.
         if (const auto id = slurm::parse_job_id(evidence.record ? evidence.record->slurm_id : "")) number = id->job;
         evidence.queued = listing_of(queued_, job.token).find(number, index);
@@ -210,7 +213,7 @@ struct Errand {
 
 Status ask_status(Cluster& cluster, const std::string& scope, const Strings& numbers, Errand& errand) {
     remote::Request request{
-        {"store", "slurm", "status"},
+        {"store", "scheduler/queue", "status"},
         {{"queue_format", slurm::queue_format()}, {"accounting_format", slurm::accounting_format()}},
         {{"scope", scope},
          {"id_list", join(numbers, ",")},

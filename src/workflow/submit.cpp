@@ -5,10 +5,12 @@
 #include <set>
 
 #include "jsub/script/arrays.hpp"
+#include "jsub/script/direct.hpp"
 #include "jsub/script/render.hpp"
 #include "jsub/slurm/duration.hpp"
 #include "jsub/slurm/log_pattern.hpp"
 #include "jsub/util/display.hpp"
+#include "jsub/util/embedded.hpp"
 #include "jsub/util/shell.hpp"
 #include "jsub/workflow/datasets.hpp"
 #include "jsub/workflow/dependencies.hpp"
@@ -119,8 +121,8 @@ remote::Request submit_request(const Project& project, const script::JobPlan& pl
     }
     Strings dataset_names;
     for (const jobfile::Dataset& dataset : plan.spec.datasets) dataset_names.push_back(dataset.name);
-    return {{"store", "enclosing_job", "slurm", "slurm_limits", "settle", "launch_sweep", "runtime", "conda",
-             "use_environment", "datasets", "submit"},
+    return {{"store", "enclosing_job", "scheduler/queue", "scheduler/limits", "settle", "launch_sweep", "runtime",
+             "conda", "use_environment", "datasets", "submit"},
             {{"token", token},
              {"project", project_key(project.folder)},
              {"cells", jobfile::format_cells(plan.spec.sweep)},
@@ -129,7 +131,7 @@ remote::Request submit_request(const Project& project, const script::JobPlan& pl
              {"dependency", plan.options.value("dependency").value_or("")},
              {"held", flag(plan.options.has("hold"))},
              {"script", script::render_script(plan, profile)},
-             {"helpers", script::runtime_helpers(plan)},
+             {"helpers", script::runtime_helpers(plan, profile)},
              {"secrets", read_secrets(plan.spec)},
              {"unset", unset},
              {"folders", folders},
@@ -241,6 +243,12 @@ private:
         plan_ = plan_project(project_, spec, cluster_.profile(), token_);
         plan_.hold = purpose_.hold;
         request_ = submit_request(project_, plan_, cluster_.profile(), token_);
+        if (!cluster_.profile().has_scheduler()) {
+            request_.inputs.insert({{"plan", script::render_keeper_plan(plan_)},
+                                    {"gpus", std::to_string(script::count_gpus(plan_.options))},
+                                    {"keeper", script::keeper_script()},
+                                    {"stand_in", std::string(embedded("job/stand_in.sh"))}});
+        }
         request_.inputs["stage_only"] = flag(purpose_.stage_only);
         request_.inputs.insert({{"source", printf_escape(format_source(spec_))}, {"after", predecessors}});
         if (project_.frozen) {
@@ -274,6 +282,9 @@ private:
             build_on_cluster(cluster_, reply, plan_, recipe_, project_.folder, std::exchange(rebuild_, false));
         } else if (reply.has("missing_dataset")) {
             supply_dataset(cluster_, plan_.spec.datasets, reply);
+        } else if (!reply.has("cleaned_away") && !cluster_.profile().has_scheduler()) {
+            throw Error(Fault::failed, "the job could not be started: " + last_lines(reply["notices"]),
+                        "Check the free space there, and submit again.");
         } else if (!reply.has("cleaned_away")) {
             throw explain_rejection(reply["notices"], plan_.options, slurm::parse_partitions(reply["partitions"]));
         }

@@ -1,5 +1,6 @@
 #include "jsub/workflow/survey.hpp"
 
+#include "jsub/script/direct.hpp"
 #include "jsub/script/render.hpp"
 #include "jsub/workflow/limits.hpp"
 #include "jsub/workflow/rejection.hpp"
@@ -72,14 +73,14 @@ std::map<std::string, Pool> pools_by_gpu_type(const std::vector<slurm::Node>& no
 
 Survey survey_cluster(Cluster& cluster) {
     // A login shell, since the limits include the variables that it sets.
-    const remote::Reply reply =
-        cluster.call({{"slurm", "slurm_limits", "slurm_reports", "site"}, {{"node_format", slurm::node_format()}}});
+    const remote::Reply reply = cluster.call({{"scheduler/queue", "scheduler/limits", "scheduler/reports", "site"},
+                                              {{"node_format", slurm::node_format()}}});
     return {slurm::parse_nodes(reply["nodes"]), learn_limits(cluster.profile(), reply)};
 }
 
 WholeQueue list_everyones_jobs(Cluster& cluster) {
-    const remote::Reply reply =
-        cluster.query({{"slurm", "slurm_reports", "site"}, {{"queue_format", slurm::queue_entry_format()}}});
+    const remote::Reply reply = cluster.query(
+        {{"scheduler/queue", "scheduler/reports", "site"}, {{"queue_format", slurm::queue_entry_format()}}});
     WholeQueue queue{slurm::parse_queue_entries(reply["queue"]), parse_number(reply["clock"]).value_or(0)};
     std::stable_partition(queue.entries.begin(), queue.entries.end(),
                           [](const slurm::QueueEntry& entry) { return entry.state != "PENDING"; });
@@ -87,9 +88,11 @@ WholeQueue list_everyones_jobs(Cluster& cluster) {
 }
 
 Forecast forecast_job(Cluster& cluster, const script::JobPlan& plan) {
-    const remote::Reply reply = cluster.call(
-        {{"enclosing_job", "slurm", "slurm_limits", "slurm_reports", "check"},
-         {{"script", script::render_script(plan, cluster.profile())}, {"unset", plan.options.overriding_variables()}}});
+    const remote::Reply reply =
+        cluster.call({{"enclosing_job", "scheduler/queue", "scheduler/limits", "scheduler/reports", "check"},
+                      {{"script", script::render_script(plan, cluster.profile())},
+                       {"unset", plan.options.overriding_variables()},
+                       {"gpus", std::to_string(script::count_gpus(plan.options))}}});
     const slurm::Limits limits = learn_limits(cluster.profile(), reply);
     const Estimate own = read_estimate(reply, "estimate");
     Forecast forecast{

@@ -99,7 +99,7 @@ slurm::Options options_of(const Task& task, const remote::Reply& reply) {
 // A job that has just written its end is about to be listed as ended.
 Inspection inspect_settled_job(Cluster& cluster, const Strings& ids) {
     for (int tries = 1;; ++tries) {
-        Inspection found = inspect_job(cluster, ids, {"slurm_limits", "slurm_reports", "usage", "why"});
+        Inspection found = inspect_job(cluster, ids, {"scheduler/limits", "scheduler/reports", "usage", "why"});
         if (!found.job.summary().ending || tries == 5) return found;
         pause_for(std::chrono::milliseconds(200 * tries));
     }
@@ -131,7 +131,8 @@ Explanation explain_job(Cluster& cluster, const Strings& ids) {
                         job.time_limit,
                         known_limits(cluster.profile()),
                         options_of(task, found.reply),
-                        job.project};
+                        job.project,
+                        cluster.profile().has_scheduler()};
         std::erase_if(remains.usage, [&](const NodeUsage& node) { return node.cell != task.index; });
         Diagnosis& failure = explanation.failure.emplace(diagnose(remains));
         // Only `rerun` takes --failed, and neither it nor the others know a job that jsub did not submit.

@@ -4,18 +4,19 @@
 # jsub_bind PATH [ro]: binds a folder where the job knows it, once.
 jsub_bind() {
   [[ $1 != *[,:]* ]] || jsub_die "a container cannot be given $1, since its name has a comma or a colon"
-  [[ " ${jsub_container[*]} " == *" $1:$1${2:+:$2} "* ]] || jsub_container+=(--bind "$1:$1${2:+:$2}")
+  local flag=--bind
+  [[ -z $JSUB_ENGINE ]] || flag=--volume
+  [[ " ${jsub_container[*]} " == *" $1:$1${2:+:$2} "* ]] || jsub_container+=("$flag" "$1:$1${2:+:$2}")
 }
 
-# jsub_use_container RUNTIME OPTION...
-jsub_use_container() {
-  local runtime image path
+# jsub_use_apptainer RUNTIME OPTION...
+jsub_use_apptainer() {
+  local path
   jsub_find_module
   find_runtime "$1" || jsub_die "this node has no container runtime; name one with \`jsub config set container_runtime PATH\`"
   shift
-  image=$(<"$JSUB_RUN/env")
-  [[ $image != */envs/*.build-* ]] || image+=/image.sif
-  jsub_await 60 "$image" || jsub_die "this node does not see the image $image"
+  [[ $JSUB_IMAGE != */envs/*.build-* ]] || JSUB_IMAGE+=/image.sif
+  jsub_await 60 "$JSUB_IMAGE" || jsub_die "this node does not see the image $JSUB_IMAGE"
 
   jsub_container=("$runtime" --silent exec)
   [[ $("$runtime" exec --help 2>&1) != *--no-eval* ]] || jsub_container+=(--no-eval)
@@ -23,8 +24,14 @@ jsub_use_container() {
   jsub_bind "$JSUB_USERDIR"
   for path in "${jsub_datasets[@]}"; do jsub_bind "$path" ro; done
   jsub_container+=("$@")
-  export PYTHONNOUSERSITE=${PYTHONNOUSERSITE-1} JSUB_IMAGE=$image
-  export JSUB_CONTAINER
+}
+
+# jsub_use_container RUNTIME OPTION...
+jsub_use_container() {
+  local runtime
+  export PYTHONNOUSERSITE=${PYTHONNOUSERSITE-1} JSUB_IMAGE JSUB_CONTAINER
+  JSUB_IMAGE=$(<"$JSUB_RUN/env")
+  if [[ $JSUB_IMAGE == */envs/*.build-* && -f $JSUB_IMAGE/engine ]]; then jsub_use_engine "$JSUB_IMAGE" "${@:2}"; else jsub_use_apptainer "$@"; fi
   printf -v JSUB_CONTAINER '%q ' "${jsub_container[@]}"
 }
 
@@ -68,6 +75,8 @@ jsub_enter_image() {
   while IFS= read -r jsub_line <&7; do jsub_text="$jsub_text$jsub_line
 "; done
   exec 7<&-
+  # shellcheck source=/dev/null
+  [ ! -s /.jsub-environment ] || . /.jsub-environment
   eval "$jsub_text"
   unset jsub_text
   if command -v bash >/dev/null 2>&1; then
@@ -87,10 +96,12 @@ jsub_enter_image() {
 }
 
 jsub_run_in_container() (
+  local jsub_script
+  jsub_script="$(declare -f jsub_start_item jsub_enter_image)"'; jsub_enter_image "$@"'
+  eval "jsub_container=($JSUB_CONTAINER)"
+  [[ -z $JSUB_ENGINE ]] || jsub_exec_engine "$jsub_script" "$@"
   exec 7< <(jsub_exports)
   # shellcheck disable=SC2046
   unset $(jsub_prefixed_names)
-  eval "jsub_container=($JSUB_CONTAINER)"
-  exec "${jsub_container[@]}" --pwd "$PWD" "$JSUB_IMAGE" \
-    /bin/sh -c "$(declare -f jsub_start_item jsub_enter_image)"'; jsub_enter_image "$@"' entrypoint "$@"
+  exec "${jsub_container[@]}" --pwd "$PWD" "$JSUB_IMAGE" /bin/sh -c "$jsub_script" entrypoint "$@"
 )

@@ -76,7 +76,7 @@ jsub_install_project() {
 # Tells later submits which CUDA this node's driver runs, since the login node may have no GPU to ask.
 jsub_note_cuda_version() {
   local pattern='CUDA[A-Za-z ]* Version *: *([0-9]+\.[0-9]+)' folder=${JSUB_RUN%/runs/*}/cuda/$SLURM_JOB_PARTITION
-  [[ $(timeout 20 nvidia-smi 2>/dev/null) =~ $pattern ]] || return 0
+  [[ -n $SLURM_JOB_PARTITION && $(timeout 20 nvidia-smi 2>/dev/null) =~ $pattern ]] || return 0
   {
     mkdir -p -- "$folder" && echo "${BASH_REMATCH[1]}" >"$folder/.$SLURM_JOB_ID" &&
       mv -f -- "$folder/.$SLURM_JOB_ID" "$folder/$SLURMD_NODENAME"

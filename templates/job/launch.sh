@@ -3,15 +3,10 @@
 
 # jsub_find_master LAUNCHER: a single task gets no such variables, since they send libraries into distributed mode.
 jsub_find_master() {
-  local first pattern='NodeAddr=([^[:space:]]+)'
+  local address port
   [[ $1 != srun ]] || ((${SLURM_NTASKS:-1} > 1 || SLURM_JOB_NUM_NODES > 1)) || return 0
-  if [[ -z $MASTER_ADDR ]]; then
-    # A node's name need not resolve, and only Slurm can take a list such as 10-0-3-[11,13] apart.
-    read -r first < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
-    [[ $(scontrol show node "$first") =~ $pattern ]] && first=${BASH_REMATCH[1]}
-  fi
-  # Ports from 32768 up are handed out to any connection.
-  export MASTER_ADDR=${MASTER_ADDR:-$first} MASTER_PORT=${MASTER_PORT:-$((20000 + SLURM_JOB_ID % 12000))}
+  jsub_meeting_place
+  export MASTER_ADDR=${MASTER_ADDR:-$address} MASTER_PORT=${MASTER_PORT:-$port}
 }
 
 jsub_first_failure() {
@@ -75,6 +70,8 @@ jsub_call() {
   local jsub_launcher=()
   while [[ $1 != -- ]]; do jsub_launcher+=("$1") && shift; done
   shift
+  # With no scheduler, the run has an srun of its own. The job's settings may have moved it back on PATH.
+  [[ ! -d $JSUB_RUN/bin || $PATH == "$JSUB_RUN/bin:"* ]] || PATH=$JSUB_RUN/bin:$PATH
   # shellcheck disable=SC2016
   "${jsub_launcher[@]}" /bin/bash -c 'for _ in {1..60}; do [[ -r $JSUB_RUN/helpers.sh ]] && break; sleep 1; done
     source "$JSUB_RUN/helpers.sh" && "$@"' entrypoint "$@"

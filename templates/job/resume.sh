@@ -17,7 +17,7 @@ jsub_prepare_resume() {
   rm -f -- "$JSUB_PROGRESS/signalled"
 
   for _ in {1..10}; do
-    end=$(jsub_ask_slurm EndTime:0) && break
+    end=$(jsub_end_time) && break
     sleep 3
   done
   [[ -n $end ]] || jsub_die "Slurm did not say when this job's time ends, so it could not be resumed"
@@ -108,36 +108,6 @@ jsub_print_changed_exports() {
 }
 declare -A jsub_initial
 
-# Makes the jobs that wait for this one wait for job $1 too. Cells take turns, since each rewrites the whole list.
-jsub_pass_on_dependents() {
-  local waiting dependency lock=$JSUB_RUN/passing-on tries=0 pattern="(afterok|afterany):${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}[(_]"
-  until mkdir -- "$lock" 2>/dev/null || ((++tries > 50)); do sleep 0.1; done
-  while read -r waiting dependency; do
-    [[ $waiting != "$1" && $dependency =~ $pattern ]] || continue
-    dependency=${dependency//(unfulfilled)/}
-    scontrol update JobId="$waiting" Dependency="${dependency//_\*/},${BASH_REMATCH[1]}:$1"
-  done < <(squeue --noheader --user="$UID" --states=PENDING --format='%A %E %Z' | while read -r waiting dependency folder; do
-    [[ ${folder##*/} == "${JSUB_RUN##*/}" ]] || echo "$waiting $dependency"
-  done)
-  rmdir -- "$lock" 2>/dev/null
-}
-
-# Where a job may not requeue itself, it submits one to follow it.
-jsub_submit_successor() {
-  local id
-  id=$(
-    set -- --parsable --chdir="$JSUB_RUN" --dependency="afterany:$SLURM_JOB_ID" --begin=now --output="${jsub_stdout//%/%%}" \
-      --error="${jsub_stderr//%/%%}" ${SLURM_ARRAY_TASK_ID:+"--array=$SLURM_ARRAY_TASK_ID"} \
-      "$JSUB_RUN/job.sh" "$JSUB_RUN" "$jsub_offset" "after.$SLURM_JOB_ID"
-    leave_enclosing_job
-    sbatch "$@" | while read -r line; do [[ ! $line =~ ^([0-9]+)(\;|$) ]] || echo "${BASH_REMATCH[1]}"; done
-  )
-  [[ -n $id ]] || return
-  scontrol release "$id"
-  jsub_pass_on_dependents "$id"
-  jsub_slurm_id=$id${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID} jsub_handed_over=yes
-}
-
 # Queues the job again, and ends this attempt. Returns if the job is not to go on.
 # jsub_resume_if_due [PREEMPTED]
 jsub_resume_if_due() {
@@ -148,14 +118,14 @@ jsub_resume_if_due() {
   fi
   jsub_now
   [[ -z $jsub_signalled && -n $JSUB_SIGNAL_AT && (-e $JSUB_PROGRESS/signalled || $jsub_time -ge $JSUB_SIGNAL_AT) ]] || return 0
-  [[ $(jsub_ask_slurm State:0) != @(COMPLETING|CANCELLED|PENDING) ]] || return 0
+  [[ $(jsub_scheduler_state) == ?(RUNNING) ]] || return 0
   if ((${jsub_resumes:-0} >= jsub_times)); then
     echo "jsub: the time is up, and the job has used all $jsub_times of its resumes" >&2
   else
     echo "$((jsub_resumes + 1))" >"$JSUB_PROGRESS/resumes"
     echo "jsub: the time is nearly up, so the job is queued again" >&2
     trap '' TERM
-    scontrol requeue "$jsub_slurm_id" 2>/dev/null || jsub_submit_successor || echo "jsub: Slurm would not queue it" >&2
+    jsub_requeue || echo "jsub: Slurm would not queue it" >&2
     [[ -z $jsub_handed_over && $(jsub_verdict 1) != REQUEUED ]] || { jsub_record REQUEUED && exit 0; }
   fi
   jsub_record FAILED 1

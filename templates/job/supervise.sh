@@ -26,31 +26,12 @@ jsub_record() {
     "$jsub_started" -1 "$jsub_stdout" "$jsub_stderr" >"$draft" && mv -f -- "$draft" "$file"
 }
 
-# Prints these fields of squeue's for this job.
-jsub_ask_slurm() {
-  local row
-  unset "${!SQUEUE_@}"
-  while IFS= read -r row; do
-    [[ $row == "$SLURM_JOB_ID|"* ]] && echo "${row#*|}" && return
-  done < <(SLURM_TIME_FORMAT=%s timeout 5 squeue --noheader --states=all --jobs="$SLURM_JOB_ID" --Format="JobID:0|,$1" 2>/dev/null)
-  return 1
-}
-
 # Prints the state for a body that ended with status $1, or has not ended if that is empty.
 # The status alone cannot tell: a cancelled program may well exit 0. Fails if Slurm did not answer.
 jsub_verdict() {
-  local state reason preempted restarts
-  IFS='|' read -r state reason preempted restarts < <(jsub_ask_slurm 'State:0|,Reason:0|,PreemptTime:0|,RestartCnt:0')
-  if ((restarts > ${SLURM_RESTART_COUNT:-0})); then
-    echo REQUEUED
-  elif [[ $state == COMPLETING ]]; then
-    case $reason,$preempted in
-      TimeLimit,*) echo TIMEOUT ;;
-      NodeDown,*) echo NODE_FAIL ;;
-      *,[0-9]*) echo PREEMPTED ;;
-      *) echo CANCELLED ;;
-    esac
-  elif [[ -n $state && $state != RUNNING ]]; then
+  local state
+  state=$(jsub_scheduler_state)
+  if [[ -n $state && $state != RUNNING ]]; then
     echo "$state"
   elif [[ -n $jsub_signalled && (-z $1 || -z $state) ]]; then
     echo UNKNOWN

@@ -20,7 +20,7 @@ main() {
     seen=$record
     if ((tick >= next)); then
       next=$((tick + (tick < 500 ? 50 : tick < 3000 ? tick / 10 : 300)))
-      state=$(slurm_state "$in_id" "$in_cluster")
+      state=$(scheduler_state "$in_id" "$in_cluster")
       [[ -z $state || $state == @(PENDING|RUNNING|CONFIGURING|SUSPENDED|REQUEUE)* ]] || { section ended && return 0; }
       section stream
       echo "$state"

@@ -5,18 +5,18 @@ most_partitions=40
 
 main() {
   local names name
-  need_slurm sbatch
-  report_limits
-  names=$(slurm_partition_names) || fail "Slurm did not answer" "Running jobs go on. Try again in a while."
-  mapfile -t -n "$most_partitions" names <<<"$names"
+  need_scheduler sbatch
+  section limits && scheduler_limits
+  names=$(scheduler_partition_names) || fail "Slurm did not answer" "Running jobs go on. Try again in a while."
+  mapfile -t -n "$most_partitions" names < <(printf %s "$names")
   section estimate
-  slurm_estimate "$in_script"
+  scheduler_estimate "$in_script"
   for name in "${names[@]}"; do
     section "estimate $name"
-    slurm_estimate "$in_script" --partition="$name"
+    scheduler_estimate "$in_script" --partition="$name"
   done
   section offline
-  slurm_offline_nodes
+  scheduler_offline_nodes
   section clock
   printf '%(%s)T' -1
 }

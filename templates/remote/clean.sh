@@ -75,7 +75,7 @@ free_unneeded() {
   for path in "${builds[@]}"; do
     [[ -z ${needed[${path##*/}.]} ]] || { mv -f -- "$path/.jsub-hidden" "$path/.jsub-ready" && chmod u-w -- "$path"; continue; }
     [[ ! ${path%.build-*} -ef $path ]] || rm -f -- "${path%.build-*}"
-    remove_tree "$path"
+    remove_build "$path"
   done
 }
 
@@ -86,7 +86,7 @@ main() {
   # What is hidden must be put back or removed, whatever becomes of the connection.
   trap '' HUP PIPE TERM
   trap release_lock EXIT
-  live=$(slurm_live_runs) || fail "Slurm did not answer, so nothing was removed" "Try again in a while."
+  live=$(scheduler_live_runs) || fail "Slurm did not answer, so nothing was removed" "Try again in a while."
   while read -r _ token; do
     [[ -n $token ]] && busy[$token]=yes || continue
     # A job that comes after another reads its folder.

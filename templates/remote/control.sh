@@ -4,9 +4,9 @@
 
 main() {
   local i said
-  need_slurm scontrol
-  said=$(slurm_signal "$in_action" "$in_cluster" "${in_ids[@]}" 2>&1) ||
-    fail "Slurm would not $in_action ${in_ids[*]}: $said" "\`jsub ps\` shows the state of each job."
+  need_scheduler scontrol
+  said=$(scheduler_signal "$in_action" "$in_cluster" "${in_ids[@]}" 2>&1) ||
+    fail "could not $in_action ${in_ids[*]}: $said" "\`jsub ps\` shows the state of each job."
   for ((i = 0; i < ${#in_marks[@]}; i += 2)); do printf %s "${in_marks[i + 1]}" >"$in_root/${in_marks[i]}"; done
   return 0
 }

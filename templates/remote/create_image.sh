@@ -5,8 +5,9 @@
 make_image() {
   local runtime cache temporary
   mkdir -- "$prefix" || return
+  find_runtime "$in_runtime" && is_engine && { make_engine_image; return; }
   [[ $in_method != copy ]] || { mv -- "$(realpath -- "./$in_image")" "$prefix/image.sif"; return; }
-  find_runtime "$in_runtime" || fail "the job needs Apptainer or Singularity, and none was found${in_runtime:+ as $in_runtime}" \
+  [[ -n $runtime ]] || fail "the job needs Apptainer or Singularity${in_engines:+, or Podman or Docker}, and none was found${in_runtime:+ as $in_runtime}" \
     "Run \`jsub config set container_runtime PATH\`, or \`jsub config set build_on compute\` if only compute nodes have one."
 
   # Both are far too large for a home folder or /tmp.
@@ -17,13 +18,15 @@ make_image() {
   if [[ $in_method == pull ]]; then
     "$runtime" pull ${in_rebuild:+--disable-cache} "${in_pull_flags[@]}" "$prefix/image.sif" "$in_image"
   else
-    local recipe=$PWD/$in_image
-    cd -- "./$in_context" && "$runtime" build --fakeroot ${in_rebuild:+--disable-cache} "${in_pull_flags[@]}" "$prefix/image.sif" "$recipe"
+    local recipe=$PWD/$in_image fakeroot=--fakeroot
+    ((UID != 0)) || fakeroot=''
+    cd -- "./$in_context" && "$runtime" build $fakeroot ${in_rebuild:+--disable-cache} "${in_pull_flags[@]}" "$prefix/image.sif" "$recipe"
   fi
 }
 
 create() {
   make_image || return
+  [[ ! -f $prefix/engine ]] || return 0
   # A web server may have answered with a page. Older images are squashfs, or start with a line that runs them.
   [[ $(head -c 64 -- "$prefix/image.sif" | tr -d '\0') =~ SIF_MAGIC|hsqs|run-singularity ]] && return
   echo "This is not a container image."

@@ -5,7 +5,7 @@
 # A live job that reads the dataset through its link must not suddenly get another.
 check_link_is_unused() {
   local live id run name
-  live=$(slurm_live_runs) || fail "Slurm did not answer" "Try again in a while."
+  live=$(scheduler_live_runs) || fail "Slurm did not answer" "Try again in a while."
   while read -r id run; do
     [[ -f $in_root/runs/$run/datasets ]] || continue
     while IFS= read -r -d '' name && read -r -d '' _; do

@@ -6,13 +6,15 @@
 enter_job() {
   local run=$in_root/runs/$in_token job node first_task step step_options=("${in_step_options[@]}") lost='' record
   read_entry || return
-  trap 'lost=yes; kill "$step"; [[ -z $in_owned ]] || give_up_job' HUP TERM PIPE
+  trap 'lost=yes; scheduler_end_step "$step"; [[ -z $in_owned ]] || give_up_job' HUP TERM PIPE
+  # Ctrl-C is for the step.
+  trap : INT QUIT
   start_step 'jsub_be_guest jsub_adopt_task' "$first_task" "$run" "$in_owned" "$in_launcher" "$in_command"
   wait_for_step
   status=$?
   [[ -n $in_owned && -z $lost ]] || return 0
   # A command may exit 0 when it is cancelled, or its time is up.
-  ((status != 0)) || ! record=$(slurm_state "$in_id" "$in_cluster") || [[ $record == RUNNING* ]] || status=1
+  ((status != 0)) || ! record=$(scheduler_state "$in_id" "$in_cluster") || [[ $record == RUNNING* ]] || status=1
   echo "$status" >"$run/released"
   # A `jsub why` may follow at once.
   for _ in {1..30}; do read -r record <"$run/state/task" && [[ $record == state=RUNNING ]] && sleep 0.1 || break; done

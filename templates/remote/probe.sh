@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Reports what a cluster has. Inputs: in_laptop_home, in_runtime, in_brief.
+# Reports what a cluster has. Inputs: in_laptop_home, in_runtime, in_brief, in_direct.
 
 main() {
   local tool conda runtime
@@ -10,15 +10,18 @@ main() {
   id -un
   [[ -d $in_laptop_home ]] || section foreign_home
 
-  if ! type sbatch &>/dev/null && type module &>/dev/null && module load slurm &>/dev/null && type sbatch &>/dev/null; then
+  if [[ -n $in_direct ]]; then
+    type sbatch &>/dev/null && section has_slurm
+  elif ! type sbatch &>/dev/null && type module &>/dev/null && module load slurm &>/dev/null && type sbatch &>/dev/null; then
     section slurm_module
   fi
   # If this is the same without a login shell, queries need none.
   section tools
   type -P squeue sacct scancel scontrol rsync
   echo "$SLURM_CONF $SLURM_CONF_SERVER $SLURM_JWT"
+  [[ -z $in_direct ]] || { type -P nvidia-smi; echo "$CUDA_VISIBLE_DEVICES $DOCKER_HOST ${!CONTAINER*} $XDG_DATA_HOME"; }
   section missing
-  for tool in sbatch squeue tar gzip sha256sum rsync; do type "$tool" &>/dev/null || fields "$tool"; done
+  for tool in $(scheduler_commands) tar gzip sha256sum rsync; do type "$tool" &>/dev/null || fields "$tool"; done
   [[ -n $in_brief ]] && return 0
 
   section tcloud
@@ -26,15 +29,16 @@ main() {
   type zstd &>/dev/null && section zstd
   find_conda && section conda && printf %s "$conda"
   find_runtime "$in_runtime" && section runtime && printf %s "$runtime"
-  type sinfo &>/dev/null || return 0
+  [[ -n $in_direct ]] || type sinfo &>/dev/null || return 0
   section site
-  slurm_cluster_name
+  scheduler_cluster_name
   section owner_of_root
   read -r _ tool 2>/dev/null <"$in_root/format" && printf %s "$tool"
+  [[ -z $in_direct ]] || return 0
   section version
   sinfo --version
   section partitions
-  slurm_partitions
-  report_limits
+  scheduler_partitions
+  section limits && scheduler_limits
   return 0
 }

@@ -20,12 +20,12 @@ main() {
   trap 'exit 1' HUP PIPE TERM
   trap release_lock EXIT
   take_lock
-  live=$(slurm_live_runs) || fail "Slurm did not answer, so the environment may be in use" "Try again in a while."
+  live=$(scheduler_live_runs) || fail "Slurm did not answer, so the environment may be in use" "Try again in a while."
   while read -r id run; do
     [[ $(cat -- "$in_root/runs/$run/env" 2>/dev/null) != */"$key".build-* ]] ||
       fail "job $id uses $in_env_name" "Wait for it to end, or run \`jsub cancel $id\`."
   done <<<"$live"
   for name in "$envs"/names/*; do [[ $name -ef $envs/$key ]] && rm -f -- "$name"; done
   rm -f -- "$envs/$key"
-  for build in "$envs/$key".build-*; do chmod u+w -- "$build" && rm -f -- "$build/.jsub-ready" && remove_tree "$build" || return; done
+  for build in "$envs/$key".build-*; do chmod u+w -- "$build" && rm -f -- "$build/.jsub-ready" && remove_build "$build" || return; done
 }

@@ -13,11 +13,12 @@ load_module_with() {
   return 1
 }
 
-# Sets `runtime` to the program $1, or else to Apptainer or Singularity.
+# Sets `runtime` to the program $1, or else to Apptainer or Singularity, or else to one of in_engines[].
 find_runtime() {
   local names=(apptainer singularity) name
   [[ -z $1 ]] || names=("$1")
   type -P "${names[0]}" >/dev/null || type -P "${names[-1]}" >/dev/null || load_module_with '^(apptainer|singularity)' "${names[@]}"
+  [[ -n $1 ]] || names+=("${in_engines[@]}")
   for name in "${names[@]}"; do
     runtime=$(type -P "$name") || continue
     # Its helpers lie beside it.
@@ -25,4 +26,9 @@ find_runtime() {
     return
   done
   return 1
+}
+
+# Whether `runtime` keeps its images itself.
+is_engine() {
+  [[ ${runtime##*/} == *@(docker|podman)* ]]
 }

@@ -1,13 +1,21 @@
 # shellcheck shell=bash
 # Decides once and for all whether a run has a job. Input: in_project.
 
+# Sets `id` from what the launch printed in run folder $1. Plugins print there too, so only a whole line counts.
+read_launched_id() {
+  local line pattern='^[0-9]+(;[A-Za-z0-9_.-]+)?$' file=$1/${launch_output:-sbatch}.out
+  id=''
+  [[ -r $file ]] || return 0
+  while IFS= read -r line; do [[ $line =~ $pattern ]] && id=$line; done <"$file"
+}
+
 # Reports the job of run $1 in the section `id`, or makes sure that no job ever runs for it.
 settle_run() {
   local run=$in_root/runs/$1 listed token is_new=yes
   [[ ! -s $run/state/id ]] || is_new=''
-  slurm_launched_id "$run"
+  read_launched_id "$run"
   if [[ -z $id ]]; then
-    while read -r listed token; do [[ $token == "$1" ]] && id=$listed; done < <(slurm_live_runs 2>/dev/null)
+    while read -r listed token; do [[ $token == "$1" ]] && id=$listed; done < <(scheduler_live_runs 2>/dev/null)
   fi
   # A job may still be on its way. It runs only if it is first to make this link.
   if [[ -z $id ]] && ! ln -sT void "$run/owner" 2>/dev/null; then

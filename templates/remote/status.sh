@@ -59,7 +59,7 @@ ask_accounting() {
     read -ra ids <<<"${unsure[$cluster]}"
     for ((batch = 0; batch < ${#ids[@]}; batch += 2000)); do
       section "accounting $cluster"
-      answer=$(slurm_accounting "$in_accounting_format" "$(IFS=, && echo "${ids[*]:batch:2000}")" "${cluster#;}" 2>/dev/null) || return 0
+      answer=$(scheduler_accounting "$in_accounting_format" "$(IFS=, && echo "${ids[*]:batch:2000}")" "${cluster#;}" 2>/dev/null) || return 0
       printf '%s\n' "$answer"
       ((${#ids[@]} > 2000)) || keep_accounting "$answer"
     done
@@ -85,7 +85,7 @@ report_status() {
   local LC_ALL=C token id cluster more_ids gone=()
   # Clusters are keyed by what follows the id: `;NAME`, or `;` for the usual one.
   local -A queue_of=([';']='') failed=() unsure=()
-  need_slurm squeue
+  need_scheduler squeue
   # shellcheck disable=SC2206
   in_ids=(${in_id_list//,/ })
   check_store && keep_copy && select_runs
@@ -97,7 +97,7 @@ report_status() {
     [[ $id == *';'* ]] && queue_of[";${id#*;}"]=''
   done
   for cluster in "${!queue_of[@]}"; do
-    queue_of[$cluster]=$(slurm_queue "$in_queue_format" "${cluster#;}" 2>&1) || failed[$cluster]=_failed
+    queue_of[$cluster]=$(scheduler_queue "$in_queue_format" "${cluster#;}" 2>&1) || failed[$cluster]=_failed
     section "queue${failed[$cluster]} $cluster"
     printf %s "${queue_of[$cluster]}"
   done

@@ -2,7 +2,7 @@
 # Runs functions of these scripts inside a job. Inputs: in_token, in_cell, in_id, in_cluster.
 
 give_up_job() {
-  slurm_signal cancel "$in_cluster" "$in_id" && printf 0 >"$in_root/runs/$in_token/state/cancel"
+  scheduler_signal cancel "$in_cluster" "$in_id" && printf 0 >"$in_root/runs/$in_token/state/cancel"
 } &>/dev/null
 
 # Sets `job`, `node` and `first_task` from what the job's first task has noted.
@@ -16,7 +16,7 @@ start_step() {
   local functions
   read -ra functions <<<"$1"
   shift
-  (slurm_step "$job" "$node" "${step_options[@]}" /bin/bash -c "$(declare -f "${functions[@]}"); ${functions[0]}"' "$@"' jsub "$@") <&0 &
+  (scheduler_step "$job" "$node" "${step_options[@]}" /bin/bash -c "$(declare -f "${functions[@]}"); ${functions[0]}"' "$@"' jsub "$@") <&0 &
   step=$!
 }
 

@@ -49,6 +49,13 @@ remove_tree() {
   rm -rf -- "$1" 2>/dev/null || { chmod -R u+rwX -- "$1" && rm -rf -- "$1"; }
 }
 
+# remove_build FOLDER: also its image, if Docker or Podman keeps that.
+remove_build() {
+  local engine tag
+  if { read -r engine && read -r tag; } 2>/dev/null <"$1/engine"; then "$engine" rmi "$tag" &>/dev/null; fi
+  remove_tree "$1"
+}
+
 open_store() {
   local folders=("$in_root"/{packs,runs,recent,ids,latest,envs} "$in_user_folder") folder present
   if check_store; then

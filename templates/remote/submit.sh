@@ -84,8 +84,8 @@ confirm_limits() {
 
 main() {
   local run=$in_root/runs/$in_token prefix='' datasets=() run_folders=() id='' renaming='' status asking
-  need_slurm sbatch
-  [[ -z $in_limits ]] || exec {asking}< <(slurm_limits)
+  need_scheduler sbatch
+  [[ -z $in_limits ]] || exec {asking}< <(scheduler_limits)
   open_store
   [[ -z $in_streamed_as ]] || receive_pack
   [[ -z $in_pack_name ]] || store_inline_pack
@@ -111,11 +111,11 @@ main() {
     return 0
   fi
   [[ -z $in_stage_only ]] || { section id && return 0; }
-  if ((in_allocations > 0)); then launch_sweep "$run"; else slurm_launch "$run" 0; fi
+  if ((in_allocations > 0)); then launch_sweep "$run"; else scheduler_launch "$run" 0; fi
   status=$?
   if ! settle_run "$in_token"; then
     section partitions
-    slurm_partitions 2>/dev/null
+    scheduler_partitions 2>/dev/null
   fi
   echo "$status" >"$run/rc"
 

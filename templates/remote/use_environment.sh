@@ -1,11 +1,12 @@
 # shellcheck shell=bash
 # Finds what a job is to run in. envs/KEY links to the newest build of some content, and envs/names/NAME to a key.
-# Inputs: in_env_path, in_env_lookup, in_env_name, in_env_key, in_rebuild, in_wants_cuda, in_cuda, in_partitions[].
+# Inputs: in_env_path, in_env_lookup, in_env_name, in_env_key, in_rebuild, in_wants_cuda, in_cuda, in_partitions[],
+# in_is_image, in_runtime.
 
 # Sets `cuda` to the CUDA version of the nodes' driver: as it was given, or else the oldest that jobs have seen.
 find_cuda_version() {
   local files=() partition
-  cuda=${in_cuda:-$CONDA_OVERRIDE_CUDA}
+  cuda=${in_cuda:-${CONDA_OVERRIDE_CUDA:-$(scheduler_cuda_version)}}
   if [[ -z $cuda ]]; then
     for partition in "${in_partitions[@]}"; do files+=("$in_root/cuda/$partition"/*); done
     ((${#files[@]})) || files=("$in_root"/cuda/*/*)
@@ -25,7 +26,7 @@ report_cpu_builds() {
 
 # Sets `prefix` for the job's environment, if it has one. Fails, after saying why, if that is not there yet.
 resolve_environment() {
-  local key=$in_env_key name=$in_root/envs/names/$in_env_name cuda real
+  local key=$in_env_key name=$in_root/envs/names/$in_env_name cuda real runtime
   if [[ -n $in_env_path ]]; then
     prefix=${in_env_path%/bin/activate}
     [[ -e $in_env_path ]] || fail "the job's environment needs $in_env_path, which is not on the cluster" \
@@ -40,6 +41,7 @@ resolve_environment() {
   [[ -n $key ]] || return 0
 
   [[ -z $in_wants_cuda || -n $in_env_lookup ]] || key+=-cuda${cuda:-$in_assumed_cuda}
+  if [[ -n $in_is_image && -n ${in_engines[*]} ]] && find_runtime "$in_runtime" && is_engine; then key+=-${runtime##*/}; fi
   if [[ -n $in_rebuild || ! -e $in_root/envs/$key/.jsub-ready ]]; then
     section unbuilt
     printf %s "$key"

@@ -24,7 +24,7 @@ main() {
   report_status
   token=${tokens[0]}
   [[ -z $token || ${job_of[$token]} != *';'* ]] || cluster=${job_of[$token]#*;}
-  slurm_report_waiting "${token:-${in_ids[0]}}" "$cluster" && [[ -z $cluster ]] && report_limits
+  scheduler_report_waiting "${token:-${in_ids[0]}}" "$cluster" && [[ -z $cluster ]] && section limits && scheduler_limits
   [[ -n $token ]] || return 0
   section directives
   grep '^#SBATCH' "$in_root/runs/$token/job.sh" 2>/dev/null

@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import Cluster, Lab
-from quirks import apply_quirks
+from harness import Cluster, HostLab, Lab, LocalLab
+from quirks import apply_quirks, without_slurm
 from servers import Registry, Site
 
 
@@ -60,6 +60,27 @@ def either_lab(request):
     return request.getfixturevalue(request.param)
 
 
+@pytest.fixture
+def host_lab(base, cluster):
+    with HostLab(base, cluster) as user:
+        user.remote_write({".login_path": f"{without_slurm(cluster)}\n"})
+        user.init()
+        yield user
+
+
+@pytest.fixture
+def local_lab(base, cluster):
+    with LocalLab(base, cluster) as user:
+        user.init()
+        yield user
+
+
+@pytest.fixture(params=["lab", "host_lab", "local_lab"])
+def any_lab(request):
+    """A user of Slurm, of a host with no scheduler, or of this machine."""
+    return request.getfixturevalue(request.param)
+
+
 @pytest.fixture(scope="session")
 def micromamba():
     path = shutil.which("micromamba")
@@ -95,10 +116,7 @@ def tools(micromamba):
 
 @pytest.fixture
 def container_lab(lab, tools):
-    """A user whose cluster has Apptainer, which works here without FUSE and without TLS."""
-    (lab.remote_folder("bin") / "apptainer").symlink_to(tools / "bin/apptainer")
-    lab.remote_write({".bash_profile": f"export PATH=~/bin:$PATH:{tools}/bin APPTAINER_UNSQUASH=1 APPTAINER_NO_HTTPS=1"
-                                       " APPTAINER_CONFIGDIR=~/.apptainer"})
+    lab.install_apptainer(tools)
     return lab
 
 

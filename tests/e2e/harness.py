@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import functools
 import hashlib
 import io
 import json
@@ -219,6 +220,16 @@ class Lab:
         (row,) = self.json("ps", job["id"])
         return row
 
+    def wait_for_ps(self, job, **fields):
+        until(lambda: fields.items() <= self.ps(job).items(), fields)
+
+    def export(self, **variables):
+        """Gives jobs these variables, as a user would in their shell's start-up file."""
+        lines = "".join(f"export {name}={value}\n" for name, value in variables.items())
+        profile = self.home / ".bash_profile"
+        self.remote_write({profile.name: (profile.read_text() + "\n" if profile.exists() else "") + lines})
+        self.init()
+
     def wait_for_log(self, job, text):
         until(lambda: Path(job["log"]).exists() and text in Path(job["log"]).read_text(), f"'{text}' in the log")
 
@@ -244,6 +255,12 @@ class Lab:
         self.remote_write({f"wrappers/{command}": script, ".bash_profile": WRAPPING_PROFILE})
         self.init()
 
+    def install_apptainer(self, tools):
+        """It works here without FUSE and without TLS."""
+        (self.remote_folder("bin") / "apptainer").symlink_to(tools / "bin/apptainer")
+        self.export(PATH=f"{self.home}/bin:$PATH:{tools}/bin", APPTAINER_UNSQUASH=1, APPTAINER_NO_HTTPS=1,
+                    APPTAINER_CONFIGDIR=self.home / ".apptainer")
+
     def conda_channel(self, packages, depends=None):
         """Makes a channel of tiny packages from {"NAME=VERSION[=BUILD]": {path: text}}, and returns its URL."""
         index, files = {}, {}
@@ -263,6 +280,46 @@ class Lab:
                 "size": len(packed.getvalue()), "sha256": hashlib.sha256(packed.getvalue()).hexdigest()}
         self.remote_write(files | {"channel/noarch/repodata.json": json.dumps({"packages": index})})
         return f"file://{self.home}/channel"
+
+
+class HostLab(Lab):
+    """A user of a plain sshd host, with no Slurm on it."""
+
+    def __exit__(self, *_):
+        self.jsub("cancel", "--all", status=None)
+        super().__exit__()
+
+    def init(self, *arguments):
+        return super().init("--scheduler", "none", *arguments)
+
+
+class LocalLab(HostLab):
+    """A user of the built-in cluster, whose home is the laptop's."""
+
+    def __init__(self, base, cluster):
+        super().__init__(base, cluster)
+        self.home = self.folder / "laptop"
+        self.env["PATH"] = f"{self.home}/wrappers:{self.home}/bin:{self.env['PATH']}"
+
+    def init(self):
+        self.jsub("config", "use", "local")
+        self.root = Path(self.jsub("config", "get", "root").stdout.strip())
+        self.userdir = self.root / "user"
+
+    def export(self, **variables):
+        self.env |= {name: str(value).replace("$PATH", self.env["PATH"]) for name, value in variables.items()}
+
+    def install_apptainer(self, tools):
+        """From here on the user is not root, whose Apptainer needs privileges that a sandbox may not have."""
+        super().install_apptainer(tools)
+        if os.geteuid() == 0:
+            self.start = functools.partial(self.start, program=shutil.copy(JSUB, self.folder), extra_groups=[],
+                                           user=self.cluster.owner.pw_uid, group=self.cluster.owner.pw_gid)
+            self.env["XDG_RUNTIME_DIR"] = str(self.home)
+            super().hand_over()
+
+    def hand_over(self):
+        pass
 
 
 class Terminal:

@@ -108,6 +108,7 @@ class Registry:
             layer = tar_of({"bin/busybox": busybox.read()} | (files or {}),
                            [(f"bin/{program}", "busybox") for program in programs if program != "busybox"])
         settings = {"architecture": "amd64", "os": "linux", "config": {"Env": ["PATH=/bin", *variables]},
+                    "history": [{"created_by": "the tests"}],
                     "rootfs": {"type": "layers", "diff_ids": ["sha256:" + hashlib.sha256(layer).hexdigest()]}}
         kind = "application/vnd.docker.distribution.manifest.v2+json"
         manifest = {"schemaVersion": 2, "mediaType": kind,

@@ -18,11 +18,28 @@ def test_hello(lab):
     assert lab.jsub("cat", "greeting.txt").stdout == "Hello, you all\n"
 
 
-def test_container(container_lab, registry):
-    open_example(container_lab, "container")
-    recipe = container_lab.project / "image.def"
+def test_hello_on_one_node(any_lab):
+    open_example(any_lab, "hello")
+    assert any_lab.run(None, "-s", "nodes=1").startswith("Hello, world, from task 0 of 1 on ")
+    assert any_lab.jsub("cat", "greeting.txt").stdout == "Hello, world\n"
+
+
+def test_sweep(any_lab):
+    open_example(any_lab, "sweep")
+    any_lab.jsub("submit", "--download")
+    assert len(list(any_lab.project.glob("jsub-results/*/*/loss.json"))) == 6
+
+
+def check_container_example(lab, registry):
+    open_example(lab, "container")
+    recipe = lab.project / "image.def"
     recipe.write_text(recipe.read_text().replace("busybox:1.36", registry.push("example").removeprefix("docker://")))
-    assert container_lab.run().splitlines() == [f"class {label}: 1000 images" for label in range(10)]
+    assert lab.run().splitlines() == [f"class {label}: 1000 images" for label in range(10)]
+
+
+def test_container(any_lab, registry, tools):
+    any_lab.install_apptainer(tools)
+    check_container_example(any_lab, registry)
 
 
 def test_mxnet_is_rendered(lab):
@@ -43,6 +60,21 @@ def test_pytorch_with_srun_and_with_torchrun(conda_lab):
         lab.jsub("download", "fashion/model.pt", lab.folder / f"{job_file}.pt")
         assert (lab.folder / f"{job_file}.pt").stat().st_size > 784 * 128 * 4
         (lab.userdir / "fashion/model.pt").unlink()
+
+
+@pytest.mark.slow
+def test_pytorch_on_one_node_under_slurm_on_a_plain_host_and_here(conda_lab, host_lab, local_lab, micromamba):
+    for lab in [conda_lab, host_lab, local_lab]:
+        shutil.copy(micromamba, lab.remote_folder(".local/bin"))
+        open_example(lab, "pytorch")
+        # One store of builds serves all three, so that PyTorch is installed once.
+        lab.root.mkdir(parents=True, exist_ok=True)
+        if lab is not conda_lab:
+            (lab.root / "envs").symlink_to(conda_lab.root / "envs")
+        lab.export(GLOO_SOCKET_IFNAME="lo")
+        (accuracy,) = re.findall(r"epoch 2 on 2 processes: accuracy (\S+)", lab.run(None, "-s", "nodes=1"))
+        print(type(lab).__name__, accuracy)
+        assert float(accuracy) > 0.80 and (lab.userdir / "fashion/model.pt").exists()
 
 
 @pytest.mark.slow

@@ -37,7 +37,7 @@ struct Workbench {
     [[nodiscard]] std::string differences() const {
         folder.write("runs/r/snapshot", join(unpack_steps(index), {"\0", 1}) + '\0');
         fs::remove_all(folder.path / "runs/r/work");
-        return bash_output(script::runtime_helpers({}) +
+        return bash_output(script::runtime_helpers({}, {}) +
                            "exec 2>&1; JSUB_RUN=" + shell_quote((folder.path / "runs/r").string()) +
                            "; mkdir $JSUB_RUN/work; cd $JSUB_RUN/work; jsub_unpack >/dev/null; diff -r "
                            "--no-dereference . ../../../project");

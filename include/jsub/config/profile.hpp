@@ -9,12 +9,16 @@
 
 namespace jsub::config {
 
+/// The cluster that is this machine, and needs no `init`.
+inline const std::string built_in_name = "local";
+
 /// What belongs to one cluster. Values are text as the user gave it, and empty when they gave none.
 struct Profile {
     std::string name;
 
     std::string host;
     std::string local;
+    std::string scheduler;
     std::string user;
     std::string key;
     std::string port;
@@ -47,7 +51,13 @@ struct Profile {
     std::string plain_queries;
     std::string has_zstd;
 
-    [[nodiscard]] bool is_local() const { return local == "true"; }
+    /// What `root` is unless it is set.
+    std::string usual_root = "~/jsub";
+
+    [[nodiscard]] bool is_built_in() const { return name == built_in_name; }
+    /// Whether it is reached without ssh.
+    [[nodiscard]] bool is_local() const { return local == "true" || is_built_in(); }
+    [[nodiscard]] bool has_scheduler() const { return scheduler != "none" && !is_built_in(); }
 
     /// `path` on the cluster, made absolute. `~` is the cluster's home, and a relative path lies under `base`.
     [[nodiscard]] std::string resolve(std::string_view path, const std::string& base) const;
@@ -68,6 +78,9 @@ struct Profile {
     [[nodiscard]] std::uint64_t size_limit() const;
     [[nodiscard]] std::uint64_t file_limit() const;
 };
+
+/// The built-in cluster, with no settings.
+Profile built_in_profile();
 
 /// Whether `text` looks like `12.4`.
 bool is_version(std::string_view text);

@@ -17,13 +17,16 @@ struct Config {
     /// Settings made before there was any cluster. The first one starts from them.
     Profile first;
 
+    /// The built-in cluster. It is the default only if the user has made it so.
+    Profile local = built_in_profile();
+
     [[nodiscard]] Profile* find(std::string_view name);
 
     /// The cluster of that name, or the default one if `name` is empty. Throws a usage Error if there is none.
     [[nodiscard]] Profile& select(std::string_view name);
     /// As `select`, but before the first `init` it gives `first`.
     [[nodiscard]] Profile& select_or_first(std::string_view name) {
-        return clusters.empty() && name.empty() ? first : select(name);
+        return clusters.empty() && name.empty() && default_cluster != built_in_name ? first : select(name);
     }
     [[nodiscard]] Strings names() const;
 };
@@ -33,7 +36,7 @@ fs::path config_path();
 /// Where jsub keeps what it can make again.
 fs::path cache_folder();
 
-/// Where `jsub install` keeps environments.
+/// Where `jsub install` keeps environments, and the built-in cluster its jobs.
 fs::path data_folder();
 
 /// Throws a usage Error that names the place in `file_name` if the text is not a valid config.

@@ -11,6 +11,6 @@ namespace jsub::script {
 std::string render_script(const JobPlan& plan, const config::Profile& profile);
 
 /// The helpers that the script sources.
-std::string runtime_helpers(const JobPlan& plan);
+std::string runtime_helpers(const JobPlan& plan, const config::Profile& profile);
 
 }  // namespace jsub::script

@@ -81,7 +81,7 @@ struct Limits {
     [[nodiscard]] bool is_default(const Qos& one) const;
 };
 
-/// Reads what `slurm_limits` prints.
+/// Reads what `scheduler_limits` prints.
 Limits parse_limits(std::string_view text);
 
 /// The `Key=value` words of a line from scontrol. Of two with one key, the first counts.

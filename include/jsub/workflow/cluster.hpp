@@ -6,7 +6,7 @@
 
 namespace jsub::workflow {
 
-/// A profile with a connection to its cluster. Its scripts all get the profile's folders and setup lines.
+/// A profile with a connection to its cluster. Its scripts all get the profile's folders, setup lines and scheduler.
 class Cluster {
 public:
     Cluster(config::Profile profile, Events events);
@@ -14,7 +14,7 @@ public:
     [[nodiscard]] const config::Profile& profile() const { return profile_; }
     [[nodiscard]] const Events& events() const { return events_; }
 
-    void warm_up() { connection_.warm_up(remote::Shell::login); }
+    void warm_up();
 
     remote::Reply call(remote::Request request);
 

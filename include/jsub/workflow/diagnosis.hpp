@@ -19,6 +19,7 @@ struct Remains {
     slurm::Options options = {};
     /// The folder that it was submitted from.
     fs::path project = {};
+    bool has_scheduler = true;
 };
 
 struct Diagnosis {

@@ -50,6 +50,8 @@ struct TaskRecord {
     std::int64_t written = 0;
     std::string log;
     std::string error_log;
+    /// `Lost`, if a host with no scheduler found the job gone.
+    std::string reason = {};
 };
 
 TaskRecord parse_task_record(std::string_view text);

@@ -17,6 +17,7 @@ struct InitRequest {
     std::string ssh_config;
     std::string port;
     std::string jump;
+    std::string scheduler;
     /// A file or URL to install.
     std::string micromamba;
     /// Settings to start from. All else in this request beats them.

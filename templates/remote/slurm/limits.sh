@@ -9,7 +9,7 @@ slurm_settings() {
   for key in "${!SBATCH_@}"; do echo "$key=${!key}"; done
 }
 
-slurm_limits() {
+scheduler_limits() {
   local caps=MaxWall,MaxTRESPerJob,MaxTRESPerNode,GrpTRES ask=(slurm_ask timeout 5 sacctmgr --noheader --parsable2 show) qos associations
   # sacctmgr is slow, so both questions start first.
   exec {qos}< <("${ask[@]}" qos format="$caps",Name,Flags,MaxTRESPerUser,MaxTRESPerAccount,MinTRESPerJob,MaxJobsPerUser)
@@ -20,10 +20,3 @@ slurm_limits() {
   echo '# qos' && cat <&"$qos"
   echo '# associations' && cat <&"$associations"
 } 2>/dev/null </dev/null
-
-report_limits() {
-  local limits
-  limits=$(slurm_limits)
-  section limits
-  printf %s "$limits"
-}

@@ -1,9 +1,19 @@
 # shellcheck shell=bash
 # Launches, queries and signals with Slurm's commands. A job is written ID or ID;CLUSTER.
+# Each scheduler_* function in this folder has a twin in ../direct, for a host with no scheduler.
 
-need_slurm() {
+need_scheduler() {
   type "$1" &>/dev/null || fail "$1 is not on PATH on the cluster" \
     "Give the line that loads Slurm, as in \`jsub config set setup 'module load slurm'\`."
+}
+
+scheduler_commands() {
+  echo sbatch squeue
+}
+
+# Only jobs see the nodes' driver.
+scheduler_cuda_version() {
+  :
 }
 
 # Runs one of Slurm's queries with none of the user's formats and filters.
@@ -12,19 +22,19 @@ slurm_ask() (
   SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 exec "$@"
 )
 
-# slurm_queue FORMAT [CLUSTER]: the user's jobs, also those that have just ended.
-slurm_queue() {
+# scheduler_queue FORMAT [CLUSTER]: the user's jobs, also those that have just ended.
+scheduler_queue() {
   slurm_ask squeue --noheader --all --states=all --user="$UID" --Format="$1" ${2:+"--clusters=$2"}
 }
 
-# slurm_accounting FORMAT IDS [CLUSTER]
-slurm_accounting() {
+# scheduler_accounting FORMAT IDS [CLUSTER]
+scheduler_accounting() {
   slurm_ask timeout 15 sacct --noheader --allocations --duplicates --parsable2 --delimiter=$'\037' --user="$UID" \
     --format="$1" --jobs="$2" ${3:+"--clusters=$3"}
 }
 
 # Prints the id and the token of each live job. A rejected one, which Slurm lists as FAILED, is not among them.
-slurm_live_runs() {
+scheduler_live_runs() {
   local rows id folder
   rows=$(slurm_ask squeue --noheader --all --user="$UID" --format='%F %Z') || return
   while read -r id folder; do
@@ -38,9 +48,9 @@ slurm_run() {
     ${SBATCH_QOS:+"--qos=$SBATCH_QOS"} --export=ALL "$@"
 }
 
-# slurm_launch RUN_FOLDER OFFSET OPTION...: queues the run's script, without the variables in in_unset.
+# scheduler_launch RUN_FOLDER OFFSET OPTION...: queues the run's script, without the variables in in_unset.
 # sbatch's streams go to files.
-slurm_launch() (
+scheduler_launch() (
   local jsub_run=$1 jsub_offset=$2
   shift 2
   leave_enclosing_job
@@ -49,16 +59,8 @@ slurm_launch() (
   sbatch --parsable --chdir="$jsub_run" "$@" "$jsub_run/job.sh" "$jsub_run" "$jsub_offset"
 )
 
-# Sets `id` from what sbatch printed in run folder $1. Plugins print there too, so only a whole line counts.
-slurm_launched_id() {
-  local line pattern='^[0-9]+(;[A-Za-z0-9_.-]+)?$' file=$1/${launch_output:-sbatch}.out
-  id=''
-  [[ -r $file ]] || return 0
-  while IFS= read -r line; do [[ $line =~ $pattern ]] && id=$line; done <"$file"
-}
-
 # Prints how many tasks one array may have.
-slurm_array_limit() {
+scheduler_array_limit() {
   local settings limit=1001 size='MaxArraySize *= *([1-9][0-9]*)' tasks='max_array_tasks=([1-9][0-9]*)'
   settings=$(slurm_ask scontrol show config 2>/dev/null)
   [[ $settings =~ $size ]] && limit=${BASH_REMATCH[1]}
@@ -66,8 +68,8 @@ slurm_array_limit() {
   echo "$limit"
 }
 
-# slurm_signal cancel|hold|release|requeue CLUSTER ID...
-slurm_signal() {
+# scheduler_signal cancel|hold|release|requeue CLUSTER ID...
+scheduler_signal() {
   local action=$1 cluster=$2 id
   shift 2
   unset "${!SCANCEL_@}" SLURM_CLUSTERS
@@ -79,11 +81,11 @@ slurm_signal() {
   fi
 }
 
-slurm_cluster_name() {
+scheduler_cluster_name() {
   local key value
   while read -r key _ value; do [[ $key == ClusterName ]] && printf %s "$value"; done < <(slurm_ask scontrol show config)
 }
 
-slurm_partitions() {
+scheduler_partitions() {
   slurm_ask sinfo --noheader --summarize --format='%P %a %l %D'
 }

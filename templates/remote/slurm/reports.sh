@@ -1,31 +1,31 @@
 # shellcheck shell=bash
 # The questions behind `nodes`, `check`, `why` and `ps --everyone`.
 
-slurm_nodes() {
+scheduler_nodes() {
   slurm_ask sinfo --noheader --Node --Format="$1"
 }
 
-slurm_offline_nodes() {
+scheduler_offline_nodes() {
   slurm_ask sinfo --noheader --Node --states=down,drain,fail,maint,no_respond --format=%N
 }
 
-slurm_everyones_queue() {
+scheduler_everyones_queue() {
   slurm_ask squeue --noheader --Format="$1"
 }
 
-# slurm_estimate SCRIPT OPTION...: what sbatch says of a job, which it does not queue.
-slurm_estimate() (
+# scheduler_estimate SCRIPT OPTION...: what sbatch says of a job, which it does not queue.
+scheduler_estimate() (
   leave_enclosing_job
   unset -v "${in_unset[@]}"
   printf %s "$1" | SLURM_TIME_FORMAT=%s timeout 20 sbatch --test-only "${@:2}" 2>&1
 )
 
-slurm_partition_names() {
+scheduler_partition_names() {
   slurm_ask sinfo --noheader --format=%R
 }
 
-# slurm_report_waiting ID_OR_TOKEN [CLUSTER]: what Slurm knows of one waiting task of that job. Fails if it has none.
-slurm_report_waiting() {
+# scheduler_report_waiting ID_OR_TOKEN [CLUSTER]: what Slurm knows of one waiting task of that job. Fails if it has none.
+scheduler_report_waiting() {
   local cluster=(${2:+"--clusters=$2"}) id job task partition folder
   while read -r id job task partition folder; do
     [[ $job == "$1" || ${folder##*/} == "$1" ]] || continue

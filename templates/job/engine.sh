@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# Runs each task in a container of Docker or Podman, on a host with no scheduler.
+
+# Podman may start a helper that serves all its containers. That must get neither this job's mark nor its GPUs.
+jsub_ask_engine() (
+  local fd
+  for fd in /proc/self/fd/*; do fd=${fd##*/} && ((fd > 2 && fd < 255)) && exec {fd}>&-; done
+  ulimit -S -x unlimited
+  exec "$runtime" "$@"
+)
+
+# jsub_use_engine BUILD OPTION...: the options are Apptainer's. Those that only it needs are dropped.
+jsub_use_engine() {
+  local user=$UID:${GROUPS[0]} task=${SLURM_ARRAY_TASK_ID:-0} path
+  { read -r runtime && read -r JSUB_IMAGE; } <"$1/engine"
+  shift
+  [[ -z $JSUB_SIGNAL ]] || jsub_die "\`resume\` cannot signal a program under ${runtime##*/}; use Apptainer, or leave it out"
+  jsub_ask_engine image inspect "$JSUB_IMAGE" >/dev/null ||
+    jsub_die "${runtime##*/} does not have this job's image; \`jsub submit --rebuild\` makes it again"
+  echo "$runtime" >"$JSUB_RUN/queue/engine"
+
+  jsub_container=("$runtime" run --rm --interactive --label "jsub.${JSUB_RUN##*/}=$task" --network host
+    --security-opt label=disable --entrypoint /bin/sh)
+  JSUB_ENGINE=docker
+  [[ $("$runtime" --version) != *[Pp]odman* ]] || JSUB_ENGINE=podman
+  # Where the engine runs as the user, its root is the user.
+  if [[ $JSUB_ENGINE == podman ]]; then
+    user=0:0
+  else
+    [[ $("$runtime" info --format '{{.SecurityOptions}}') != *rootless* ]] || user=0:0
+    jsub_container+=(--init --env TINI_KILL_PROCESS_GROUP=1)
+  fi
+  jsub_container+=(--user "$user")
+  for path in /dev/shm "$HOME" "$JSUB_RUN" "$JSUB_USERDIR"; do [[ $path == / ]] || jsub_bind "$path"; done
+  for path in "${jsub_datasets[@]}"; do jsub_bind "$path" ro; done
+  while (($#)); do
+    case $1 in
+      --bind | -B) shift && if [[ $1 == *:* ]]; then jsub_container+=(--volume "$1"); else jsub_bind "$1"; fi ;;
+      --nv | --contain | --containall | --cleanenv | --no-home | --no-https | --nohttps | --writable-tmpfs | -[cCe]) ;;
+      *) jsub_container+=("$1") ;;
+    esac
+    shift
+  done
+  export JSUB_ENGINE JSUB_OUTSIDE
+  JSUB_OUTSIDE=$(compgen -e)
+}
+
+# An engine passes on no variable by itself, so this adds those that the job has exported since.
+jsub_engine_exports() {
+  local jsub_name
+  for jsub_name in HOME USER LOGNAME TERM CUDA_DEVICE_ORDER $(compgen -e | grep -vxF -- "$JSUB_OUTSIDE"); do
+    [[ -z ${!jsub_name+set} ]] || jsub_print_export "$jsub_name" "${!jsub_name}"
+  done
+  unset JSUB_OUTSIDE
+  jsub_exports
+}
+
+# jsub_exec_engine SCRIPT ITEM...: the variables go through a private file, since Docker passes on no descriptor.
+jsub_exec_engine() {
+  local file=$JSUB_RUN/queue/exports.$BASHPID gpus gpu script=$1
+  shift
+  IFS=, read -ra gpus <<<"$CUDA_VISIBLE_DEVICES"
+  if [[ $JSUB_ENGINE == podman ]]; then
+    for gpu in "${gpus[@]}"; do jsub_container+=(--device "nvidia.com/gpu=$gpu"); done
+  elif ((${#gpus[@]})); then
+    jsub_container+=(--gpus "\"device=$CUDA_VISIBLE_DEVICES\"")
+  fi
+  [[ ! -t 0 || ! -t 1 ]] || jsub_container+=(--tty)
+  # The container sees only its own GPUs, and counts them from 0.
+  (umask 077 && CUDA_VISIBLE_DEVICES=$(IFS=, && set -- "${!gpus[@]}" && echo "$*") jsub_engine_exports >"$file") || exit
+  # shellcheck disable=SC2016
+  exec "${jsub_container[@]}" --workdir "$PWD" "$JSUB_IMAGE" -c 'exec 7<"$1"; rm -f "$1" 2>/dev/null; shift; '"$script" entrypoint "$file" "$@"
+}

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# What a job asks of Slurm. direct.sh has the same functions for a host with no scheduler.
+
+# Prints these fields of squeue's for this job.
+jsub_ask_slurm() {
+  local row
+  unset "${!SQUEUE_@}"
+  while IFS= read -r row; do
+    [[ $row == "$SLURM_JOB_ID|"* ]] && echo "${row#*|}" && return
+  done < <(SLURM_TIME_FORMAT=%s timeout 5 squeue --noheader --states=all --jobs="$SLURM_JOB_ID" --Format="JobID:0|,$1" 2>/dev/null)
+  return 1
+}
+
+# Prints RUNNING, or how this attempt is being ended. Fails if there is no answer.
+jsub_scheduler_state() {
+  local state reason preempted restarts
+  IFS='|' read -r state reason preempted restarts < <(jsub_ask_slurm 'State:0|,Reason:0|,PreemptTime:0|,RestartCnt:0') || return
+  ((restarts <= ${SLURM_RESTART_COUNT:-0})) || state=REQUEUED
+  case $state,$reason,$preempted in
+    COMPLETING,TimeLimit,*) echo TIMEOUT ;;
+    COMPLETING,NodeDown,*) echo NODE_FAIL ;;
+    COMPLETING,*,[0-9]*) echo PREEMPTED ;;
+    COMPLETING,*) echo CANCELLED ;;
+    *) echo "$state" ;;
+  esac
+}
+
+# Prints a word that is no number if the job has no time limit.
+jsub_end_time() {
+  jsub_ask_slurm EndTime:0
+}
+
+jsub_requeue() {
+  scontrol requeue "$jsub_slurm_id" 2>/dev/null || jsub_submit_successor
+}
+
+# Sets `address` and `port` to where the tasks can meet. Ports from 32768 up are handed out to any connection.
+# shellcheck disable=SC2034
+jsub_meeting_place() {
+  local pattern='NodeAddr=([^[:space:]]+)'
+  port=$((20000 + SLURM_JOB_ID % 12000))
+  [[ -z $MASTER_ADDR ]] || return 0
+  # A node's name need not resolve, and only Slurm can take a list such as 10-0-3-[11,13] apart.
+  read -r address < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
+  [[ ! $(scontrol show node "$address") =~ $pattern ]] || address=${BASH_REMATCH[1]}
+}

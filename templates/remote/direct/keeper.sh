@@ -1,0 +1,167 @@
+# shellcheck shell=bash
+# The keeper of one job on a host with no scheduler. It starts each task when there is room, holds it to its time,
+# and ends with the last.
+
+pause() {
+  [[ -n $silence ]] || exec {silence}<> <(:)
+  read -r -t "$1" -u "$silence" || :
+}
+
+# Notes why the next task waits, and lets a moment pass.
+wait_because() {
+  [[ $1 == "$reason" ]] || echo "$1" >"$run/queue/reason"
+  reason=$1
+  pause "$2"
+}
+
+# Prints `waiting`, `ok` or `notok` for the job or tasks $1.
+outcome_of() (
+  local number tasks task state records file outcome=ok
+  open_job "$1" && find_marked || { echo waiting && exit; }
+  ((${#tasks[@]})) || tasks=("${job_tasks[@]}")
+  if is_run_alive; then
+    for task in "${tasks[@]}"; do read -r state _ <"$run/queue/task.$task" && [[ $state == ENDED ]] || { echo waiting && exit; }; done
+  fi
+  for task in "${tasks[@]}"; do
+    list_records "$task"
+    for file in "${records[@]}"; do read -r state <"$file" && [[ $state == state=COMPLETED ]] || outcome=notok; done
+  done
+  echo "$outcome"
+) 2>/dev/null
+
+# Each condition is KIND:ID. One that cannot be met any more ends the job.
+wait_for_predecessors() {
+  local condition outcome
+  for condition in "${job_conditions[@]}"; do
+    while outcome=$(outcome_of "${condition#*:}") && [[ $outcome == waiting && ! -e $run/queue/ending ]]; do wait_because Dependency 1; done
+    [[ $condition == afterany:* || $condition == "after$outcome":* ]] || echo CANCELLED >"$run/queue/ending"
+  done
+}
+
+# Prints how many tasks of this job fit on the host at once.
+count_room() {
+  local memory room=$(($(unset OMP_NUM_THREADS OMP_THREAD_LIMIT && nproc) / (job_ranks * job_cpus)))
+  read -r _ memory _ </proc/meminfo
+  ((job_memory == 0 || memory / 1024 / job_memory >= room)) || room=$((memory / 1024 / job_memory))
+  ((job_throttle == 0 || job_throttle >= room)) || room=$job_throttle
+  echo $((room > 0 ? room : 1))
+}
+
+# Fails if task $1 is not to start. Otherwise its GPUs are in `claimed`.
+wait_for_turn() {
+  local ending pid
+  until read_ending "$1"; do
+    for pid in "${!runners[@]}"; do kill -0 "$pid" 2>/dev/null || unset 'runners[pid]'; done
+    [[ ! -e $run/queue/held ]] || { wait_because JobHeldUser 0.2 && continue; }
+    ((${#runners[@]} < room)) || { wait_because JobArrayTaskLimit 0.05 && continue; }
+    claim_gpus "$job_gpus" && return
+    release_gpus
+    wait_because WaitingForGPUs "0.$((RANDOM % 5 + 5))"
+  done
+  return 1
+}
+
+# Sets `log` to the file that sbatch's pattern $1 names.
+name_log() {
+  local rest=$1 value pattern='^([^%]*)%([0-9]*)(.?)(.*)$'
+  log=''
+  while [[ $rest =~ $pattern ]]; do
+    case ${BASH_REMATCH[3]} in
+      j | J) value=$SLURM_JOB_ID ;;
+      A) value=$id ;;
+      a) value=${SLURM_ARRAY_TASK_ID:-4294967294} ;;
+      n | t) value=0 ;;
+      s) value=batch ;;
+      N) value=$SLURMD_NODENAME ;;
+      %) value=% ;;
+      *) value=%${BASH_REMATCH[2]}${BASH_REMATCH[3]} ;;
+    esac
+    [[ $value == *[!0-9]* ]] || printf -v value '%0*d' $((10#0${BASH_REMATCH[2]} < 10 ? 10#0${BASH_REMATCH[2]} : 10)) "$value"
+    log+=${BASH_REMATCH[1]}$value rest=${BASH_REMATCH[4]}
+  done
+  log+=$rest
+}
+
+# Exports what Slurm would tell task $1, since that is what programs read.
+describe_task() {
+  local memory devices
+  read -r _ memory _ </proc/meminfo
+  devices=${!claimed[*]}
+  export SLURM_{JOB_ID,JOBID}=$id SLURM_JOB_NAME=$job_name SLURM_{JOB_NODELIST,NODELIST}=${HOSTNAME%%.*} SLURMD_NODENAME=${HOSTNAME%%.*}
+  export SLURM_{JOB_NUM_NODES,NNODES}=1 SLURM_{NODEID,PROCID,LOCALID}=0 SLURM_{NTASKS,NPROCS,NTASKS_PER_NODE,TASKS_PER_NODE}=$job_ranks
+  export SLURM_CPUS_PER_TASK=$job_cpus SLURM_{CPUS_ON_NODE,JOB_CPUS_PER_NODE}=$((job_ranks * job_cpus))
+  export SLURM_MEM_PER_NODE=$((job_memory > 0 ? job_memory : memory / 1024)) CUDA_VISIBLE_DEVICES=${devices// /,} PATH=$run/bin:$PATH
+  ((job_gpus == 0)) || export SLURM_GPUS_ON_NODE=$job_gpus SLURM_JOB_GPUS=$CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER=PCI_BUS_ID
+  ((job_gpus_per_task == 0)) || export SLURM_GPUS_PER_TASK=$job_gpus_per_task
+  [[ -n $job_array ]] || return 0
+  export SLURM_{JOB_ID,JOBID}=$((id * 1000000 + $1)) SLURM_ARRAY_JOB_ID=$id SLURM_ARRAY_TASK_ID=$1 SLURM_ARRAY_TASK_COUNT=${#job_tasks[@]}
+  export SLURM_ARRAY_TASK_MIN=${job_tasks[0]} SLURM_ARRAY_TASK_MAX=${job_tasks[*]: -1}
+}
+
+# run_attempt TASK RESTARTS: sets `status`, and `ending` if the task was made to end.
+run_attempt() {
+  local now log pid
+  printf -v now '%(%s)T' -1
+  echo "RUNNING $2 $now" >"$run/queue/task.$1"
+  ((job_seconds == 0)) || export SLURM_JOB_END_TIME=$((now + job_seconds))
+  (
+    ulimit -S -x $((mark + $1 + 1))
+    trap - INT QUIT
+    (($2 == 0)) || export SLURM_RESTART_COUNT=$2
+    name_log "$job_stdout" && exec >>"$log" || exit
+    name_log "${job_stderr:-$job_stdout}" && exec 2>>"$log" || exit
+    exec setsid /bin/bash "$run/job.sh" "$run" 0
+  ) &
+  pid=$!
+  while kill -0 "$pid" 2>/dev/null && ! read_ending "$1"; do
+    pause 0.05
+    printf -v now '%(%s)T' -1
+    ((job_seconds == 0 || now <= SLURM_JOB_END_TIME)) || echo TIMEOUT >"$run/queue/ending.$1"
+  done
+  read_ending "$1" || ending=''
+  # A job that has asked to be requeued still has its record to write.
+  for _ in {1..20}; do [[ $ending == REQUEUED ]] && kill -0 "$pid" 2>/dev/null && pause 0.05 || break; done
+  stop_tasks "$1"
+  remove_containers "$1"
+  wait "$pid"
+  status=$?
+}
+
+run_task() {
+  local restarts=0 status ending silence=''
+  describe_task "$1"
+  while run_attempt "$1" "$restarts"; [[ $ending == REQUEUED ]]; do
+    ((++restarts))
+    rm -f -- "$run"/queue/{requeue,told}".$1"
+    ! read_ending "$1" || break
+  done
+  end_task "$1" "${ending:-FAILED}" "status=$status"
+}
+
+# keep RUN ID
+keep() {
+  local id=$2 fd task room reason='' runners=() gpus=() claimed=() live
+  open_run "$1" || exit
+  in_root=${run%/runs/*}
+  # Whoever waits for the launch waits for every stream that it has handed down.
+  for fd in /proc/self/fd/*; do fd=${fd##*/} && ((fd > 2 && fd < 255)) && exec {fd}>&-; done
+  echo "$id"
+  exec >"$run/queue/log" 2>&1
+
+  wait_for_predecessors
+  room=$(count_room)
+  ((job_gpus == 0)) || list_gpus
+  for task in "${job_tasks[@]}"; do
+    [[ ! -e $run/queue/ending ]] || break
+    wait_for_turn "$task" || continue
+    run_task "$task" &
+    runners[$!]=$task
+    release_gpus
+  done
+  : >"$run/queue/all-started"
+  wait
+  # A task may have outlived the process that ran it.
+  find_marked && list_live_tasks && ((${#live[@]} == 0)) && close_run
+}
+
+keep "$@"

@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# Reaching into a job that runs on a host with no scheduler.
+
+scheduler_state() {
+  local number tasks state=GONE restarts started reason=None
+  find_marked || return
+  open_job "$1" && is_run_alive && read_task "${tasks[0]:-0}"
+  [[ $state != PENDING ]] || read -r reason 2>/dev/null <"$run/queue/reason"
+  echo "$state $reason"
+}
+
+# The step gets the task's mark, and so ends with it. It is a process group of its own.
+# On a terminal that group is in the foreground, so that Ctrl-C spares the login shell; Ctrl-Z has no shell to go to.
+scheduler_step() {
+  local number tasks start=(setsid)
+  open_job "$in_id" && ulimit -S -x $((mark + ${tasks[0]:-0} + 1)) || exit
+  shift 2
+  while [[ $1 == --* ]]; do
+    # shellcheck disable=SC2016
+    [[ $1 != --pty ]] || start=(/bin/bash -mc '"$@"; s=$?; while ((s == 148)); do fg >/dev/null; s=$?; done; exit $s' jsub)
+    shift
+  done
+  unset CUDA_VISIBLE_DEVICES
+  trap - INT QUIT
+  exec "${start[@]}" "$@"
+}
+
+scheduler_end_step() {
+  kill -HUP -- "-$1" 2>/dev/null || kill -HUP "$1"
+}

@@ -1,0 +1,128 @@
+# shellcheck shell=bash
+# A job's tasks on a host with no scheduler: which live, how to end them, and their last records. The keeper uses
+# this too. A plain job has the one task 0. In `queue/` of its run:
+#   plan                     the job_* variables
+#   task.N                   STATE RESTARTS STARTED, once the keeper has dealt with task N
+#   ending, ending.N         why all tasks, or that one, must end; requeue.N says that it must start again
+#   told.N, held, reason     it has had its TERM; start no task; why the next one waits
+
+seconds_after_term=10 first_mark=1000000000000000000
+
+# Sets `run`, the job_* variables, and `mark`.
+# A process carries its job's mark as its limit on file locks, which Linux ignores. Unlike a pid, a session or a
+# variable, that is never reused, and no child loses it. The keeper has `mark` itself, and task N has N + 1 more.
+open_run() {
+  run=$1 mark=$((first_mark + (0x${1: -9} + 1) * 10000000))
+  # shellcheck source=/dev/null
+  source "$run/queue/plan"
+}
+
+# Sets `pids_of`, by mark. Fails unless it has seen every process, and last itself.
+find_marked() {
+  local file found pid state
+  pids_of=()
+  while IFS=': ' read -r file _ _ _ found _; do
+    [[ $file != /proc/self/* ]] || return 0
+    pid=${file//[!0-9]/}
+    read -r state <"/proc/$pid/stat" && [[ ${state##*) } != [ZX]* ]] && kill -0 "$pid" && pids_of[found]+=" $pid"
+  done < <(ulimit -S -x "$first_mark" && exec grep -sHE '^Max file locks +1[0-9]{18} ' /proc/[0-9]*/limits /proc/self/limits)
+  return 1
+} 2>/dev/null
+
+# Sets `live` to the tasks that `find_marked` saw a process of.
+list_live_tasks() {
+  local found
+  live=()
+  for found in "${!pids_of[@]}"; do ((found <= mark || found >= mark + 10000000)) || live+=($((found - mark - 1))); done
+}
+
+# Sets `ending` to why task $1 must end. Fails if it need not.
+read_ending() {
+  read -r ending <"$run/queue/ending" || read -r ending <"$run/queue/ending.$1" || read -r ending <"$run/queue/requeue.$1"
+} 2>/dev/null
+
+# Removes the containers of task $1, or of all. Docker's are no children of the job.
+remove_containers() {
+  local engine containers
+  read -r engine <"$run/queue/engine" || return 0
+  mapfile -t containers < <("$engine" ps --all --quiet --filter "label=jsub.${run##*/}${1:+=$1}")
+  ((${#containers[@]} == 0)) || { "$engine" kill "${containers[@]}"; "$engine" rm --force "${containers[@]}"; }
+} &>/dev/null
+
+# stop_tasks TASK...: one TERM for each of their processes, and later a KILL. Returns once they are gone.
+# shellcheck disable=SC2086
+stop_tasks() {
+  local task pids left=yes deadline=$((SECONDS + seconds_after_term))
+  while [[ -n $left ]] && ((SECONDS < deadline + 20)) && find_marked; do
+    left=''
+    for task; do
+      pids=${pids_of[mark + task + 1]} left+=$pids
+      if [[ -n $pids ]] && (set -C && : >"$run/queue/told.$task"); then
+        kill -TERM $pids
+        kill -CONT $pids
+      fi
+      [[ -z $pids ]] || ((SECONDS < deadline)) || kill -KILL $pids
+    done
+    [[ -z $left ]] || sleep 0.05
+  done
+} 2>/dev/null
+
+# Sets `records` to the files in which task $1 says how it ended. A packed task has one for each cell.
+list_records() {
+  local cell
+  records=("$run/state/task")
+  [[ -n $job_array ]] || return 0
+  records=()
+  for ((cell = $1 * job_pack; cell < ($1 + 1) * job_pack && (job_pack == 1 || cell < job_cells); cell++)); do
+    records+=("$run/state/task.$cell")
+  done
+}
+
+# end_record FILE STATE [LINE]: unless the job has written its own end there.
+end_record() {
+  local text='' draft=${1%/*}/.draft.$BASHPID
+  IFS= read -r -d '' text 2>/dev/null <"$1"
+  [[ $text != state=@(COMPLETED|FAILED|CANCELLED|TIMEOUT)* ]] || return 0
+  printf 'state=%s\n%stime=%(%s)T\n%s\n' "$2" "${text#*$'\n'}" -1 "$3" >"$draft" && mv -f -- "$draft" "$1"
+}
+
+# end_task TASK STATE [LINE]
+end_task() {
+  local records file
+  list_records "$1"
+  for file in "${records[@]}"; do end_record "$file" "$2" "$3" || return; done
+  echo ENDED >"$run/queue/task.$1"
+}
+
+# Gives each task an end, once the job has no process left. state/task stands for those that never started.
+close_run() {
+  local file state ending unfinished=reason=Lost
+  remove_containers
+  for file in "$run"/queue/task.*; do
+    read -r state _ 2>/dev/null <"$file" && [[ $state != ENDED ]] || continue
+    if read_ending "${file##*.}" && [[ $ending != REQUEUED ]]; then end_task "${file##*.}" "$ending"; else end_task "${file##*.}" FAILED "$unfinished"; fi || return
+  done
+  if read -r ending 2>/dev/null <"$run/queue/ending"; then
+    end_record "$run/state/task" "$ending"
+  elif [[ ! -e $run/queue/all-started ]]; then
+    end_record "$run/state/task" FAILED "$unfinished"
+  fi && rm -f -- "${run%/runs/*}/live/${run##*/}"
+}
+
+# Whether `find_marked` saw any process of the job. One that has none is closed: it may have been lost to a reboot.
+is_run_alive() {
+  local live
+  list_live_tasks
+  [[ -n ${pids_of[mark]}${live[*]} ]] && return
+  [[ ! -e ${run%/runs/*}/live/${run##*/} ]] || close_run
+  return 1
+}
+
+# Sets `number` and `tasks` from 812, 812_3 or 812_[3,4], and opens that job's run. With no tasks, all are meant.
+open_job() {
+  local token
+  number=${1%%_*} tasks=()
+  [[ $1 != *_* ]] || read -ra tasks <<<"${1//[!0-9]/ }"
+  tasks=("${tasks[@]:1}")
+  read -r token <"$in_root/ids/$number" && open_run "$in_root/runs/$token"
+} 2>/dev/null

@@ -1,0 +1,193 @@
+"""What is particular to a host with no scheduler."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import uuid
+from pathlib import Path
+
+import pytest
+from harness import until
+from quirks import without_slurm
+from relay import Relay
+
+# Its children leave the session, drop their variables, or ignore TERM.
+SCATTERED = """
+    entrypoint:
+      - (env -i setsid sleep {0} &); (trap '' {1}; sleep {0} &)
+      - echo up; sleep {0}
+    job: {{general: ntasks=2}}
+    """
+
+
+@pytest.fixture
+def seconds():
+    """An argument for `sleep` that no other process has."""
+    return f"600.{uuid.uuid4().int % 10 ** 9}"
+
+
+def pids(pattern):
+    return [int(pid) for pid in subprocess.run(["pgrep", "-f", pattern], capture_output=True).stdout.split()]
+
+
+def run_folder(job):
+    return Path(job["workdir"]).parent
+
+
+def kill(processes):
+    for pid in processes:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+
+
+def marked_pids(job):
+    """Every process of the job, by the mark that the architecture page describes."""
+    mark = str(10 ** 11 + int(run_folder(job).name[-9:], 16) + 1)
+    found = subprocess.run(f"grep -lsE '^Max file locks +{mark}[0-9]{{7}} ' /proc/[0-9]*/limits", shell=True, capture_output=True)
+    zombies = subprocess.run(["pgrep", "--runstates", "Z"], capture_output=True).stdout.split()
+    return [int(pid) for path in found.stdout.split() if (pid := path.split(b"/")[2]) not in zombies]
+
+
+def test_it_is_never_chosen_by_guess(fresh):
+    said = fresh.refused("entrypoint: touch ~/ran", status=2)
+    assert "jsub init HOST" in said and "-C local" in said
+    assert fresh.run("entrypoint: echo here", "-C", "local") == "here\n"
+    fresh.jsub("config", "set", "-C", "local", "max_files", "5")
+    assert "no cluster is set up" in fresh.refused("entrypoint: touch ~/ran", status=2)
+
+    fresh.remote_write({".login_path": f"{without_slurm(fresh.cluster)}\n",
+                        ".bash_profile": f"PATH={without_slurm(fresh.cluster)}"})
+    assert "--scheduler none" in fresh.jsub("init", "lab", "-F", fresh.ssh_config, status=1).stderr
+    assert "sbatch is not on PATH" in fresh.refused() and not list(fresh.folder.rglob("ran"))
+    fresh.jsub("init", "--scheduler", "none")
+    assert fresh.run("entrypoint: echo $SLURM_JOB_ID") == "1\n" and fresh.new_jobs() == set()
+
+
+def test_options_that_mean_nothing_are_named_once_and_nodes_are_refused(local_lab):
+    local_lab.write({"jsub.yaml": "entrypoint: echo ran\njob: {general: [partition=gpu, mem=9T, nodes=1-2, time=5]}"})
+    result = local_lab.jsub("submit", "-f")
+    assert result.stdout == "ran\n" and result.stderr.count("no scheduler: partition, mem.") == 1
+    assert "-s nodes=1" in local_lab.refused(None, "-s", "nodes=2", status=2)
+    assert "`dependency`" in local_lab.refused(None, "-s", "dependency=singleton", status=2)
+    assert "can start now" in local_lab.jsub("check").stdout and len(local_lab.json("ps")) == 1
+
+
+def test_submits_at_once_get_ids_of_their_own(local_lab):
+    local_lab.write({"jsub.yaml": "entrypoint: echo $SLURM_JOB_ID"})
+    ids = [child.stdout.read() for child in [local_lab.start("submit") for _ in range(8)]]
+    assert sorted(ids) == [f"{number}\n" for number in range(1, 9)]
+    assert [local_lab.jsub("logs", "-f", id.strip()).stdout for id in ids] == ids
+
+
+def test_time_is_enforced_and_nothing_outlives_a_job(host_lab, seconds):
+    host_lab.run(SCATTERED.format(seconds, "USR1"), "-s", "time=0:02", status=None)
+    assert host_lab.json("why")["cause"] == "time-limit" and host_lab.json("ps")[-1]["state"] == "TIMEOUT"
+    host_lab.run(f"entrypoint: (env -i setsid sleep {seconds} &)")
+    assert pids(seconds) == []
+
+
+def test_a_job_outlives_its_client_and_link_and_cancel_ends_all_of_it_and_nothing_else(host_lab, seconds):
+    lab = host_lab
+    with Relay(lab.cluster.port) as relay:
+        lab.route_through(relay)
+        other = lab.submit("entrypoint: sleep 600")
+        lab.write({"jsub.yaml": SCATTERED.format(seconds, "TERM")})
+        client = lab.start("submit", "-f")
+        assert client.stdout.readline() == "up\n"
+        client.kill()
+        relay.cut()
+        until(lambda: len(pids(f"^sleep {seconds}")) == 6)
+        job = lab.json("ps")[-1]
+        assert job["state"] == "RUNNING"
+        lab.jsub("cancel", job["id"])
+        assert pids(seconds) == marked_pids(job) == []
+        assert (lab.ps(job)["state"], lab.ps(other)["state"]) == ("CANCELLED", "RUNNING")
+        lab.jsub("cancel", other["id"])
+
+
+@pytest.mark.parametrize("victims, state", [("keeper.sh", "RUNNING"), ("job.sh", "FAILED"), ("(keeper|job).sh", "RUNNING")])
+def test_a_killed_wrapper_leaves_a_true_state_and_cancel_still_ends_all(host_lab, seconds, victims, state):
+    job = host_lab.submit(SCATTERED.format(seconds, "USR1"))
+    until(lambda: len(pids(f"^sleep {seconds}")) == 6)
+    kill(pids(f"{victims} {run_folder(job)}"))
+    host_lab.wait_for_ps(job, state=state)
+    assert bool(pids(seconds)) == (state == "RUNNING")
+    host_lab.jsub("cancel", job["id"])
+    assert pids(seconds) == marked_pids(job) == []
+    assert host_lab.ps(job)["state"] == state.replace("RUNNING", "CANCELLED")
+
+
+def test_a_job_that_outlives_its_keeper_still_completes(host_lab):
+    job = host_lab.submit("entrypoint: echo up; until test -e ~/go; do sleep 0.1; done")
+    host_lab.wait_for_log(job, "up")
+    kill(pids(f"keeper.sh {run_folder(job)}"))
+    host_lab.remote_write({"go": ""})
+    assert host_lab.json("wait")[0]["state"] == "COMPLETED"
+
+
+def test_after_a_reboot_a_job_has_failed_and_no_process_with_its_old_pid_is_harmed(host_lab):
+    lab = host_lab
+    job = lab.submit("entrypoint: test $n = 0 || { echo up; sleep 600; }", "--sweep", "n=0..2", "--max-parallel", "1")
+    after = lab.submit("entrypoint: ls", "--after", job["id"])
+    until(lambda: "up" in lab.jsub("logs", job["id"]).stdout)
+    for number in [signal.SIGSTOP, signal.SIGSTOP, signal.SIGKILL]:
+        for pid in marked_pids(job):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+    # Whatever pid the job has written down now belongs to a bystander.
+    bystander = lab.start("600", program="sleep", user=lab.cluster.owner.pw_uid if os.geteuid() == 0 else None)
+    (run_folder(job) / "entry.1").write_text(f"{job['id']} host {bystander.pid}\n")
+    lab.wait_for_ps(after, state="CANCELLED")
+    assert [row["state"] for row in lab.json("ps", job["id"])] == ["COMPLETED", "FAILED", "FAILED"]
+    assert lab.json("why", job["id"])["cause"] == "lost" and lab.jsub("wait", job["id"], status=1)
+    lab.jsub("cancel", job["id"])
+    assert bystander.poll() is None
+
+
+@pytest.fixture
+def gpus():
+    """The text of an nvidia-smi that shows three GPUs, of which the first is in other use."""
+    name = uuid.uuid4()
+    yield f"""
+        [[ $# == 0 ]] && echo 'CUDA Version: 12.4' && exit
+        for i in 0 1 2; do
+          declare -A gpu=([index]=$i [uuid]=GPU-{name}-$i [name]='NVIDIA RTX A6000' [memory.total]=49140
+                          [memory.used]=$((i ? 1 : 9000)) [utilization.gpu]=0)
+          row=''
+          for field in $(tr , ' ' <<<"${{1#--query-gpu=}}"); do row+=", ${{gpu[$field]}}"; done
+          echo "${{row#, }}"
+        done
+        """
+    for folder in Path("/tmp").glob(f"jsub-GPU-{name}-*"):
+        folder.rmdir()
+
+
+def test_a_job_gets_gpus_that_no_other_holds_even_of_another_user(gpus, host_lab, local_lab):
+    assert "nvidia-smi shows 0" in local_lab.refused("entrypoint: ls", "-s", "gres=gpu:1")
+    for lab in [host_lab, local_lab]:
+        lab.wrap("nvidia-smi", gpus)
+        lab.write({"jsub.yaml": "entrypoint: echo has [$CUDA_VISIBLE_DEVICES]; sleep 600"})
+    holder = local_lab.submit(None, "-s", "gres=gpu:2")
+    local_lab.wait_for_log(holder, "has [1,2]")
+    waiter = host_lab.submit(None, "-s", "ntasks=2", "-s", "gpus-per-task=1")
+    host_lab.wait_for_ps(waiter, state="PENDING", reason="WaitingForGPUs")
+    assert "hold the GPUs" in host_lab.json("why")["explanation"] and "once other jobs" in host_lab.jsub("check", "-s", "gpus=2").stdout
+    assert [(row["type"], row["free"], row["total"]) for row in host_lab.json("nodes")["gpus"]] == [("RTX_A6000", 1, 3)]
+    host_lab.wait_for_log(host_lab.submit(), "has []")
+    local_lab.jsub("cancel", holder["id"])
+    for line in ["has [1]", "has [2]"]:
+        host_lab.wait_for_log(waiter, line)
+    assert "shows 3" in host_lab.refused(None, "-s", "gres=gpu:4")
+
+
+@pytest.mark.parametrize("option, at_once", [("cpus-per-task=1", 8), ("cpus-per-task=3", 2), ("gpus=1", 3), ("mem=9T", 1)])
+def test_a_sweep_runs_as_many_cells_as_fit(gpus, local_lab, option, at_once):
+    lab = local_lab
+    lab.wrap("nvidia-smi", gpus)
+    lab.wrap("nproc", "echo 8")
+    job = lab.submit("entrypoint: until test -e ~/go; do sleep 0.1; done", "--sweep", "n=1..10", "-s", option)
+    until(lambda: lab.json("ps")[0]["tasks"].get("RUNNING") == at_once and lab.json("why")["reason"])
+    assert lab.json("ps")[0]["tasks"] == {"RUNNING": at_once, "PENDING": 10 - at_once}
+    lab.remote_write({"go": ""})
+    lab.jsub("wait", job["id"])
