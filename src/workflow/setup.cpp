@@ -32,7 +32,7 @@ Findings probe(config::Profile profile, const Events& events, bool is_new = fals
     profile.foreign_home = reply.has("foreign_home") ? home_folder().string() : "";
     if (is_new && import_tcloud_folders(profile, is_tclouds, reply["tcloud"])) {
         events.note("Using tcloud's folders on the cluster.");
-        const Findings found = probe(profile, events);
+        Findings found = probe(profile, events);
         if (!found.conda.empty() || profile.conda.empty()) return found;
         events.note(printable(
             fmt::format("There is no conda at {}, where tcloud would have it.", std::exchange(profile.conda, ""))));

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Finds a job's processes on this node. They carry JSUB_TAG, or descend from one that does.
 
 declare -gA jsub_tagged=()

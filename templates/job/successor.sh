@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Carries a job on as a new one, where Slurm will not requeue it.
 
 # Makes the jobs that wait for this one wait for job $1 too. Cells take turns, since each rewrites the whole list.

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Runs a shell or a command in a job. If in_owned, the job ends with it.
 # Inputs: in_command, in_launcher, in_owned, in_step_options[].
 

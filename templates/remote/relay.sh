@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Carries any number of connections to a port on the loopback of a job's first node, all in one step. Input: in_port.
 #   to the node:    open ID | data ID SIZE, and that many bytes | pause ID | resume ID | close ID
 #   from the node:  ready | beat | data ID BASE64 | refused ID | end ID
@@ -26,7 +26,7 @@ jsub_relay() {
     if [[ $verb == open ]]; then
       exec {fd}<>"/dev/tcp/127.0.0.1/$1" || exec {fd}<>"/dev/tcp/::1/$1" || { echo "refused $id" && continue; }
       (
-        for size in "${sockets[@]}"; do exec {size}>&-; done
+        for other in "${sockets[@]}"; do exec {other}>&-; done
         jsub_pump "$id"
       ) <&"$fd" &
       sockets[id]=$fd pumps[id]=$!

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Runs functions of these scripts inside a job. Inputs: in_token, in_cell, in_id, in_cluster.
 
 give_up_job() {

@@ -4,7 +4,7 @@
 # Of a whole array, only each file's heading and last sample are sent.
 report_usage() {
   local file lines line
-  for file in "$in_root/runs/$1"/usage/${in_cell:+"$in_cell".}*; do
+  for file in "$in_root/runs/$1/usage/${in_cell:+$in_cell.}"*; do
     section "usage ${file##*/}"
     mapfile -t lines <"$file" || continue
     [[ -z $in_cell && $file != */usage/job.* ]] || { printf '%s\n' "${lines[@]}" && continue; }

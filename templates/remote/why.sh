@@ -6,7 +6,7 @@ most_logs=12 log_bytes=131072
 # report_logs TOKEN STATES: the ends of the logs of those tasks whose records have such a state.
 report_logs() {
   local file key value
-  for file in "$in_root/runs/$1"/state/task${in_cell:+".$in_cell"}*; do
+  for file in "$in_root/runs/$1/state/task${in_cell:+.$in_cell}"*; do
     [[ -z $in_cell || $file == *".$in_cell" ]] && read -r value <"$file" && [[ ${value#state=} =~ ^($2)$ ]] || continue
     ((most_logs-- > 0)) || return 0
     while IFS='=' read -r key value; do

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Slurm forwards X11 only to an allocation that was made from the display's own session, so sbatch cannot make it.
 # Inputs: in_allocation[] (srun's options), in_project.
 

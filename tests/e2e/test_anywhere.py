@@ -103,7 +103,8 @@ def test_stats_run_and_forward_reach_a_live_job(any_lab):
     lab.write({"use.py": KNOWN_USE, "page": "served"})
     job = lab.submit("entrypoint: python3 use.py & python3 -m http.server --bind 127.0.0.1 0\njob: {env: A=set}")
     sampled(lab, job, 1, lambda node: 200 < node["peak_memory_mib"] < 260)
-    assert lab.jsub("run", "-j", job["id"], "--", "sh", "-c", "echo $A; cat page; exit 5", status=5).stdout == "set\nserved"
+    visit = lab.jsub("run", "-j", job["id"], "--", "sh", "-c", "echo $A; cat page; exit 5", status=5)
+    assert visit.stdout == "set\nserved"
     lab.wait_for_log(job, "port ")
     tunnel = lab.start("forward", re.search(r"port (\d+)", lab.jsub("logs").stdout)[1])
     assert urllib.request.urlopen(tunnel.stdout.readline().strip() + "page").read() == b"served"
@@ -122,7 +123,8 @@ def test_run_on_a_terminal_and_in_a_pipe(any_lab):
     terminal.type("echo status $?; exit 7\n")
     assert "status 130" in terminal.finish(7)
 
-    terminal = lab.terminal("run", "--", "python3", "-c", "import time\ntry: print('up'); time.sleep(600)\nfinally: exit(9)")
+    program = "import time\ntry: print('up'); time.sleep(600)\nfinally: exit(9)"
+    terminal = lab.terminal("run", "--", "python3", "-c", program)
     terminal.expect("up")
     terminal.type("\x03")
     terminal.finish(9)

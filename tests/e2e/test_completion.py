@@ -50,7 +50,8 @@ def test_tab_in_a_real_shell(lab, name):
         ("jsub sub", "submit"), ("jsub config uns", "unset"), ("jsub ps --ev", "--everyone"), ("jsub ps -C l", "lab"),
         ("jsub logs ", job), ("jsub cat res", "results/"), ("jsub download results/b", "results/best model $(x).pt"),
         ("jsub submit -s cpus-per-t", "cpus-per-task="), ("jsub submit -s partition=g", "partition=gpu"),
-        ("jsub submit -s gres=gpu:a", "gres=gpu:a100:1"), ("jsub submit jsub.y", "jsub.yaml"), ("jsub new py", "pytorch"),
+        ("jsub submit -s gres=gpu:a", "gres=gpu:a100:1"), ("jsub submit jsub.y", "jsub.yaml"),
+        ("jsub new py", "pytorch"),
         ('jsub cat "results/b', "results/best model $(x).pt"), ("jsub cat 'results/i", "results/it's!.txt"),
         ('jsub cat "results/i', "results/it's!.txt"), ("jsub new --from=jsub.y", "--from=jsub.yaml"),
         ("jsub upload ~/project/j", f"{lab.project}/jsub.yaml"),
@@ -79,6 +80,7 @@ def test_with_the_cluster_down_the_cache_answers_and_nothing_logs_in(lab, fault)
 
 
 def test_completion_needs_no_cluster_and_survives_a_broken_profile(fresh):
-    assert offered(fresh, "logs", "") == [] and offered(fresh, "config", "set", "data") == ["dataset_dir", "dataset_catalog"]
+    assert offered(fresh, "logs", "") == []
+    assert offered(fresh, "config", "set", "data") == ["dataset_dir", "dataset_catalog"]
     fresh.write({"../.config/jsub/config.yaml": "clusters: ["})
     assert offered(fresh, "ps", "-C", "") == [] and offered(fresh, "ne") == ["new"]

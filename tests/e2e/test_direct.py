@@ -44,7 +44,8 @@ def kill(processes):
 def marked_pids(job):
     """Every process of the job, by the mark that the architecture page describes."""
     mark = str(10 ** 11 + int(run_folder(job).name[-9:], 16) + 1)
-    found = subprocess.run(f"grep -lsE '^Max file locks +{mark}[0-9]{{7}} ' /proc/[0-9]*/limits", shell=True, capture_output=True)
+    found = subprocess.run(f"grep -lsE '^Max file locks +{mark}[0-9]{{7}} ' /proc/[0-9]*/limits",
+                           shell=True, capture_output=True)
     zombies = subprocess.run(["pgrep", "--runstates", "Z"], capture_output=True).stdout.split()
     return [int(pid) for path in found.stdout.split() if (pid := path.split(b"/")[2]) not in zombies]
 
@@ -106,7 +107,8 @@ def test_a_job_outlives_its_client_and_link_and_cancel_ends_all_of_it_and_nothin
         lab.jsub("cancel", other["id"])
 
 
-@pytest.mark.parametrize("victims, state", [("keeper.sh", "RUNNING"), ("job.sh", "FAILED"), ("(keeper|job).sh", "RUNNING")])
+@pytest.mark.parametrize("victims, state", [
+    ("keeper.sh", "RUNNING"), ("job.sh", "FAILED"), ("(keeper|job).sh", "RUNNING")])
 def test_a_killed_wrapper_leaves_a_true_state_and_cancel_still_ends_all(host_lab, seconds, victims, state):
     job = host_lab.submit(SCATTERED.format(seconds, "USR1"))
     until(lambda: len(pids(f"^sleep {seconds}")) == 6)
@@ -172,7 +174,8 @@ def test_a_job_gets_gpus_that_no_other_holds_even_of_another_user(gpus, host_lab
     local_lab.wait_for_log(holder, "has [1,2]")
     waiter = host_lab.submit(None, "-s", "ntasks=2", "-s", "gpus-per-task=1")
     host_lab.wait_for_ps(waiter, state="PENDING", reason="WaitingForGPUs")
-    assert "hold the GPUs" in host_lab.json("why")["explanation"] and "once other jobs" in host_lab.jsub("check", "-s", "gpus=2").stdout
+    assert "hold the GPUs" in host_lab.json("why")["explanation"]
+    assert "once other jobs" in host_lab.jsub("check", "-s", "gpus=2").stdout
     assert [(row["type"], row["free"], row["total"]) for row in host_lab.json("nodes")["gpus"]] == [("RTX_A6000", 1, 3)]
     host_lab.wait_for_log(host_lab.submit(), "has []")
     local_lab.jsub("cancel", holder["id"])
@@ -181,7 +184,8 @@ def test_a_job_gets_gpus_that_no_other_holds_even_of_another_user(gpus, host_lab
     assert "shows 3" in host_lab.refused(None, "-s", "gres=gpu:4")
 
 
-@pytest.mark.parametrize("option, at_once", [("cpus-per-task=1", 8), ("cpus-per-task=3", 2), ("gpus=1", 3), ("mem=9T", 1)])
+@pytest.mark.parametrize("option, at_once", [
+    ("cpus-per-task=1", 8), ("cpus-per-task=3", 2), ("gpus=1", 3), ("mem=9T", 1)])
 def test_a_sweep_runs_as_many_cells_as_fit(gpus, local_lab, option, at_once):
     lab = local_lab
     lab.wrap("nvidia-smi", gpus)

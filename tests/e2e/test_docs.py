@@ -61,7 +61,8 @@ def test_the_overview_fits_a_screen_and_every_command_has_help_a_man_page_and_a_
 
     overview = printed(JSUB, "--help")
     assert len(overview.splitlines()) < 24 and max(map(len, overview.splitlines())) <= 80
-    assert re.fullmatch(r"jsub (\S+)\n", printed(JSUB, "--version"))[1] in (REPOSITORY / "docs/changelog.md").read_text()
+    version = re.fullmatch(r"jsub (\S+)\n", printed(JSUB, "--version"))[1]
+    assert version in (REPOSITORY / "docs/changelog.md").read_text()
     commands = [line.split("\t")[0] for line in printed(JSUB, "--complete", "").splitlines()[1:]]
     assert {"init", "submit", "download"} <= set(commands)
     printed(JSUB, "--write-manual", tmp_path)

@@ -102,7 +102,8 @@ STAND_IN = """
 @pytest.mark.parametrize("engine, words", [("podman", "--device nvidia.com/gpu=1 --device nvidia.com/gpu=2"),
                                            ("docker", '--gpus "device=1,2"')])
 def test_each_engine_is_given_the_jobs_gpus(gpus, lab, registry, engine, words):  # noqa: F811
-    lab.remote_write({f"wrappers/{name}": f"#!/bin/bash\n{text}" for name, text in [("nvidia-smi", gpus), (engine, STAND_IN)]})
+    lab.remote_write({f"wrappers/{name}": f"#!/bin/bash\n{text}"
+                      for name, text in [("nvidia-smi", gpus), (engine, STAND_IN)]})
     lab.export(PATH=f"{lab.home}/wrappers:$PATH")
     lab.jsub("config", "set", "container_runtime", engine)
     assert lab.run(f"entrypoint: echo $CUDA_VISIBLE_DEVICES\nenvironment: {{container: '{registry.push('gpus')}'}}",

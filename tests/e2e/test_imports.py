@@ -34,7 +34,8 @@ def test_a_tcloud_users_files_datasets_and_environments_are_where_they_were(fres
             exec /bin/cat "${@/#\\/mnt\\/data\\/.clusterconfig/$HOME/sites-copy}"
             """})
     assert lab.json("init", "-F", lab.ssh_config)["userdir"] == f"{lab.home}/homes/alice/USERDIR"
-    assert lab.jsub("cat", "old.txt").stdout == "from tcloud" and lab.jsub("config", "get", "max_size").stdout == "50M\n"
+    assert lab.jsub("cat", "old.txt").stdout == "from tcloud"
+    assert lab.jsub("config", "get", "max_size").stdout == "50M\n"
     lab.write({"tuxiv.conf": """
         entrypoint: [tool, "cat ${TACC_USERDIR}/mnist/labels", echo $LOGNAME]
         environment: {name: torch}

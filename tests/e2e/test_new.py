@@ -84,7 +84,8 @@ def test_what_cannot_be_converted_is_refused_with_its_line(fresh, line, advice):
 
 
 def test_a_conversion_points_out_what_differs_and_takes_arguments(fresh):
-    fresh.write({"job.sh": "#!/bin/bash\n#SBTACH -t 5\ncd $WORK/p || exit\npython ~/p/a.py\npython b.py", "a.py": "x = 1"})
+    fresh.write({"job.sh": "#!/bin/bash\n#SBTACH -t 5\ncd $WORK/p || exit\npython ~/p/a.py\npython b.py",
+                 "a.py": "x = 1"})
     said = fresh.jsub("new", "--from", "job.sh").stderr
     assert re.findall(r"job.sh:(\d)", said) == ["2", "3", "4"]
     assert "python b.py --lr 1" in fresh.jsub("submit", "--dry-run", "--", "--lr", "1").stdout

@@ -139,7 +139,8 @@ def test_jupyter_in_a_browser(conda_lab, browser):
     assert (lab.userdir / "Untitled.ipynb").exists() and lab.logins() == logins
 
     public = lab.cluster.run("ps", "-eo", "args") + lab.cluster.run("sacct", "-j", job, "--env-vars")
-    assert token not in public + lab.jsub("logs").stdout + lab.cluster.run("scontrol", "write", "batch_script", job, "-")
+    public += lab.jsub("logs").stdout + lab.cluster.run("scontrol", "write", "batch_script", job, "-")
+    assert token not in public
     first.send_signal(signal.SIGINT)
     assert first.wait() == 130
     assert lab.start("jupyter").stdout.readline().strip().endswith(token) and lab.new_jobs() == {job}

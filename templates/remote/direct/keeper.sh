@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # The keeper of one job on a host with no scheduler. It starts each task when there is room, holds it to its time,
 # and ends with the last.
 
@@ -71,7 +71,7 @@ name_log() {
       A) value=$id ;;
       a) value=${SLURM_ARRAY_TASK_ID:-4294967294} ;;
       n | t) value=0 ;;
-      s) value=batch ;;
+      s) value='batch' ;;
       N) value=$SLURMD_NODENAME ;;
       %) value=% ;;
       *) value=%${BASH_REMATCH[2]}${BASH_REMATCH[3]} ;;
@@ -87,8 +87,8 @@ describe_task() {
   local memory devices
   read -r _ memory _ </proc/meminfo
   devices=${!claimed[*]}
-  export SLURM_{JOB_ID,JOBID}=$id SLURM_JOB_NAME=$job_name SLURM_{JOB_NODELIST,NODELIST}=${HOSTNAME%%.*} SLURMD_NODENAME=${HOSTNAME%%.*}
-  export SLURM_{JOB_NUM_NODES,NNODES}=1 SLURM_{NODEID,PROCID,LOCALID}=0 SLURM_{NTASKS,NPROCS,NTASKS_PER_NODE,TASKS_PER_NODE}=$job_ranks
+  export SLURM_{JOB_ID,JOBID}="$id" SLURM_JOB_NAME="$job_name" {SLURM_JOB_NODELIST,SLURM_NODELIST,SLURMD_NODENAME}="${HOSTNAME%%.*}"
+  export SLURM_{JOB_NUM_NODES,NNODES}=1 SLURM_{NODEID,PROCID,LOCALID}=0 SLURM_{NTASKS,NPROCS,NTASKS_PER_NODE,TASKS_PER_NODE}="$job_ranks"
   export SLURM_CPUS_PER_TASK=$job_cpus SLURM_{CPUS_ON_NODE,JOB_CPUS_PER_NODE}=$((job_ranks * job_cpus))
   export SLURM_MEM_PER_NODE=$((job_memory > 0 ? job_memory : memory / 1024)) CUDA_VISIBLE_DEVICES=${devices// /,} PATH=$run/bin:$PATH
   ((job_gpus == 0)) || export SLURM_GPUS_ON_NODE=$job_gpus SLURM_JOB_GPUS=$CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER=PCI_BUS_ID

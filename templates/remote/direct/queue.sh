@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Launches, queries and signals on a host with no scheduler, where each job has a keeper. live/TOKEN holds the id of
 # each job that has not been closed. Inputs for a launch: in_plan, in_gpus, in_held, in_keeper, in_stand_in.
 

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Reaching into a job that runs on a host with no scheduler.
 
 scheduler_state() {

@@ -97,7 +97,7 @@ end_task() {
 # Gives each task an end, once the job has no process left. state/task stands for those that never started.
 close_run() {
   local file state ending unfinished=reason=Lost
-  remove_containers
+  remove_containers ''
   for file in "$run"/queue/task.*; do
     read -r state _ 2>/dev/null <"$file" && [[ $state != ENDED ]] || continue
     if read_ending "${file##*.}" && [[ $ending != REQUEUED ]]; then end_task "${file##*.}" "$ending"; else end_task "${file##*.}" FAILED "$unfinished"; fi || return
