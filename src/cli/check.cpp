@@ -48,8 +48,9 @@ void print_forecast(Terminal& terminal, const std::string& name, const workflow:
                        '\n');
     if (forecast.refusal) return;
     if (!has_scheduler)
-        return terminal.print_line(forecast.start == 0 ? "It can start once other jobs free its GPUs."
-                                                       : "It can start now.");
+        return terminal.print_line(forecast.start == 0
+                                       ? "It can start once other jobs free its GPUs."
+                                       : "It can start now. Here a job waits only for GPUs, not CPUs or memory.");
     terminal.print_line(forecast.start == 0 ? "It can be queued, but Slurm has no estimate of its start."
                                             : fmt::format("It can start. Slurm's estimate, which is no promise: {}.",
                                                           format_future(forecast.start, forecast.now)));

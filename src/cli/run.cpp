@@ -1,11 +1,15 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "jsub/cli/command.hpp"
 #include "jsub/cli/following.hpp"
+#include "jsub/cli/job_view.hpp"
 #include "jsub/cli/launching.hpp"
 #include "jsub/util/shell.hpp"
 #include "jsub/workflow/interactive.hpp"
+#include "jsub/workflow/why.hpp"
 
 namespace jsub::cli {
 namespace {
@@ -38,6 +42,18 @@ workflow::LiveTask allocate(Context& context, workflow::Cluster& cluster, const 
     return task;
 }
 
+// Otherwise a shell whose time is up would just vanish.
+int visit_and_report(Context& context, workflow::Cluster& cluster, const workflow::LiveTask& task,
+                     const workflow::Visit& visit) {
+    const int status = workflow::visit_task(cluster, task, visit);
+    if (task.id.empty() || (status != 128 + SIGTERM && status != 128 + SIGKILL)) return status;
+    const workflow::Task after = workflow::explain_job(cluster, {task.id}).task;
+    if (after.ended)
+        context.terminal.note(
+            fmt::format("\nJob {} ended: {}.", task.id, describe_state(after, context.terminal.err())));
+    return status;
+}
+
 int run_run(Context& context, const RunOptions& options) {
     if (options.path != "." && !fs::exists(options.path)) {
         throw Error(Fault::usage, fmt::format("there is no folder or file '{}'", options.path),
@@ -52,7 +68,7 @@ int run_run(Context& context, const RunOptions& options) {
                           options.x11};
     const workflow::LiveTask task = options.id.empty() ? allocate(context, cluster, options, visit)
                                                        : workflow::find_live_task(cluster, {options.id});
-    if (task.id.empty() || workflow::await_task(cluster, task)) return workflow::visit_task(cluster, task, visit);
+    if (task.id.empty() || workflow::await_task(cluster, task)) return visit_and_report(context, cluster, task, visit);
     return std::max(report_early_end(context, cluster, task.id), 1);
 }
 

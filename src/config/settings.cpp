@@ -136,6 +136,14 @@ void set_setting(Profile& profile, std::string_view key, const Strings& values) 
                     fmt::format("Give {}.", kind.description));
     }
 
+    const bool leads_elsewhere =
+        is_among(key, Strings{"host", "local", "user", "port", "jump"}) || (key == "scheduler" && value != "none");
+    if (profile.is_built_in() && leads_elsewhere && !value.empty()) {
+        throw Error(Fault::usage,
+                    fmt::format("the built-in cluster `local` is this machine, and cannot have '{}'", key),
+                    "A cluster of your own needs another name.");
+    }
+
     if (setting != nullptr) {
         profile.*setting->field = value;
     } else if (const std::string option(key.substr(defaults_prefix.size())); value.empty()) {

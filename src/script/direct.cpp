@@ -48,9 +48,11 @@ Strings conditions_of(const slurm::Options& options) {
         const auto parts = split(condition, ':');
         const bool is_known = is_among(parts.front(), Strings{"afterok", "afterany", "afternotok"}) && parts.size() > 1;
         for (size_t i = is_known ? 1 : 0; i < parts.size(); ++i) {
-            if (!is_known || !slurm::parse_job_id(parts[i]))
+            const slurm::JobId id = slurm::parse_job_id(parts[i]).value_or(slurm::JobId{});
+            if (!is_known || !is_digits(id.job))
                 refuse_value("dependency", given, "Use --after, --after-any, or afternotok:ID.");
-            conditions.push_back(fmt::format("{}:{}", parts.front(), parts[i]));
+            conditions.push_back(
+                fmt::format("{}:{}{}{}", parts.front(), id.job, id.tasks.empty() ? "" : "_", fmt::join(id.tasks, ",")));
         }
     }
     return conditions;

@@ -30,7 +30,7 @@ Strings allocation_options(const slurm::Options& options) {
 
 // While the result lives, the cluster hears that this machine is still there.
 std::unique_ptr<remote::Heartbeat> start_watchdog(Cluster& cluster, const LiveTask& task) {
-    if (!task.is_owned || cluster.profile().is_local()) return nullptr;
+    if (!task.is_owned) return nullptr;
     const std::chrono::seconds timeout = cluster.connection().timeout();
     remote::Request watchdog = task.request({"watchdog"});
     watchdog.inputs["patience"] = std::to_string(2 * timeout.count());

@@ -283,8 +283,7 @@ private:
         } else if (reply.has("missing_dataset")) {
             supply_dataset(cluster_, plan_.spec.datasets, reply);
         } else if (!reply.has("cleaned_away") && !cluster_.profile().has_scheduler()) {
-            throw Error(Fault::failed, "the job could not be started: " + last_lines(reply["notices"]),
-                        "Check the free space there, and submit again.");
+            throw Error(Fault::failed, "the job could not be started: " + last_lines(reply["notices"]));
         } else if (!reply.has("cleaned_away")) {
             throw explain_rejection(reply["notices"], plan_.options, slurm::parse_partitions(reply["partitions"]));
         }

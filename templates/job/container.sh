@@ -83,6 +83,7 @@ jsub_enter_image() {
     # shellcheck disable=SC2016
     exec bash -c 'source "$JSUB_RUN/helpers.sh" && jsub_run_items "$@"' entrypoint "$@"
   fi
+  trap 'exit 143' TERM
   trap : USR1 USR2
   [ -z "$JSUB_SIGNAL" ] || trap - "$JSUB_SIGNAL"
   # shellcheck disable=SC2034

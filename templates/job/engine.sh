@@ -20,7 +20,7 @@ jsub_use_engine() {
   echo "$runtime" >"$JSUB_RUN/queue/engine"
 
   jsub_container=("$runtime" run --rm --interactive --label "jsub.${JSUB_RUN##*/}=$task" --network host
-    --security-opt label=disable --entrypoint /bin/sh)
+    --env JSUB_TAG --env SLURMD_NODENAME --security-opt label=disable --entrypoint /bin/sh)
   JSUB_ENGINE=docker
   [[ $("$runtime" --version) != *[Pp]odman* ]] || JSUB_ENGINE=podman
   # Where the engine runs as the user, its root is the user.
@@ -41,23 +41,26 @@ jsub_use_engine() {
     esac
     shift
   done
-  export JSUB_ENGINE JSUB_OUTSIDE
-  JSUB_OUTSIDE=$(compgen -e)
+  export JSUB_ENGINE
 }
 
-# An engine passes on no variable by itself, so this adds those that the job has exported since.
+# An engine passes on no variable by itself. As under Apptainer, the image's beat the host's, and the job's beat both.
 jsub_engine_exports() {
   local jsub_name
-  for jsub_name in HOME USER LOGNAME TERM CUDA_DEVICE_ORDER $(compgen -e | grep -vxF -- "$JSUB_OUTSIDE"); do
-    [[ -z ${!jsub_name+set} ]] || jsub_print_export "$jsub_name" "${!jsub_name}"
+  for jsub_name in $(compgen -e); do
+    case $jsub_name in
+      PATH | LD_* | SHELL* | BASH* | ENV | PWD | OLDPWD | SHLVL | _ | TMPDIR | XDG_RUNTIME_DIR | LC_* | LANG | *[!A-Za-z0-9_]*) continue ;;
+      HOME | TERM) ;;
+      *) printf %s "[ -n \"\${$jsub_name+set}\" ] || " ;;
+    esac
+    jsub_print_export "$jsub_name" "${!jsub_name}"
   done
-  unset JSUB_OUTSIDE
   jsub_exports
 }
 
 # jsub_exec_engine SCRIPT ITEM...: the variables go through a private file, since Docker passes on no descriptor.
 jsub_exec_engine() {
-  local file=$JSUB_RUN/queue/exports.$BASHPID gpus gpu script=$1
+  local file=$JSUB_RUN/queue/exports/$BASHPID gpus gpu script=$1
   shift
   IFS=, read -ra gpus <<<"$CUDA_VISIBLE_DEVICES"
   if [[ $JSUB_ENGINE == podman ]]; then
@@ -67,7 +70,7 @@ jsub_exec_engine() {
   fi
   [[ ! -t 0 || ! -t 1 ]] || jsub_container+=(--tty)
   # The container sees only its own GPUs, and counts them from 0.
-  (umask 077 && CUDA_VISIBLE_DEVICES=$(IFS=, && set -- "${!gpus[@]}" && echo "$*") jsub_engine_exports >"$file") || exit
+  (umask 077 && mkdir -p -- "${file%/*}" && CUDA_VISIBLE_DEVICES=$(IFS=, && set -- "${!gpus[@]}" && echo "$*") jsub_engine_exports >"$file") || exit
   # shellcheck disable=SC2016
   exec "${jsub_container[@]}" --workdir "$PWD" "$JSUB_IMAGE" -c 'exec 7<"$1"; rm -f "$1" 2>/dev/null; shift; '"$script" entrypoint "$file" "$@"
 }

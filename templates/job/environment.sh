@@ -17,9 +17,12 @@ jsub_module() {
   module "$@" || jsub_die "\`module $*\` failed; \`module avail\` on the cluster lists the modules"
 }
 
+# The line may say which GPUs there are to choose from. The job keeps those that it was given.
 jsub_site_setup() {
+  local jsub_gpus=${CUDA_VISIBLE_DEVICES-unset}
   [[ $1 == *module* || $1 == ml\ * ]] && jsub_find_module
   eval "$1" || jsub_die "the profile's setup line failed: $1"
+  [[ $jsub_gpus == unset ]] || export CUDA_VISIBLE_DEVICES=$jsub_gpus
 }
 
 # Exports what `conda env config vars` and packages have stored in the JSON file $1.

@@ -12,7 +12,7 @@ jsub_before_item() {
 jsub_after_item() {
   local status=$?
   ((status != 0)) || return 0
-  [[ -n ${jsub_stopping:-} || -e ${JSUB_PROGRESS:-/nonexistent}/signalled ]] || printf 'jsub: this command ended with status %s: %s\n' "$status" "$jsub_item" >&2
+  [[ -e ${JSUB_PROGRESS:-/nonexistent}/signalled ]] || printf 'jsub: this command ended with status %s: %s\n' "$status" "$jsub_item" >&2
   exit "$status"
 }
 
@@ -34,11 +34,11 @@ jsub_start_item() {
   jsub_count=$((jsub_count + 1))
 }
 
-# Runs the commands in its arguments. After a TERM, no further one starts.
+# Runs the commands in its arguments. After a TERM the running one may finish, and no further one starts.
 jsub_run_items() {
-  jsub_items=("$@") jsub_stopping=''
+  jsub_items=("$@")
   set --
-  trap 'jsub_stopping=yes' TERM
+  trap 'exit $(($? ? $? : 143))' TERM
   trap : USR1 USR2
   # This shell must not look like a program that handles the signal.
   [[ -z $JSUB_SIGNAL ]] || trap - "$JSUB_SIGNAL"
@@ -48,6 +48,5 @@ jsub_run_items() {
     jsub_before_item
     eval "$jsub_item"
     jsub_after_item
-    [[ -z $jsub_stopping ]] || exit 143
   done
 }

@@ -63,6 +63,7 @@ while ((${#ranks[@]})); do
     wait "${ranks[rank]}"
     status=$?
     unset 'ranks[rank]'
+    ((status == 0 || highest > 0)) || echo "srun: rank $rank ended with status $status" >&"$errors"
     ((status <= highest)) || highest=$status
     # Ranks that are saving their work after a TERM keep their time for that.
     ((status == 0)) || [[ -z $ends_others || -e $JSUB_RUN/queue/told.${SLURM_ARRAY_TASK_ID:-0} ]] || kill -KILL -- "${ranks[@]/#/-}"

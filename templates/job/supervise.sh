@@ -99,7 +99,8 @@ jsub_watch() {
   trap 'jsub_signalled=yes' TERM
   trap '' ALRM
   [[ -z $JSUB_SIGNAL ]] || jsub_resume_if_due
-  [[ -n $jsub_signalled ]] && ((jsub_status == 0)) && jsub_status=143
+  # bash loses the status of a child that ends just as a signal comes.
+  [[ -n $jsub_signalled ]] && ((jsub_status == 0 || jsub_status == 255 || jsub_status < 0)) && jsub_status=143
   jsub_conclude "$jsub_status"
   exit "$jsub_status"
 }

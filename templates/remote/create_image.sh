@@ -7,7 +7,9 @@ make_image() {
   mkdir -- "$prefix" || return
   find_runtime "$in_runtime" && is_engine && { make_engine_image; return; }
   [[ $in_method != copy ]] || { mv -- "$(realpath -- "./$in_image")" "$prefix/image.sif"; return; }
-  [[ -n $runtime ]] || fail "the job needs Apptainer or Singularity${in_engines:+, or Podman or Docker}, and none was found${in_runtime:+ as $in_runtime}" \
+  [[ -n $runtime || -z $in_engines ]] || fail "the job needs Apptainer, Podman or Docker, and none was found${in_runtime:+ as $in_runtime}" \
+    "Install one, or name it with \`jsub config set container_runtime NAME\`."
+  [[ -n $runtime ]] || fail "the job needs Apptainer or Singularity, and none was found${in_runtime:+ as $in_runtime}" \
     "Run \`jsub config set container_runtime PATH\`, or \`jsub config set build_on compute\` if only compute nodes have one."
 
   # Both are far too large for a home folder or /tmp.

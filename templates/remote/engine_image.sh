@@ -19,8 +19,9 @@ print_copy() {
 }
 
 quoted() {
-  local quote="'\\''"
-  printf %s "${1//\'/"$quote"}"
+  local quote="'\\''" text
+  text=${1//\'/"$quote"}
+  printf %s "$text"
 }
 
 # Turns an Apptainer recipe into files for a build, and sets `base`.
@@ -52,7 +53,7 @@ make_engine_image() {
   ((${#in_pull_flags[@]} == 0)) || [[ $runtime != *podman* ]] || flags=(--tls-verify=false)
   if [[ $in_method == pull && $base != "$in_image" ]]; then
     base=$(full_image_name "$base")
-    "$runtime" pull "${flags[@]}" "$base" && "$runtime" tag "$base" "$tag"
+    { [[ $base == localhost/* ]] || "$runtime" pull "${flags[@]}" "$base"; } && "$runtime" tag "$base" "$tag"
   elif [[ $in_method == build ]]; then
     translate_recipe || return
     printf '%s\n' "FROM $(full_image_name "$base")" 'USER 0' 'COPY . /.jsub-build' \

@@ -5,6 +5,8 @@
 # Sets `status`. A hang-up ends the step, and an owned job.
 enter_job() {
   local run=$in_root/runs/$in_token job node first_task step step_options=("${in_step_options[@]}") lost='' record
+  local had_terminal=''
+  [[ ! -t 0 ]] || had_terminal=yes
   read_entry || return
   trap 'lost=yes; scheduler_end_step "$step"; [[ -z $in_owned ]] || give_up_job' HUP TERM PIPE
   # Ctrl-C is for the step.
@@ -13,6 +15,8 @@ enter_job() {
   wait_for_step
   status=$?
   [[ -n $in_owned && -z $lost ]] || return 0
+  # The hang-up may have reached only the step.
+  [[ -z $had_terminal || (-t 0 && $status != 129) ]] || { give_up_job; return; }
   # A command may exit 0 when it is cancelled, or its time is up.
   ((status != 0)) || ! record=$(scheduler_state "$in_id" "$in_cluster") || [[ $record == RUNNING* ]] || status=1
   echo "$status" >"$run/released"

@@ -1,10 +1,13 @@
 """What holds alike under Slurm, on a host with no scheduler, and on this machine."""
 
+import os
 import re
 import signal
 import subprocess
 import urllib.request
+from pathlib import Path
 
+import pytest
 from harness import tool, until
 from test_resume import PROGRAM, lines_of
 from test_stats import KNOWN_USE, sampled
@@ -135,6 +138,19 @@ def test_run_on_a_terminal_and_in_a_pipe(any_lab):
     assert visitor.stdout.readline() == "inside\n"
     visitor.send_signal(signal.SIGKILL)
     until(lambda: lab.json("ps")[-1]["state"] == "CANCELLED")
+
+
+@pytest.mark.parametrize("loss", ["killed", "closed"])
+def test_run_frees_its_job_when_its_client_or_terminal_goes(any_lab, loss):
+    terminal = any_lab.terminal("run", "--", "sh", "-c", "echo inside; sleep 600")
+    terminal.expect("inside")
+    if loss == "killed":
+        children = Path(f"/proc/{terminal.child.pid}/task")
+        until(lambda: sum(len(path.read_text().split()) for path in children.glob("*/children")) > 1, "the watchdog")
+        terminal.child.kill()
+    else:
+        os.close(terminal.fd)
+    until(lambda: any_lab.json("ps")[-1]["state"] == "CANCELLED")
 
 
 def test_a_job_resumes_and_is_requeued(any_lab):

@@ -47,7 +47,7 @@ def test_tab_in_a_real_shell(lab, name):
     until(lambda: offered(lab, "cat", "results/") and offered(lab, "cat", "res"))
     shell = Shell(lab, name)
     for typed, word in [
-        ("jsub sub", "submit"), ("jsub config uns", "unset"), ("jsub ps --ev", "--everyone"), ("jsub ps -C l", "lab"),
+        ("jsub sub", "submit"), ("jsub config uns", "unset"), ("jsub ps --ev", "--everyone"), ("jsub ps -C la", "lab"),
         ("jsub logs ", job), ("jsub cat res", "results/"), ("jsub download results/b", "results/best model $(x).pt"),
         ("jsub submit -s cpus-per-t", "cpus-per-task="), ("jsub submit -s partition=g", "partition=gpu"),
         ("jsub submit -s gres=gpu:a", "gres=gpu:a100:1"), ("jsub submit jsub.y", "jsub.yaml"),

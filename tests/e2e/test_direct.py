@@ -55,6 +55,7 @@ def test_it_is_never_chosen_by_guess(fresh):
     assert "jsub init HOST" in said and "-C local" in said
     assert fresh.run("entrypoint: echo here", "-C", "local") == "here\n"
     fresh.jsub("config", "set", "-C", "local", "max_files", "5")
+    assert "another name" in fresh.jsub("config", "set", "-C", "local", "scheduler", "slurm", status=2).stderr
     assert "no cluster is set up" in fresh.refused("entrypoint: touch ~/ran", status=2)
 
     fresh.remote_write({".login_path": f"{without_slurm(fresh.cluster)}\n",
@@ -71,6 +72,7 @@ def test_options_that_mean_nothing_are_named_once_and_nodes_are_refused(local_la
     assert result.stdout == "ran\n" and result.stderr.count("no scheduler: partition, mem.") == 1
     assert "-s nodes=1" in local_lab.refused(None, "-s", "nodes=2", status=2)
     assert "`dependency`" in local_lab.refused(None, "-s", "dependency=singleton", status=2)
+    assert "you have no job 99" in local_lab.jsub("why", "99", status=1).stderr
     assert "can start now" in local_lab.jsub("check").stdout and len(local_lab.json("ps")) == 1
 
 
@@ -86,6 +88,7 @@ def test_time_is_enforced_and_nothing_outlives_a_job(host_lab, seconds):
     assert host_lab.json("why")["cause"] == "time-limit" and host_lab.json("ps")[-1]["state"] == "TIMEOUT"
     host_lab.run(f"entrypoint: (env -i setsid sleep {seconds} &)")
     assert pids(seconds) == []
+    assert "ended: TIMEOUT" in host_lab.jsub("run", "-s", "time=0:02", "--", "sleep", "600", status=143).stderr
 
 
 def test_a_job_outlives_its_client_and_link_and_cancel_ends_all_of_it_and_nothing_else(host_lab, seconds):
@@ -101,8 +104,12 @@ def test_a_job_outlives_its_client_and_link_and_cancel_ends_all_of_it_and_nothin
         until(lambda: len(pids(f"^sleep {seconds}")) == 6)
         job = lab.json("ps")[-1]
         assert job["state"] == "RUNNING"
+        # The one pid that the job has written down now belongs to a bystander, who has the job's variables too.
+        bystander = lab.start("600", program="sleep", user=lab.cluster.owner.pw_uid if os.geteuid() == 0 else None,
+                              env={"JSUB_RUN": str(run_folder(job)), "JSUB_TAG": f"{run_folder(job).name}."})
+        (run_folder(job) / "entry").write_text(f"{job['id']} host {bystander.pid}\n")
         lab.jsub("cancel", job["id"])
-        assert pids(seconds) == marked_pids(job) == []
+        assert pids(seconds) == marked_pids(job) == [] and bystander.poll() is None
         assert (lab.ps(job)["state"], lab.ps(other)["state"]) == ("CANCELLED", "RUNNING")
         lab.jsub("cancel", other["id"])
 
@@ -120,6 +127,13 @@ def test_a_killed_wrapper_leaves_a_true_state_and_cancel_still_ends_all(host_lab
     assert host_lab.ps(job)["state"] == state.replace("RUNNING", "CANCELLED")
 
 
+def test_a_loop_starts_nothing_more_after_a_cancel(local_lab):
+    job = local_lab.submit("entrypoint: for seed in 1 2; do sh -c \"echo seed $seed; exec sleep 600\"; done")
+    local_lab.wait_for_log(job, "seed 1")
+    local_lab.jsub("cancel", job["id"])
+    assert "seed 2" not in local_lab.jsub("logs", "-f", status=143).stdout
+
+
 def test_a_job_that_outlives_its_keeper_still_completes(host_lab):
     job = host_lab.submit("entrypoint: echo up; until test -e ~/go; do sleep 0.1; done")
     host_lab.wait_for_log(job, "up")
@@ -128,7 +142,29 @@ def test_a_job_that_outlives_its_keeper_still_completes(host_lab):
     assert host_lab.json("wait")[0]["state"] == "COMPLETED"
 
 
-def test_after_a_reboot_a_job_has_failed_and_no_process_with_its_old_pid_is_harmed(host_lab):
+def test_a_job_that_cannot_be_seen_from_here_is_not_taken_for_lost(local_lab):
+    job = local_lab.submit("entrypoint: echo up; sleep 600")
+    local_lab.wait_for_log(job, "up")
+    # This is all that a command in another container would find.
+    local_lab.remote_write({"blind/grep": '#!/bin/bash\nexec /usr/bin/grep "$1" "$2" /proc/self/limits'})
+    blind = {"PATH": f"{local_lab.home}/blind:/usr/bin:/bin"}
+    assert local_lab.json("ps", env=blind)[0]["state"] == "RUNNING"
+    local_lab.jsub("cancel", job["id"], env=blind)
+    assert marked_pids(job) == [] and local_lab.ps(job)["state"] == "CANCELLED"
+
+
+def test_dependencies_on_a_range_of_cells_or_on_no_job(local_lab):
+    lab = local_lab
+    sweep = lab.submit("entrypoint: exit $n", "--sweep", "n=0,3,0", "-s", "hold")["id"]
+    jobs = [lab.submit("entrypoint: ls", "-s", f"dependency={condition}") for condition in [
+        f"afterok:{sweep}_[0-2]", f"afterok:{sweep}_[0,2]", f"afternotok:{sweep}"]]
+    lab.jsub("release", sweep)
+    for job, state in zip(jobs, ["CANCELLED", "COMPLETED", "COMPLETED"]):
+        lab.wait_for_ps(job, state=state)
+    assert "there is no job 999" in lab.refused(None, "-s", "dependency=afterany:999")
+
+
+def test_after_a_reboot_a_job_has_failed(host_lab):
     lab = host_lab
     job = lab.submit("entrypoint: test $n = 0 || { echo up; sleep 600; }", "--sweep", "n=0..2", "--max-parallel", "1")
     after = lab.submit("entrypoint: ls", "--after", job["id"])
@@ -137,14 +173,10 @@ def test_after_a_reboot_a_job_has_failed_and_no_process_with_its_old_pid_is_harm
         for pid in marked_pids(job):
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
-    # Whatever pid the job has written down now belongs to a bystander.
-    bystander = lab.start("600", program="sleep", user=lab.cluster.owner.pw_uid if os.geteuid() == 0 else None)
-    (run_folder(job) / "entry.1").write_text(f"{job['id']} host {bystander.pid}\n")
     lab.wait_for_ps(after, state="CANCELLED")
     assert [row["state"] for row in lab.json("ps", job["id"])] == ["COMPLETED", "FAILED", "FAILED"]
-    assert lab.json("why", job["id"])["cause"] == "lost" and lab.jsub("wait", job["id"], status=1)
-    lab.jsub("cancel", job["id"])
-    assert bystander.poll() is None
+    assert lab.json("why", job["id"])["cause"] == "lost"
+    lab.jsub("wait", job["id"], status=1)
 
 
 @pytest.fixture
@@ -169,6 +201,7 @@ def test_a_job_gets_gpus_that_no_other_holds_even_of_another_user(gpus, host_lab
     assert "nvidia-smi shows 0" in local_lab.refused("entrypoint: ls", "-s", "gres=gpu:1")
     for lab in [host_lab, local_lab]:
         lab.wrap("nvidia-smi", gpus)
+        lab.jsub("config", "set", "setup", "export CUDA_VISIBLE_DEVICES=0,1,2")
         lab.write({"jsub.yaml": "entrypoint: echo has [$CUDA_VISIBLE_DEVICES]; sleep 600"})
     holder = local_lab.submit(None, "-s", "gres=gpu:2")
     local_lab.wait_for_log(holder, "has [1,2]")
@@ -181,7 +214,8 @@ def test_a_job_gets_gpus_that_no_other_holds_even_of_another_user(gpus, host_lab
     local_lab.jsub("cancel", holder["id"])
     for line in ["has [1]", "has [2]"]:
         host_lab.wait_for_log(waiter, line)
-    assert "shows 3" in host_lab.refused(None, "-s", "gres=gpu:4")
+    host_lab.jsub("config", "set", "setup", "export CUDA_VISIBLE_DEVICES=0")
+    assert "shows 1" in host_lab.refused(None, "-s", "gres=gpu:4")
 
 
 @pytest.mark.parametrize("option, at_once", [

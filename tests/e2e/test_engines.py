@@ -10,6 +10,7 @@ import pytest
 from test_containers import with_bash
 from test_direct import gpus, kill, pids, run_folder, seconds  # noqa: F401
 from test_examples import check_container_example
+from test_stats import cpu_seconds, sampled
 
 
 def podman(lab, *arguments):
@@ -48,6 +49,7 @@ def test_the_examples_recipe_is_built_and_its_image_removed(lab, registry):
 @pytest.mark.parametrize("shell", ["sh", "bash"])
 def test_variables_binds_and_the_owner_of_results(lab, registry, shell):
     uri = registry.push(f"engine-{shell}", with_bash() if shell == "bash" else {}, ["OWN=image", "A=image"])
+    lab.jsub("config", "set", "setup", "export SETUP=site OWN=host")
     (lab.folder / "data").mkdir()
     (lab.folder / "data/a").write_text("bound")
     log = lab.run(f"""
@@ -60,6 +62,10 @@ def test_variables_binds_and_the_owner_of_results(lab, registry, shell):
         """, env={"KEY": "s3cret"})
     assert sorted(log.splitlines()) == [f"{rank}|$(x) it's|s3cret|image|outside|boundbound" for rank in "01"]
     assert (Path(lab.json("wait")[0]["workdir"]) / "made0").stat().st_uid == lab.cluster.owner.pw_uid
+    podman(lab, "tag", uri.removeprefix("docker://"), "localhost/mine")
+    busy = lab.submit("entrypoint: 'while :; do :; done'\nenvironment: {container: 'docker://localhost/mine'}")
+    sampled(lab, busy, 1, lambda node: cpu_seconds(node) > 1)
+    lab.jsub("cancel", busy["id"])
     lab.run(f"entrypoint: exit 6\nenvironment: {{container: '{uri}'}}", status=6)
     assert lab.jsub("run", "--", "sh", "-c", "echo $OWN").stdout == "image\n"
     assert podman(lab, "ps", "--all", "--quiet") == ""

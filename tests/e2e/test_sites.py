@@ -173,7 +173,7 @@ IN_OLD_SLURM = {
     "sprio": "noheader jobs format",
     "sshare": "noheader parsable2 Users format",
     "sacct": "noheader allocations duplicates parsable2 delimiter user format jobs clusters",
-    "sinfo": "noheader summarize format version all exact sort Node Format",
+    "sinfo": "states noheader summarize format version all exact sort Node Format",
     "scancel": "clusters",
     "scontrol": "clusters all oneliner",
     "srun": "export kill-on-bad-exit cpus-per-task nodes ntasks ntasks-per-node jobid nodelist mem mpi chdir quiet",

@@ -17,7 +17,8 @@ wait_because() {
 # Prints `waiting`, `ok` or `notok` for the job or tasks $1.
 outcome_of() (
   local number tasks task state records file outcome=ok
-  open_job "$1" && find_marked || { echo waiting && exit; }
+  open_job "$1" || { echo notok && exit; }
+  find_marked || { echo waiting && exit; }
   ((${#tasks[@]})) || tasks=("${job_tasks[@]}")
   if is_run_alive; then
     for task in "${tasks[@]}"; do read -r state _ <"$run/queue/task.$task" && [[ $state == ENDED ]] || { echo waiting && exit; }; done
@@ -54,6 +55,7 @@ wait_for_turn() {
     for pid in "${!runners[@]}"; do kill -0 "$pid" 2>/dev/null || unset 'runners[pid]'; done
     [[ ! -e $run/queue/held ]] || { wait_because JobHeldUser 0.2 && continue; }
     ((${#runners[@]} < room)) || { wait_because JobArrayTaskLimit 0.05 && continue; }
+    ((${#gpus[@]} >= job_gpus)) || list_gpus
     claim_gpus "$job_gpus" && return
     release_gpus
     wait_because WaitingForGPUs "0.$((RANDOM % 5 + 5))"
@@ -122,6 +124,7 @@ run_attempt() {
   # A job that has asked to be requeued still has its record to write.
   for _ in {1..20}; do [[ $ending == REQUEUED ]] && kill -0 "$pid" 2>/dev/null && pause 0.05 || break; done
   stop_tasks "$1"
+  kill -KILL -- "-$pid" 2>/dev/null
   remove_containers "$1"
   wait "$pid"
   status=$?
@@ -143,14 +146,13 @@ keep() {
   local id=$2 fd task room reason='' runners=() gpus=() claimed=() live
   open_run "$1" || exit
   in_root=${run%/runs/*}
-  # Whoever waits for the launch waits for every stream that it has handed down.
-  for fd in /proc/self/fd/*; do fd=${fd##*/} && ((fd > 2 && fd < 255)) && exec {fd}>&-; done
+  # Whoever waits for the launch waits for every stream that it has handed down. 5 is the lock on `alive`.
+  for fd in /proc/self/fd/*; do fd=${fd##*/} && ((fd > 2 && fd != 5 && fd < 255)) && exec {fd}>&-; done
   echo "$id"
   exec >"$run/queue/log" 2>&1
 
   wait_for_predecessors
   room=$(count_room)
-  ((job_gpus == 0)) || list_gpus
   for task in "${job_tasks[@]}"; do
     [[ ! -e $run/queue/ending ]] || break
     wait_for_turn "$task" || continue

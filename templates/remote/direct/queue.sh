@@ -55,6 +55,7 @@ print_rows() {
     [[ $state == @(PENDING|ENDED) ]] || print_row "$task" "$state" "$restarts" "$started" "${HOSTNAME%%.*}" None
   done
   read -r reason 2>/dev/null <"$run/queue/reason"
+  [[ ! -e $run/queue/held ]] || reason=JobHeldUser
   [[ -z $waiting ]] || print_row "${waiting#,}" PENDING 0 0 '' "$reason"
 }
 
@@ -82,6 +83,14 @@ take_id() {
   echo "$id" 1<>"$in_root/last_id"
 }
 
+check_predecessors() {
+  local condition
+  for condition in "${job_conditions[@]}"; do
+    condition=${condition#*:} condition=${condition%%_*}
+    [[ -e $in_root/ids/$condition ]] || { echo "there is no job $condition to come after" >&2 && return 1; }
+  done
+}
+
 scheduler_launch() (
   local id=0 pool=$CUDA_VISIBLE_DEVICES
   leave_enclosing_job
@@ -89,7 +98,9 @@ scheduler_launch() (
   cd -- "$1" && exec </dev/null >sbatch.out 2>sbatch.err || exit
   mkdir -p -- queue bin "$in_root/live" && printf %s "$in_plan" >queue/plan && printf %s "$in_keeper" >queue/keeper.sh &&
     printf %s "$in_stand_in" >bin/srun && chmod +x bin/srun && ln -s srun bin/scontrol && { [[ -z $in_held ]] || : >queue/held; } &&
-    take_id "${1##*/}" && open_run "$1" && ulimit -S -x "$mark" && echo "$id" >"$in_root/live/${1##*/}" || exit
+    open_run "$1" && check_predecessors && take_id "${1##*/}" && ulimit -S -x "$mark" && exec 5<>queue/alive || exit
+  flock --shared 5 2>/dev/null
+  echo "$id" >"$in_root/live/${1##*/}" || exit
   # Signals that are ignored here would stay so for the job. The keeper answers once it has left this session.
   id=$(trap - HUP PIPE TERM; (trap - INT QUIT; CUDA_VISIBLE_DEVICES=$pool exec setsid /bin/bash queue/keeper.sh "$1" "$id") &)
   [[ -n $id ]] && echo "$id"
@@ -105,27 +116,31 @@ cancel_tasks() {
   if ((${#tasks[@]})); then
     for task in "${tasks[@]}"; do echo CANCELLED >"$run/queue/ending.$task" || return; done
     stop_tasks "${tasks[@]}"
-    for task in "${tasks[@]}"; do remove_containers "$task"; end_task "$task" CANCELLED; done
+    for task in "${tasks[@]}"; do
+      [[ ! -e $run/queue/task.$task ]] || remove_containers "$task"
+      end_task "$task" CANCELLED
+    done
     return
   fi
   echo CANCELLED >"$run/queue/ending" || return
-  for _ in {1..100}; do
+  for ((SECONDS = 0; SECONDS < 4 * seconds_after_term; )); do
     find_marked && is_run_alive || return 0
     list_live_tasks
     stop_tasks "${live[@]}"
+    # shellcheck disable=SC2086
+    ((SECONDS < 2 * seconds_after_term)) || kill -KILL ${pids_of[mark]} 2>/dev/null
     sleep 0.05
   done
-  # shellcheck disable=SC2086
-  kill -KILL ${pids_of[mark]} 2>/dev/null
-  close_run
+  echo "some of its processes do not end" && return 1
 }
 
 requeue_tasks() {
   local task state restarts started
+  find_marked
   ((${#tasks[@]})) || tasks=("${job_tasks[@]}")
   for task in "${tasks[@]}"; do
     read_task "$task"
-    [[ $state == RUNNING ]] || { echo "with no scheduler, only a running job can start again; \`jsub rerun\` repeats any" && return 1; }
+    [[ $state == RUNNING && -n ${pids_of[mark]} ]] || { echo "with no scheduler, only a running job that has its keeper can start again; \`jsub rerun\` repeats any" && return 1; }
   done
   for task in "${tasks[@]}"; do echo REQUEUED >"$run/queue/requeue.$task"; done
 }
@@ -134,7 +149,12 @@ scheduler_signal() (
   local action=$1 id number tasks pids=() status=0
   shift 2
   trap '' HUP PIPE
-  for id; do
+  # The cells of one job go together, and the whole job outweighs them.
+  local -A chosen=()
+  for id; do [[ $id != *_* ]] || chosen[${id%%_*}]+=_${id#*_}; done
+  for id; do [[ $id == *_* ]] || chosen[$id]=''; done
+  for id in "${!chosen[@]}"; do
+    id+=${chosen[$id]}
     open_job "$id" || { echo "there is no job $id" && exit 1; }
     case $action in
       cancel) cancel_tasks & pids+=($!) ;;

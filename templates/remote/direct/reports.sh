@@ -41,7 +41,7 @@ scheduler_partition_names() {
 }
 
 scheduler_report_waiting() {
-  open_run "$in_root/runs/$1" 2>/dev/null && [[ -e $in_root/live/$1 ]] || return
+  [[ -f $in_root/live/$1 ]] && open_run "$in_root/runs/$1" || return
   section waiting
   (IFS=, && echo " UserId= Dependency=${job_conditions[*]}")
 }

@@ -2,6 +2,7 @@
 # A job's tasks on a host with no scheduler: which live, how to end them, and their last records. The keeper uses
 # this too. A plain job has the one task 0. In `queue/` of its run:
 #   plan                     the job_* variables
+#   alive                    locked by the job's processes, for a reader that cannot see them
 #   task.N                   STATE RESTARTS STARTED, once the keeper has dealt with task N
 #   ending, ending.N         why all tasks, or that one, must end; requeue.N says that it must start again
 #   told.N, held, reason     it has had its TERM; start no task; why the next one waits
@@ -52,8 +53,9 @@ remove_containers() {
 # stop_tasks TASK...: one TERM for each of their processes, and later a KILL. Returns once they are gone.
 # shellcheck disable=SC2086
 stop_tasks() {
-  local task pids left=yes deadline=$((SECONDS + seconds_after_term))
-  while [[ -n $left ]] && ((SECONDS < deadline + 20)) && find_marked; do
+  local task pids left empty=0 deadline=$((SECONDS + seconds_after_term))
+  # One search can miss a process that forks and exits meanwhile.
+  while ((empty < 2 && SECONDS < deadline + 20)) && find_marked; do
     left=''
     for task; do
       pids=${pids_of[mark + task + 1]} left+=$pids
@@ -63,7 +65,7 @@ stop_tasks() {
       fi
       [[ -z $pids ]] || ((SECONDS < deadline)) || kill -KILL $pids
     done
-    [[ -z $left ]] || sleep 0.05
+    if [[ -n $left ]]; then empty=0 && sleep 0.05; else ((++empty)); fi
   done
 } 2>/dev/null
 
@@ -81,9 +83,10 @@ list_records() {
 # end_record FILE STATE [LINE]: unless the job has written its own end there.
 end_record() {
   local text='' draft=${1%/*}/.draft.$BASHPID
+  [[ -e $1 ]] || draft=$1
   IFS= read -r -d '' text 2>/dev/null <"$1"
   [[ $text != state=@(COMPLETED|FAILED|CANCELLED|TIMEOUT)* ]] || return 0
-  printf 'state=%s\n%stime=%(%s)T\n%s\n' "$2" "${text#*$'\n'}" -1 "$3" >"$draft" && mv -f -- "$draft" "$1"
+  printf 'state=%s\n%stime=%(%s)T\n%s\n' "$2" "${text#*$'\n'}" -1 "$3" >"$draft" && { [[ $draft == "$1" ]] || mv -f -- "$draft" "$1"; }
 }
 
 # end_task TASK STATE [LINE]
@@ -98,6 +101,7 @@ end_task() {
 close_run() {
   local file state ending unfinished=reason=Lost
   remove_containers ''
+  [[ ! -e $run/queue/engine ]] || rm -rf -- "$run/queue/exports"
   for file in "$run"/queue/task.*; do
     read -r state _ 2>/dev/null <"$file" && [[ $state != ENDED ]] || continue
     if read_ending "${file##*.}" && [[ $ending != REQUEUED ]]; then end_task "${file##*.}" "$ending"; else end_task "${file##*.}" FAILED "$unfinished"; fi || return
@@ -109,16 +113,20 @@ close_run() {
   fi && rm -f -- "${run%/runs/*}/live/${run##*/}"
 }
 
-# Whether `find_marked` saw any process of the job. One that has none is closed: it may have been lost to a reboot.
+# Whether the job has any process, seen by `find_marked` or in another container. One that has none is closed: it
+# may have been lost to a reboot.
 is_run_alive() {
   local live
   list_live_tasks
   [[ -n ${pids_of[mark]}${live[*]} ]] && return
-  [[ ! -e ${run%/runs/*}/live/${run##*/} ]] || close_run
+  [[ -e ${run%/runs/*}/live/${run##*/} ]] || return 1
+  flock --nonblock --conflict-exit-code 9 5 5<>"$run/queue/alive"
+  (($? == 9)) && return
+  close_run
   return 1
 }
 
-# Sets `number` and `tasks` from 812, 812_3 or 812_[3,4], and opens that job's run. With no tasks, all are meant.
+# Sets `number` and `tasks` from 812, 812_3, 812_3,4 or 812_[3,4], and opens that job's run. With no tasks, all are meant.
 open_job() {
   local token
   number=${1%%_*} tasks=()
