@@ -36,6 +36,7 @@ def bare_cluster(base):
 def fresh(base, cluster):
     """A user who has not run `jsub init` yet."""
     with Lab(base, cluster) as user:
+        user.log_in_cheaply()
         yield user
 
 
@@ -63,6 +64,7 @@ def either_lab(request):
 @pytest.fixture
 def host_lab(base, cluster):
     with HostLab(base, cluster) as user:
+        user.log_in_cheaply()
         user.remote_write({".login_path": f"{without_slurm(cluster)}\n"})
         user.init()
         yield user

@@ -135,6 +135,10 @@ class Lab:
         subprocess.run(["chmod", "-Rf", "u+w", self.folder])
         shutil.rmtree(self.folder, ignore_errors=True)
 
+    def log_in_cheaply(self):
+        """A plain key exchange, and no search for the system's modules, make the tests faster."""
+        self.add_ssh_options("KexAlgorithms curve25519-sha256", f"SetEnv LAB_HOME={self.home} MODULEPATH_ROOT=/")
+
     def route_through(self, relay):
         self.add_ssh_options(f"Port {relay.port}")
 

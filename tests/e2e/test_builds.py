@@ -35,6 +35,7 @@ def test_eight_submits_at_once_build_once_and_all_run(lab, channel):
 
 
 @pytest.mark.parametrize("victim", ["client", "builder"])
+@pytest.mark.slow
 def test_after_a_build_is_killed_the_next_submit_succeeds(lab, channel, victim):
     wrap_conda(lab, '[[ $1 != create || -e ~/pid ]] || { $real "$@"; rm "$4/bin/tool"; echo $$ >~/pid; sleep 600; }')
     lab.write({"jsub.yaml": JOB % ("tool", channel, 1)})

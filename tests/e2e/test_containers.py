@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from harness import tree
 
+pytestmark = pytest.mark.slow
+
 READ_ONLY = """
     entrypoint:
       - cat /origin $JSUB_USERDIR/d/a $JSUB_DATASET_D/a

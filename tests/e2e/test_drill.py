@@ -11,6 +11,8 @@ import pytest
 from harness import until
 from relay import Relay
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = int(os.environ.get("JSUB_DRILL", 24))
 
 

@@ -12,6 +12,8 @@ from test_direct import gpus, kill, pids, run_folder, seconds  # noqa: F401
 from test_examples import check_container_example
 from test_stats import cpu_seconds, sampled
 
+pytestmark = pytest.mark.slow
+
 
 def podman(lab, *arguments):
     line = " ".join(["podman", *arguments])

@@ -6,6 +6,7 @@ import subprocess
 import threading
 from pathlib import Path
 
+import pytest
 from harness import tool, tree
 
 
@@ -116,6 +117,7 @@ def test_results_go_only_when_named_or_old_and_take_their_packs_and_builds_along
     assert lab.run(job_file % 1) == "tool 1\n"
 
 
+@pytest.mark.slow
 def test_clean_while_jobs_are_submitted_queued_and_running_breaks_none(lab):
     lab.write({"base": os.urandom(300_000)})
     job_file = "entrypoint: until [ -e ~/go ]; do sleep 0.1; done; cat code; wc -c <base"

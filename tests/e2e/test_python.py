@@ -19,6 +19,7 @@ def wheel(word):
     return packed.getvalue()
 
 
+@pytest.mark.slow
 def test_a_file_in_tclouds_form_runs_unchanged_on_two_nodes(conda_lab):
     lab = conda_lab
     lab.remote_write({"datasets/mnist/labels": "0123"})

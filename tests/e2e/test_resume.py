@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from harness import REPOSITORY, until
 
+pytestmark = pytest.mark.slow
+
 # The signal comes five seconds into each attempt.
 RESUME = "resume: {times: %d, grace: 55}, general: [time=1%s]"
 PROGRAM = """
@@ -93,7 +95,6 @@ def test_a_preempted_job_goes_on_from_the_interrupted_item(lab):
     assert [line for line in lines_of(lab, job) if line != "Terminated"] == ["before", "ready", "after"]
 
 
-@pytest.mark.slow
 def test_a_program_that_ignores_the_signal_is_resumed_before_the_limit(lab):
     lab.patience = 300
     job = lab.submit("entrypoint: test -e seen && echo again && exit; touch seen; trap '' USR1; sleep 600\n"
@@ -101,7 +102,6 @@ def test_a_program_that_ignores_the_signal_is_resumed_before_the_limit(lab):
     assert "again" in lines_of(lab, job)
 
 
-@pytest.mark.slow
 def test_the_example_takes_three_slices_with_no_jsub_alive(lab):
     shutil.copytree(REPOSITORY / "examples/resume", lab.project, dirs_exist_ok=True)
     job = lab.submit()

@@ -34,6 +34,7 @@ def test_ends_are_true_before_and_after_slurm_forgets_them(either_lab):
         assert lab.jsub("logs", done["id"]).stdout == "fine\n"
 
 
+@pytest.mark.slow
 def test_a_time_out_is_known_without_accounting(bare_lab):
     job = bare_lab.submit(POLITE)
     bare_lab.wait_for_log(job, "ready")
