@@ -77,7 +77,7 @@ def local_lab(base, cluster):
         yield user
 
 
-@pytest.fixture(params=["lab", "host_lab", "local_lab"])
+@pytest.fixture(params=[pytest.param("lab", marks=pytest.mark.slow), "host_lab", "local_lab"])
 def any_lab(request):
     """A user of Slurm, of a host with no scheduler, or of this machine."""
     return request.getfixturevalue(request.param)

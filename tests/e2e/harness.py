@@ -30,10 +30,10 @@ PATIENCE = int(os.environ.get("JSUB_TEST_PATIENCE", 120))
 
 def until(condition, what="the condition"):
     """Waits until `condition` gives something true, and returns that."""
-    deadline = time.monotonic() + PATIENCE
+    deadline, pause = time.monotonic() + PATIENCE, 0.02
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(pause := min(pause * 1.5, 0.4))
     return result
 
 

@@ -46,8 +46,8 @@ def marked_pids(job):
     mark = str(10 ** 11 + int(run_folder(job).name[-9:], 16) + 1)
     found = subprocess.run(f"grep -lsE '^Max file locks +{mark}[0-9]{{7}} ' /proc/[0-9]*/limits",
                            shell=True, capture_output=True)
-    zombies = subprocess.run(["pgrep", "--runstates", "Z"], capture_output=True).stdout.split()
-    return [int(pid) for path in found.stdout.split() if (pid := path.split(b"/")[2]) not in zombies]
+    living = subprocess.run(["pgrep", "--runstates", "D,R,S,T"], capture_output=True).stdout.split()
+    return [int(pid) for path in found.stdout.split() if (pid := path.split(b"/")[2]) in living]
 
 
 def test_it_is_never_chosen_by_guess(fresh):

@@ -28,6 +28,7 @@ def lines_in(*paths):
     return [line for path in dict.fromkeys(paths) for line in open(path) if not line.startswith(("jsub: ", "srun: "))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
 def test_a_conversion_asks_for_the_same_and_prints_the_same(lab, script, request):
     files = {script.name: script.read_bytes(), "data/input.txt": "one\ntwo\nthree\n", "logs/.keep": ""}

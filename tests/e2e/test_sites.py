@@ -24,6 +24,7 @@ def do_the_main_job(lab):
     assert (lab.project / "out").read_text().startswith("bytes\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("quirks", ["bash", "tcsh", "fish", "zsh", "slurm-at-login", "tcsh,slurm-at-login"])
 def test_noisy_shells_and_slurm_only_at_login(fresh, quirks):
     apply_quirks(fresh, quirks)
@@ -180,6 +181,7 @@ IN_OLD_SLURM = {
 }
 
 
+@pytest.mark.slow
 def test_only_options_that_old_slurm_has_are_used(lab):
     for command in IN_OLD_SLURM:
         lab.wrap(command, 'printf "%s\\n" "${@/#/${0##*/} }" >>~/used; exec $real "$@"')

@@ -38,6 +38,7 @@ def cpu_seconds(node):
     return node["cpus_used"] * node["cpus_over_time"][-1][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entrypoint", ["python3 use.py", "srun python3 use.py"])
 def test_stats_agrees_with_a_known_program_on_each_node_without_accounting(bare_lab, entrypoint):
     lab = bare_lab

@@ -29,7 +29,7 @@ TEST_CASE("replies") {
 TEST_CASE("a script that is cut short runs nothing") {
     const TestFolder folder;
     const Request request{
-        {"store", "slurm", "settle", "lookup"},
+        {"store", "slurm/queue", "settle", "lookup"},
         {{"root", (folder.path / "root").string()}, {"user_folder", (folder.path / "user").string()}, {"token", "t"}}};
     const std::string input = loader_input(request, "MARK");
     const auto has_effect = [&](size_t length) {
