@@ -265,6 +265,10 @@ class Lab:
         self.export(PATH=f"{self.home}/bin:$PATH:{tools}/bin", APPTAINER_UNSQUASH=1, APPTAINER_NO_HTTPS=1,
                     APPTAINER_CONFIGDIR=self.home / ".apptainer")
 
+    def share_builds_of(self, other):
+        """Saves installing a large environment again."""
+        (self.remote_folder(self.root) / "envs").symlink_to(other.root / "envs")
+
     def conda_channel(self, packages, depends=None):
         """Makes a channel of tiny packages from {"NAME=VERSION[=BUILD]": {path: text}}, and returns its URL."""
         index, files = {}, {}

@@ -49,7 +49,7 @@ def test_mxnet_is_rendered(lab):
 
 
 @pytest.mark.slow
-def test_pytorch_with_srun_and_with_torchrun(conda_lab):
+def test_pytorch_with_srun_with_torchrun_and_without_slurm(conda_lab, host_lab, local_lab):
     lab = conda_lab
     open_example(lab, "pytorch")
     lab.jsub("config", "set", "setup", "export GLOO_SOCKET_IFNAME=lo")
@@ -60,17 +60,9 @@ def test_pytorch_with_srun_and_with_torchrun(conda_lab):
         lab.jsub("download", "fashion/model.pt", lab.folder / f"{job_file}.pt")
         assert (lab.folder / f"{job_file}.pt").stat().st_size > 784 * 128 * 4
         (lab.userdir / "fashion/model.pt").unlink()
-
-
-@pytest.mark.slow
-def test_pytorch_on_one_node_under_slurm_on_a_plain_host_and_here(conda_lab, host_lab, local_lab, micromamba):
-    for lab in [conda_lab, host_lab, local_lab]:
-        shutil.copy(micromamba, lab.remote_folder(".local/bin"))
+    for lab in [host_lab, local_lab]:
         open_example(lab, "pytorch")
-        # One store of builds serves all three, so that PyTorch is installed once.
-        lab.root.mkdir(parents=True, exist_ok=True)
-        if lab is not conda_lab:
-            (lab.root / "envs").symlink_to(conda_lab.root / "envs")
+        lab.share_builds_of(conda_lab)
         lab.export(GLOO_SOCKET_IFNAME="lo")
         (accuracy,) = re.findall(r"epoch 2 on 2 processes: accuracy (\S+)", lab.run(None, "-s", "nodes=1"))
         print(type(lab).__name__, accuracy)

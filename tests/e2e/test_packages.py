@@ -14,7 +14,13 @@ def run(*command, **options):
 @pytest.mark.slow
 def test_hello_runs_from_the_deb_the_tarball_and_a_clone_once_the_source_is_gone(fresh, site, tmp_path):
     clone, deb, tarball, built = [tmp_path / name for name in ["clone", "deb", "tarball", "built"]]
-    run("git", "clone", "--quiet", f"file://{REPOSITORY}", clone)
+    git = ["git", f"--git-dir={tmp_path}/origin", f"--work-tree={REPOSITORY}", "-c", "user.name=Test", "-c",
+           "user.email=test@example.org"]
+    for command in ["init", "add --all", "commit --message=all"]:
+        run(*git, *command.split(), cwd=REPOSITORY)
+    run("git", "clone", "--quiet", f"file://{tmp_path}/origin", clone)
+    # Optimising would take minutes, and changes nothing that is tested here.
+    run("cmake", "--preset", "package", "-DCMAKE_CXX_FLAGS_RELEASE=-O0", cwd=clone)
     run(clone / "scripts/package")
     run("cmake", "--install", clone / "build/package", "--prefix", built)
     (deb / "var/lib/dpkg").mkdir(parents=True)

@@ -110,7 +110,7 @@ def browser(tmp_path):
 
 
 @pytest.mark.slow
-def test_jupyter_in_a_browser(conda_lab, browser):
+def test_jupyter_in_a_browser_and_without_slurm(conda_lab, host_lab, browser):
     lab = conda_lab
     lab.write({"jsub.yaml": "entrypoint: ls\nenvironment: {dependencies: python=3.12}", "mine.py": "word = 'job'"})
     (lab.folder / "opener").write_text(f'#!/bin/sh\necho "$1" >{lab.folder}/opened')
@@ -144,3 +144,10 @@ def test_jupyter_in_a_browser(conda_lab, browser):
     first.send_signal(signal.SIGINT)
     assert first.wait() == 130
     assert lab.start("jupyter").stdout.readline().strip().endswith(token) and lab.new_jobs() == {job}
+
+    host_lab.share_builds_of(lab)
+    host_lab.remote_write({".jupyter/jupyter_server_config.py": lab.home.joinpath(".jupyter/jupyter_server_config.py")
+                           .read_text(), "jsub/user/mine.ipynb": "{}"})
+    host_lab.write({"jsub.yaml": (lab.project / "jsub.yaml").read_text()})
+    url = host_lab.start("jupyter").stdout.readline().strip()
+    assert b"mine.ipynb" in urllib.request.urlopen(url.replace("lab?", "api/contents?")).read()
