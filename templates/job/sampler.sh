@@ -60,7 +60,8 @@ jsub_sample_processes() {
     value=$((has[Pss_Anon] + has[Pss_Shmem]))
     ((memory += value > 0 ? value : has[VmRSS] - has[RssFile]))
   done
-  for pid in "${!now[@]}"; do ticks[pid]=${now[pid]}; done
+  # A process that has just ended is not yet counted with its parent.
+  for pid in "${!now[@]}"; do ((now[pid] <= ticks[pid])) || ticks[pid]=${now[pid]}; done
   for value in "${ticks[@]}"; do ((cpu += value)); done
   ((memory <= peak)) || peak=$memory
   sample+=" $cpu $memory $peak"

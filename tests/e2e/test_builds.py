@@ -82,6 +82,7 @@ def test_terms_of_service_are_explained_and_never_accepted(lab, channel):
 
 
 @pytest.mark.parametrize("place", [".Miniconda3", "module"])
+@pytest.mark.slow
 def test_conda_itself_where_sites_keep_it(lab, tools, place):
     channel = lab.conda_channel({"tool=1": tool(1)})
     lab.remote_write({".bash_profile": "PATH=/usr/bin:/bin; export MODULEPATH=~/modules"})

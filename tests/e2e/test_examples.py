@@ -37,6 +37,7 @@ def check_container_example(lab, registry):
     assert lab.run().splitlines() == [f"class {label}: 1000 images" for label in range(10)]
 
 
+@pytest.mark.slow
 def test_container(any_lab, registry, tools):
     any_lab.install_apptainer(tools)
     check_container_example(any_lab, registry)

@@ -78,6 +78,7 @@ def test_download_fetches_what_a_job_made_or_changed_also_while_it_runs(lab):
     assert (lab.project / "../all/out/b.pt").exists()
 
 
+@pytest.mark.slow
 def test_clean_asks_and_removes_only_what_can_be_made_again(lab):
     lab.remote_write({"outside/code": "precious"})
     lab.write({"src/code": "source\n", "lib/code": "", "edited": ""})

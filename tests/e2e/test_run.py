@@ -70,6 +70,7 @@ def test_entering_a_job_restores_its_variables_and_folder(lab):
     assert lab.jsub("run", "-j", f"{sweep}_1", "--", "printenv", "lr").stdout == "2\n"
 
 
+@pytest.mark.slow
 def test_a_command_runs_in_the_container(container_lab, registry):
     uri = registry.push("entered", {"origin": b"image"})
     container_lab.write({"jsub.yaml": f"entrypoint: ls\nenvironment: {{container: '{uri}'}}"})

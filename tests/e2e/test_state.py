@@ -167,6 +167,7 @@ def test_hold_release_and_cancel_by_name_or_all(lab):
     assert "only a waiting job" in lab.jsub("hold", status=1).stderr
 
 
+@pytest.mark.slow
 def test_a_requeued_job_keeps_its_folder_and_every_attempts_output(lab):
     job = lab.submit("entrypoint: test -e seen && echo second && exit; touch seen; echo first; sleep 600")
     lab.wait_for_log(job, "first")

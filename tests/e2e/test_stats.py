@@ -95,3 +95,13 @@ def test_the_samplers_file_is_bounded_and_spans_the_whole_job(tmp_path):
     counts = [json.loads(line.split()[1]) for line in (tmp_path / "usage/job.n").read_text().splitlines()[1:]]
     assert 100 < len(counts) <= 240 and counts[-1] == 3000
     assert max(later - earlier for earlier, later in zip([0, *counts], counts)) < 100
+
+
+def test_cpu_time_never_falls_when_a_process_ends_unseen():
+    script = f"""
+        source {REPOSITORY}/templates/job/sampler.sh
+        jsub_find_processes() {{ jsub_top_of=([$$]=$$) jsub_ticks_of=([$$]=$1); }}
+        for seen in 150 2; do sample=''; jsub_sample_processes $seen; echo $sample; done
+        """
+    samples = subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.splitlines()
+    assert [sample.split()[0] for sample in samples] == ["150", "150"]
