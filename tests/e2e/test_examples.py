@@ -50,6 +50,7 @@ def test_mxnet_is_rendered(lab):
 
 
 @pytest.mark.slow
+@pytest.mark.frameworks
 def test_pytorch_with_srun_with_torchrun_and_without_slurm(conda_lab, host_lab, local_lab):
     lab = conda_lab
     open_example(lab, "pytorch")
@@ -71,6 +72,7 @@ def test_pytorch_with_srun_with_torchrun_and_without_slurm(conda_lab, host_lab, 
 
 
 @pytest.mark.slow
+@pytest.mark.frameworks
 def test_tensorflow(conda_lab):
     open_example(conda_lab, "tensorflow")
     results = sorted(re.findall(r"worker \d of 2 on (node\d): accuracy (0\.\d+)", conda_lab.run()))
@@ -80,6 +82,7 @@ def test_tensorflow(conda_lab):
 
 
 @pytest.mark.slow
+@pytest.mark.frameworks
 def test_mpi(conda_lab):
     open_example(conda_lab, "mpi")
     assert "pi is 3.14159265, from 4 ranks on node1, node2" in conda_lab.run()
