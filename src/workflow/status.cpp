@@ -135,9 +135,8 @@ private:
                           .now = status_.now};
         auto [number, index] = place_of(job, record, parts, cell);
         // With no scheduler, one record stands for all the cells that never started.
-        for (const std::string& name : {std::string("task"), "task" + suffix}) {
-            if (files.contains(name)) evidence.record = parse_task_record(file_of(files, name));
-        }
+        const std::string record_name = files.contains("task" + suffix) ? "task" + suffix : "task";
+        if (files.contains(record_name)) evidence.record = parse_task_record(file_of(files, record_name));
         // A job that could not requeue itself has named the one that follows it.
         if (const auto id = slurm::parse_job_id(evidence.record ? evidence.record->slurm_id : "")) number = id->job;
         evidence.queued = listing_of(queued_, job.token).find(number, index);

@@ -1,5 +1,12 @@
 # shellcheck shell=bash
-# A host's GPUs. A job holds one by a lock on a folder that every user can read. The lock goes with its last process.
+# A host's CPUs and GPUs. A job holds a GPU by a lock on a folder that every user can read. The lock goes with its
+# last process.
+
+# nproc would otherwise answer with OpenMP's limits.
+count_cpus() (
+  unset OMP_NUM_THREADS OMP_THREAD_LIMIT
+  nproc
+)
 
 # Sets `gpus` to lines of INDEX UUID MEMORY NAME, for those that this shell may use. The emptiest come first.
 list_gpus() {

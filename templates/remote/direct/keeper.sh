@@ -41,7 +41,7 @@ wait_for_predecessors() {
 
 # Prints how many tasks of this job fit on the host at once.
 count_room() {
-  local memory room=$(($(unset OMP_NUM_THREADS OMP_THREAD_LIMIT && nproc) / (job_ranks * job_cpus)))
+  local memory room=$(($(count_cpus) / (job_ranks * job_cpus)))
   read -r _ memory _ </proc/meminfo
   ((job_memory == 0 || memory / 1024 / job_memory >= room)) || room=$((memory / 1024 / job_memory))
   ((job_throttle == 0 || job_throttle >= room)) || room=$job_throttle

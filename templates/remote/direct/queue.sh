@@ -112,7 +112,7 @@ scheduler_array_limit() {
 
 # Ends the open job's `tasks`, or all, and returns once nothing is left of them. Its keeper may be gone.
 cancel_tasks() {
-  local task live state restarts started
+  local task live
   if ((${#tasks[@]})); then
     for task in "${tasks[@]}"; do echo CANCELLED >"$run/queue/ending.$task" || return; done
     stop_tasks "${tasks[@]}"

@@ -14,7 +14,7 @@ scheduler_nodes() (
   while read -r key value _; do
     case $key in MemTotal:) total=$((value / 1024)) ;; MemAvailable:) available=$((value / 1024)) ;; esac
   done </proc/meminfo
-  cpus=$(unset OMP_NUM_THREADS OMP_THREAD_LIMIT && nproc)
+  cpus=$(count_cpus)
   IFS=. read -r load _ </proc/loadavg
   [[ $load == 0 && -z $held ]] || state=mixed
   printf '%s\037' "${HOSTNAME%%.*}" '' "$state" "$load/$cpus" "$total" $((total - available)) "${all#,}" "${held#,}" ''
