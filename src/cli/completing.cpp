@@ -115,6 +115,7 @@ Hints value_hints(const std::string& type, const std::string& word, const Place&
     if (type == "KEY=VALUE") return sbatch_hints(word, profile);
     if (type == "STARTER") return plain_hints(workflow::starter_names());
     if (type == "SCHEDULER") return plain_hints({"slurm", "none"});
+    if (type == "STYLE") return plain_hints(jobfile::sweep_style_names);
     if (type == "SHELL") return plain_hints({"bash", "fish", "zsh"});
     if (type == "SETTING") return plain_hints(config::setting_names({"account", "partition", "qos", "time"}));
     if (type == "VALUE" && place.arguments.front().starts_with("defaults."))

@@ -6,6 +6,7 @@
 #include "jsub/config/store.hpp"
 #include "jsub/slurm/options.hpp"
 #include "jsub/util/display.hpp"
+#include "jsub/util/lookalikes.hpp"
 
 namespace jsub::cli {
 namespace {
@@ -31,6 +32,7 @@ std::string checked_key(const std::string& key, const Strings& values) {
 }
 
 void change_setting(const Context& context, const std::string& key, Strings values) {
+    for (const std::string& value : values) refuse_lookalikes(value);
     if ((key == "key" || key == "ssh_config") && values.size() == 1) {
         std::string& path = values.front();
         path = path.starts_with("~/") ? home_folder() / path.substr(2) : fs::absolute(path).lexically_normal();

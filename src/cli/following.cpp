@@ -41,7 +41,8 @@ void LogPrinter::print(const workflow::Log& log, std::string_view bytes) {
     std::string& held = unfinished_.try_emplace(log.path, Unfinished{log, {}}).first->second.line;
     held += bytes;
     size_t whole = held.rfind('\n') + 1;
-    if (held.size() - whole > longest_held_line) whole = held.size();
+    const bool is_progress_bar = held.find('\r', whole) != std::string::npos && !held.ends_with('\r');
+    if (is_progress_bar || held.size() - whole > longest_held_line) whole = held.size();
     write(log, std::string_view(held).substr(0, whole));
     held.erase(0, whole);
 }

@@ -5,13 +5,17 @@
 #include "jsub/cli/following.hpp"
 #include "jsub/slurm/duration.hpp"
 #include "jsub/util/display.hpp"
+#include "jsub/util/lookalikes.hpp"
 #include "jsub/workflow/results.hpp"
 
 namespace jsub::cli {
 
 script::Overrides LaunchOptions::read() const {
     script::Overrides all = overrides;
-    for (const std::string& setting : settings) all.options.push_back(slurm::parse_option(setting));
+    for (const std::string& setting : settings) {
+        refuse_lookalikes(setting);
+        all.options.push_back(slurm::parse_option(setting));
+    }
     workflow::check_ids(all.after);
     workflow::check_ids(all.after_any);
     return all;

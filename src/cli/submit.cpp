@@ -10,6 +10,7 @@ namespace {
 struct SubmitOptions {
     std::string path = ".";
     bool dry_run = false;
+    std::string sweep_as;
     LaunchOptions launch;
 };
 
@@ -50,6 +51,7 @@ int dry_run(Context& context, const workflow::Project& project, const script::Ov
 int run_submit(Context& context, const SubmitOptions& options) {
     script::Overrides overrides = options.launch.read();
     overrides.arguments = context.passed_on;
+    if (!options.sweep_as.empty()) overrides.sweep_as = jobfile::parse_sweep_style(options.sweep_as);
     const workflow::Project project = workflow::load_project(options.path);
     if (options.dry_run) return dry_run(context, project, overrides);
 
@@ -77,6 +79,8 @@ void add_submit(CLI::App& app, Context& context) {
     command.add_option("--sweep", given.sweeps, "Run a cell for each value")
         ->type_name("KEY=A,B")
         ->allow_extra_args(false);
+    command.add_option("--sweep-as", options.sweep_as, "Pass values as env, flags (--lr 0.5) or overrides (lr=0.5)")
+        ->type_name("STYLE");
     command.add_flag("--rebuild", given.rebuild, "Build the environment or pull the image afresh");
     command.add_flag("--dry-run", options.dry_run, "Print the script and what would be sent");
 }

@@ -59,15 +59,4 @@ Strings CommandJoiner::finish() {
     return std::move(commands_);
 }
 
-std::string append_arguments(const std::string& command, const Strings& arguments) {
-    if (arguments.empty()) return command;
-    ShellScanner scanner;
-    for (const std::string_view line : records(command)) scanner.scan(line);
-    if (!scanner.takes_arguments() || command.starts_with("export ")) {
-        throw Error(Fault::usage, "the entrypoint's last command cannot take arguments: " + command,
-                    "End the entrypoint with the program that should get what follows `--`.");
-    }
-    return command + ' ' + shell_join(arguments);
-}
-
 }  // namespace jsub::jobfile

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "jsub/jobfile/shell_outline.hpp"
 #include "jsub/jobfile/shell_scanner.hpp"
 #include "jsub/jobfile/spec.hpp"
 #include "jsub/util/display.hpp"
@@ -101,6 +102,28 @@ void Document::fail(const YAML::Mark& at, const std::string& message, const std:
 
 void Document::fail(const YAML::Node& at, const std::string& message, const std::string& hint) const {
     fail(at.Mark(), message, hint);
+}
+
+void Document::fail(const YAML::Node& from, std::string_view word, const Lookalike& found) const {
+    const auto start = std::min<size_t>(from.Mark().pos, text_.size());
+    const size_t word_start = text_.find(word, start);
+    const size_t offset = text_.find(found.character, word_start != std::string::npos ? word_start : start);
+    YAML::Mark at = from.Mark();
+    if (offset != std::string::npos) {
+        const std::string_view before = std::string_view(text_).substr(0, offset);
+        at.line = static_cast<int>(std::ranges::count(before, '\n'));
+        at.column = static_cast<int>(offset - (before.rfind('\n') + 1));
+    }
+    fail(at, found.error.what(), found.error.hint());
+}
+
+void Document::check_shell_words(const YAML::Node& at, std::string_view text) const {
+    if (std::ranges::all_of(text, isascii)) return;
+    ShellScanner scanner([&](const ShellToken& token) {
+        if (token.kind != ShellToken::Kind::word) return;
+        if (const auto found = find_lookalike_in_word(unquoted_part(token.text))) fail(at, token.text, *found);
+    });
+    for (const std::string_view line : records(text)) scanner.scan(line);
 }
 
 void Document::fail_to_parse(const YAML::Exception& error) const {
@@ -202,6 +225,8 @@ std::string Document::text(const YAML::Node& node) {
              "Check the indentation, and put text that holds `: ` or starts with a bracket in quotes.");
     }
     std::string value(trim(scalar(node)));
+    const bool is_quoted = node.Tag() == "!";
+    if (const auto space = find_odd_space(value); space && !is_quoted) fail(node, value, *space);
     if (contains(value, "\n")) fail(node, "expected one line here", "Make it a list, with a dash before each line.");
     return value;
 }

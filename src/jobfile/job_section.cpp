@@ -26,6 +26,7 @@ std::vector<slurm::Option> read_options(Document& document, const YAML::Node& no
             continue;
         }
         const std::string text = document.shell_text(item);
+        document.check_shell_words(item, text);
         options.push_back(document.at_place_of(item, [&] {
             const slurm::Option option = slurm::parse_option(text);
             return option.value ? slurm::make_option(option.name, unquote(*option.value)) : option;
@@ -57,7 +58,9 @@ std::vector<Variable> read_variables(Document& document, const YAML::Node& node)
     };
     for (const YAML::Node& item : document.items(node)) {
         if (!is_mapping_item(item)) {
-            add(item, parse_variable(document.shell_text(item)));
+            const std::string text = document.shell_text(item);
+            document.check_shell_words(item, text);
+            add(item, parse_variable(text));
             continue;
         }
         for (const auto& [key, value] : document.entries(item, "`env`")) {
@@ -144,6 +147,11 @@ void read_job(Document& document, const YAML::Node& node, JobSpec& spec) {
             {"launcher", [&](const YAML::Node& value) { spec.launcher = read_launcher(document, value); }},
             {"resume", [&](const YAML::Node& value) { spec.resume = read_resume(document, value); }},
             {"workdir", [&](const YAML::Node& value) { spec.shares_workdir = read_is_shared(document, value); }},
+            {"sweep_as",
+             [&](const YAML::Node& value) {
+                 const std::string name = document.text(value);
+                 spec.sweep_as = document.at_place_of(value, [&] { return parse_sweep_style(name); });
+             }},
             {"log", [&](const YAML::Node& value) { spec.log = document.text(value); }},
         },
         where_key_belongs);

@@ -9,14 +9,16 @@
 namespace jsub::jobfile {
 namespace {
 
+using Kind = ShellToken::Kind;
+
 const std::map<std::string_view, std::string_view> closing_keywords = {
     {"if", "fi"},       {"for", "done"},  {"while", "done"}, {"until", "done"},
     {"select", "done"}, {"case", "esac"}, {"{", "}"}};
 
 // Longer ones first, where one starts with another.
 constexpr std::array<std::string_view, 7> quote_openers = {"$((", "$(", "${", "$'", "\"", "'", "`"};
-constexpr std::array<std::string_view, 17> shell_operators = {"&&", "||", "|&", ";;", "&>", ">&", "<&", ">>", "<<<",
-                                                              "<<", "((", "|",  "&",  ";",  "<",  ">",  "("};
+constexpr std::array<std::string_view, 18> shell_operators = {">|",  "&&", "||", "|&", ";;", "&>", ">&", "<&", ">>",
+                                                              "<<<", "<<", "((", "|",  "&",  ";",  "<",  ">",  "("};
 
 template <size_t Count>
 std::string_view leading(std::string_view text, const std::array<std::string_view, Count>& tokens) {
@@ -39,6 +41,10 @@ bool ShellScanner::in_text() const {
     return in_word() || !here_documents_.empty();
 }
 
+void ShellScanner::emit(ShellToken::Kind kind, std::string_view text, size_t length) const {
+    if (on_token_) on_token_({kind, std::string(text), position_ + length});
+}
+
 void ShellScanner::end_word() {
     if (word_.empty()) return;
     const size_t name = variable_name_length(word_);
@@ -49,7 +55,9 @@ void ShellScanner::end_word() {
     const auto closer = open_.empty() ? closing_keywords.end() : closing_keywords.find(open_.back());
     const bool closes = at_command_ && closer != closing_keywords.end() && closer->second == word_;
     if (closes) open_.pop_back();
-    if (at_command_ && closing_keywords.contains(word_)) open_.push_back(word_);
+    const bool opens = at_command_ && closing_keywords.contains(word_);
+    if (opens) open_.push_back(word_);
+    emit(closes ? Kind::close : opens ? Kind::open : Kind::word, word_);
 
     static const Strings before_command = {"if", "then", "elif", "else", "while", "until", "do", "{", "!", "time"};
     // The word after `function` is a name, and the one after that is its body.
@@ -68,6 +76,7 @@ size_t ShellScanner::scan_quoting(std::string_view rest) {
     if (c == '\\' && !inside("'")) return 2;
     if ((c == '\'' && is_literal) || (c == '"' && inside("\"")) || (c == '`' && inside("`")) ||
         (c == '}' && inside("${"))) {
+        if (c == '`') emit(Kind::backticks, std::string_view(word_).substr(backticks_start_));
         open_.pop_back();
         return 1;
     }
@@ -83,6 +92,8 @@ size_t ShellScanner::scan_quoting(std::string_view rest) {
         outer_words_.push_back(std::exchange(word_, {}));
         at_command_ = true;
     }
+    if (opener == "`") backticks_start_ = word_.size() + 1;
+    if (opener == "$(" || opener == "(") emit(Kind::open, opener == "(" ? inert_bracket : opener, opener.size());
     open_.emplace_back(opener);
     return opener.size();
 }
@@ -93,6 +104,7 @@ size_t ShellScanner::scan_here_document(std::string_view rest) {
     std::string terminator(rest.substr(start, end - start));
     std::erase_if(terminator, [](char c) { return c == '\'' || c == '"' || c == '\\'; });
     here_documents_.push_back(terminator);
+    emit(Kind::symbol, "<<", end);
     last_operator_.clear();
     return end;
 }
@@ -101,7 +113,16 @@ size_t ShellScanner::scan_here_document(std::string_view rest) {
 size_t ShellScanner::scan_operator(std::string_view rest) {
     const std::string_view token = rest.starts_with(')') ? ")" : leading(rest, shell_operators);
     if (token.empty()) return 0;
+    const bool follows_word = !word_.empty();
     end_word();
+    if (token == ")" && (inside("$(") || inside("("))) {
+        emit(Kind::close, token, 1);
+    } else if (token == "(") {
+        emit(Kind::open, follows_word ? inert_bracket : token, 1);
+    } else if (token != "<<" && token != "((") {
+        emit(Kind::symbol, token, token.size());
+    }
+
     if (token == ")" && inside("$(")) {
         open_.pop_back();
         word_ = outer_words_.back() + "$()";
@@ -121,6 +142,7 @@ size_t ShellScanner::scan_operator(std::string_view rest) {
 }
 
 std::string_view ShellScanner::scan(std::string_view line) {
+    const size_t line_start = std::exchange(next_line_, next_line_ + line.size() + 1);
     if (!here_documents_.empty() && last_operator_ != "\\") {
         if (trim(line) == here_documents_.front()) here_documents_.pop_front();
         takes_arguments_ = false;
@@ -129,6 +151,7 @@ std::string_view ShellScanner::scan(std::string_view line) {
     size_t at = 0;
     while (at < line.size()) {
         const std::string_view rest = line.substr(at);
+        position_ = line_start + at;
         const bool quoted = in_word();
         if (!quoted && word_.empty() && rest.starts_with('#')) break;
         if (!quoted && trim(rest) == "\\" && rest.starts_with('\\')) {
@@ -150,8 +173,13 @@ std::string_view ShellScanner::scan(std::string_view line) {
             ++at;
         }
     }
-    if (in_word()) return line;
+    if (in_word()) {
+        word_ += '\n';
+        return line;
+    }
+    position_ = line_start + std::min(at, line.size());
     end_word();
+    emit(Kind::line_end, "");
     if (!open_.empty()) at_command_ = true;
     return line.substr(0, line.substr(0, at).find_last_not_of(" \t") + 1);
 }

@@ -12,7 +12,7 @@ namespace jsub::jobfile {
 std::string where_key_belongs(const std::string& key) {
     static const std::map<std::string, Strings> keys_by_place = {
         {"at the top level, with no indentation", {"entrypoint", "environment", "job", "datasets", "sweep"}},
-        {"under `job:`", {"name", "general", "module", "env", "setup", "launcher", "resume", "workdir"}},
+        {"under `job:`", {"name", "general", "module", "env", "setup", "launcher", "resume", "workdir", "sweep_as"}},
         {"under `environment:`", {"channels", "dependencies", "file", "venv", "container", "binds", "flags"}},
         {"in the list under `dependencies:`", {"pip"}}};
     for (const auto& [place, keys] : keys_by_place) {
@@ -29,7 +29,9 @@ Strings read_commands(Document& document, const YAML::Node& node) {
         const std::string text = document.shell_text(item);
         document.at_place_of(item, [&] { joiner.add(text); });
     }
-    return document.at_place_of(start, [&] { return joiner.finish(); });
+    Strings commands = document.at_place_of(start, [&] { return joiner.finish(); });
+    for (const std::string& command : commands) document.check_shell_words(node, command);
+    return commands;
 }
 
 JobSpec parse_job_file(const std::string& text, const std::string& file_name) {

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "jsub/jobfile/sections.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/lookalikes.hpp"
 #include "jsub/util/shell.hpp"
 
 namespace jsub::jobfile {
@@ -16,6 +18,46 @@ void check_cell_count(std::uint64_t count) {
     if (count > max_cells)
         throw Error(Fault::usage, fmt::format("the sweep would have more than {} cells", max_cells),
                     "Let each cell loop over several values.");
+}
+
+void check_sweep_size(size_t keys, std::uint64_t cells, std::uint64_t bytes) {
+    constexpr size_t max_keys = 100;
+    constexpr std::uint64_t max_values = 1'000'000;
+    constexpr std::uint64_t max_bytes = 16 << 20;
+    check_cell_count(cells);
+    if (keys <= max_keys && keys * cells <= max_values && bytes <= max_bytes) return;
+    throw Error(Fault::usage,
+                fmt::format("the sweep would have more than {} keys, {} values in all, or {} of them", max_keys,
+                            max_values, format_size(max_bytes)),
+                "Put what is the same in every cell under `env`, or in a file of the project.");
+}
+
+std::uint64_t bytes_in(const Strings& values) {
+    std::uint64_t bytes = 0;
+    for (const std::string& value : values) bytes += value.size();
+    return bytes;
+}
+
+std::vector<std::string_view> split_values(std::string_view text) {
+    std::vector<std::string_view> values;
+    size_t start = 0;
+    size_t depth = 0;
+    for (size_t at = 0; at < text.size(); ++at) {
+        const char c = text[at];
+        const bool opens_quote = (c == '"' || c == '\'') && (depth > 0 || trim(text.substr(start, at - start)).empty());
+        if (opens_quote && text.find(c, at + 1) != std::string_view::npos) at = text.find(c, at + 1);
+        if (is_among(c, std::string_view("[{("))) ++depth;
+        if (is_among(c, std::string_view("]})")) && depth > 0) --depth;
+        if (c != ',' || depth > 0) continue;
+        values.push_back(text.substr(start, at - start));
+        start = at + 1;
+    }
+    if (depth > 0 && contains(text.substr(start), ",")) {
+        throw Error(Fault::usage, fmt::format("a bracket in the sweep's values '{}' is never closed", text),
+                    "Close it, or list the values under `sweep:` in the job file.");
+    }
+    values.push_back(text.substr(start));
+    return values;
 }
 
 void check_cell_value(std::string_view value) {
@@ -47,6 +89,7 @@ Sweep read_combinations(Document& document, const YAML::Node& list) {
     Sweep sweep;
     for (const YAML::Node& item : document.items(list)) {
         const auto entries = document.entries(item, "a sweep's combination");
+        document.at_place_of(item, [&] { check_sweep_size(entries.size(), sweep.cells.size() + 1, 0); });
         for (const auto& entry : sweep.cells.empty() ? entries : std::vector<Document::Entry>{}) {
             document.at_place_of(entry.key, [&] { check_sweep_key(entry.key.Scalar()); });
             sweep.keys.push_back(entry.key.Scalar());
@@ -64,16 +107,26 @@ Sweep read_combinations(Document& document, const YAML::Node& list) {
                           "For a grid, write `KEY: [A, B]` lines with no dashes.");
         }
     }
-    document.at_place_of(list, [&] { check_cell_count(sweep.cells.size()); });
     return sweep;
 }
 
 }  // namespace
 
+SweepStyle parse_sweep_style(std::string_view name) {
+    const auto found = std::ranges::find(sweep_style_names, to_lower(name));
+    if (found != sweep_style_names.end()) return static_cast<SweepStyle>(found - sweep_style_names.begin());
+    throw Error(Fault::usage, fmt::format("a sweep's values cannot be passed as '{}'", name),
+                did_you_mean(name, sweep_style_names, "Write `env`, `flags` (--lr 0.5) or `overrides` (lr=0.5)."));
+}
+
 void check_sweep_key(const std::string& key) {
-    if (!is_variable_name(key))
-        throw Error(Fault::usage, fmt::format("'{}' cannot be the name of a variable", key),
-                    "Use letters, digits and underscores.");
+    // Hydra's keys may start with + and name a group, as in +db/engine@server.
+    std::string plain = key.substr(std::min(key.find_first_not_of('+'), key.size()));
+    const bool starts_well = variable_name_length(plain) > 0;
+    std::erase_if(plain, [](char c) { return is_among(c, std::string_view(".-/@")); });
+    if (!starts_well || !is_variable_name(plain))
+        throw Error(Fault::usage, fmt::format("'{}' cannot be the name of a variable or an option", key),
+                    "Use letters, digits, underscores, dashes and dots.");
     static const Strings names = {"PATH",       "HOME",
                                   "USER",       "LOGNAME",
                                   "SHELL",      "PWD",
@@ -127,10 +180,13 @@ void add_axis(Sweep& sweep, const std::string& key, const Strings& values) {
                     "Give a list such as [0.1, 0.01], or a range such as 1..5.");
     remove_axis(sweep, key);
     if (sweep.cells.empty()) sweep.cells.emplace_back();
-    check_cell_count(sweep.cells.size() * values.size());
+    std::uint64_t bytes = bytes_in(values) * sweep.cells.size();
+    for (const Strings& cell : sweep.cells) bytes += bytes_in(cell) * values.size();
+    check_sweep_size(sweep.keys.size() + 1, sweep.cells.size() * values.size(), bytes);
     sweep.keys.push_back(key);
-    for (const Strings& cell : std::exchange(sweep.cells, {})) {
-        for (const std::string& value : values) sweep.cells.emplace_back(cell).push_back(value);
+    for (Strings& cell : std::exchange(sweep.cells, {})) {
+        for (size_t i = 0; i + 1 < values.size(); ++i) sweep.cells.emplace_back(cell).push_back(values[i]);
+        sweep.cells.emplace_back(std::move(cell)).push_back(values.back());
     }
 }
 
@@ -141,8 +197,11 @@ void add_axis(Sweep& sweep, std::string_view argument) {
                     "Write --sweep lr=0.1,0.01 or --sweep seed=1..5.");
     }
     Strings values;
-    for (const std::string_view value : split(halves[1], ','))
-        std::ranges::move(expand_sweep_value(value), std::back_inserter(values));
+    refuse_lookalikes(argument);
+    for (const std::string_view value : split_values(halves[1])) {
+        std::ranges::move(expand_sweep_value(trim(value)), std::back_inserter(values));
+        check_cell_count(values.size());
+    }
     add_axis(sweep, std::string(halves[0]), values);
 }
 

@@ -2,9 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
+#include "jsub/jobfile/arguments.hpp"
 #include "jsub/slurm/duration.hpp"
 #include "jsub/slurm/ids.hpp"
 #include "jsub/util/error.hpp"
+#include "jsub/util/shell.hpp"
 
 namespace jsub::script {
 namespace {
@@ -23,7 +27,36 @@ void plan_pack(JobPlan& plan) {
     plan.spec.launcher = jobfile::Launcher::none;
 }
 
+void plan_sweep_style(jobfile::JobSpec& spec) {
+    const auto is_hydras = [](const std::string& key) { return key.find_first_of(".+/@") != std::string::npos; };
+    if (!spec.sweep_as && std::ranges::any_of(spec.sweep.keys, is_hydras))
+        spec.sweep_as = jobfile::SweepStyle::overrides;
+    if (spec.sweep_as.value_or(jobfile::SweepStyle::env) == jobfile::SweepStyle::env) {
+        const auto odd = std::ranges::find_if_not(spec.sweep.keys, is_variable_name);
+        if (odd == spec.sweep.keys.end()) return;
+        throw Error(Fault::usage, fmt::format("'{}' cannot be the name of a variable", *odd),
+                    "Use letters, digits and underscores, or add `--sweep-as flags` or `--sweep-as overrides`.");
+    }
+    if (jobfile::reads_arguments(spec.entrypoint, false)) return;
+    if (!spec.arguments.empty()) {
+        throw Error(Fault::usage, "the entrypoint reads its arguments one by one, so the sweep's values have no place",
+                    "Write \"$@\" after the program that should get them.");
+    }
+    jobfile::insert_arguments(spec.entrypoint, "\"$@\"", "the sweep's values");
+}
+
 }  // namespace
+
+std::vector<slurm::TaskIndex> list_allocations(const jobfile::JobSpec& spec) {
+    std::vector<slurm::TaskIndex> tasks = spec.chosen_cells;
+    if (tasks.empty()) {
+        tasks.resize(spec.sweep.cells.size());
+        std::iota(tasks.begin(), tasks.end(), 0);
+    }
+    for (slurm::TaskIndex& task : tasks) task /= spec.pack;
+    tasks.erase(std::unique(tasks.begin(), tasks.end()), tasks.end());
+    return tasks;
+}
 
 void plan_array(JobPlan& plan) {
     jobfile::JobSpec& spec = plan.spec;
@@ -33,7 +66,8 @@ void plan_array(JobPlan& plan) {
             throw Error(Fault::usage, "a sweep makes its own array, so `array` cannot be set too",
                         "Sweep a range instead, as in `index: 0..9`.");
         plan.allocations = (spec.sweep.cells.size() + spec.pack - 1) / spec.pack;
-        plan.options.set({"array", fmt::format("0-{}", plan.allocations - 1)});
+        plan.options.set({"array", slurm::format_task_ranges(list_allocations(spec))});
+        plan_sweep_style(spec);
         // A value in `env` is only the default for a key that is not swept.
         std::erase_if(spec.variables,
                       [&](const jobfile::Variable& variable) { return is_among(variable.name, spec.sweep.keys); });
@@ -65,6 +99,7 @@ void plan_resume(JobPlan& plan) {
 
 size_t count_work_folders(const JobPlan& plan) {
     if (plan.spec.shares_workdir || !plan.options.has("array")) return 1;
+    if (!plan.spec.chosen_cells.empty()) return plan.spec.chosen_cells.size();
     if (plan.allocations > 0) return plan.spec.sweep.cells.size();
     return slurm::parse_task_ranges(plan.options.value("array").value_or("0"))
         .value_or(std::vector<slurm::TaskIndex>{0})

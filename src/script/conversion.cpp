@@ -2,12 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "jsub/jobfile/shell_outline.hpp"
+#include "jsub/jobfile/shell_scanner.hpp"
 #include "jsub/script/plan.hpp"
 #include "jsub/script/script_body.hpp"
+#include "jsub/script/script_paths.hpp"
 #include "jsub/slurm/directives.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/files.hpp"
+#include "jsub/util/lookalikes.hpp"
 #include "jsub/util/shell.hpp"
 #include "jsub/util/yaml_text.hpp"
 
@@ -83,6 +87,7 @@ public:
             throw Error(Fault::usage, name_ + " is not a script of up to 512 KiB",
                         "Name the file that you give to sbatch.");
         }
+        check_characters();
         heading_ = slurm::read_directives(text_, name_);
         if (heading_.length == lines_.size())
             throw Error(Fault::usage, name_ + " has no commands", "`jsub new` writes a job file from a starter.");
@@ -100,9 +105,7 @@ public:
         const std::string title = fmt::format("# Converted from {}.\n{}", printable(file_name()), heading_comments());
         for (const size_t line : heading_.dead_lines)
             note(line, "sbatch ignores this line, so it sets nothing here either");
-        if (contains(text_, "${MASTER_"))
-            notes_.emplace_back(
-                "jsub sets MASTER_ADDR and MASTER_PORT, so a default such as ${MASTER_PORT:-N} is not used.");
+        for (const auto& [line, text] : notes_on_paths(text_)) note(line, text);
         if (const auto commands = commands_inline(job)) return {title + *commands, notes_};
 
         if (path_.empty() || !is_clean_) {
@@ -122,6 +125,20 @@ private:
 
     [[noreturn]] void fail(size_t line, const std::string& message, const std::string& hint) const {
         throw Error(Fault::usage, fmt::format("{}:{}: {}\n  {}", name_, line, message, lines_.at(line - 1)), hint);
+    }
+
+    void check_characters() const {
+        jobfile::ShellScanner scanner;
+        for (size_t i = 0; i < lines_.size(); ++i) {
+            const bool is_text = scanner.in_text();
+            const std::string_view code = scanner.scan(lines_[i]);
+            const std::string_view line =
+                lines_[i].starts_with("#SBATCH") ? split(lines_[i].substr(1), '#').front() : code;
+            for (const std::string& word : words(is_text ? "" : jobfile::unquoted_part(line))) {
+                if (const auto found = find_lookalike_in_word(word))
+                    fail(i + 1, found->error.what(), found->error.hint());
+            }
+        }
     }
 
     void note(size_t line, const std::string& message) {
@@ -148,10 +165,6 @@ private:
             fail(directive.line, error.what(), error.hint());
         }
         const std::string text = value.value_or("");
-        if (name == "signal" && contains(text, "B:")) {
-            fail(directive.line, "this signal would go to jsub's own script, and not to yours",
-                 "Remove the line, and put `resume` in the job file, which signals your program.");
-        }
         if ((name == "output" || name == "error") && !text.starts_with('/'))
             note(directive.line, "this log now lies in your log folder, where `jsub logs` finds it");
         if (name == "chdir" && text.starts_with('/'))
@@ -168,21 +181,16 @@ private:
         options.set({"job-name", {}, true});
         text += "  launcher: none   # it runs once, as the script did, and any srun in it starts the tasks\n";
         if (options.has("array")) text += "  workdir: shared  # the array's tasks share one folder, as they did\n";
+        if (contains(text_, "${MASTER_")) text += "  setup: unset MASTER_ADDR MASTER_PORT   # the script has its own\n";
         if (!options.in_force().empty()) text += "  general:\n";
         for (const slurm::Option& option : options.in_force()) text += fmt::format("    - {}\n", option_item(option));
         return text;
     }
 
-    [[nodiscard]] bool is_login_shell() const {
-        return interpreter_.size() == 2 && is_among(interpreter_.back(), Strings{"-l", "--login"});
-    }
-
-    // The body, after the flags of its first line. Nothing if it is not for bash.
+    // The body, after the flags of its first line. Nothing if it is not for bash, or needs a login shell's functions.
     [[nodiscard]] std::optional<std::vector<Statement>> bash_statements() const {
         const std::string shell = fs::path(interpreter_.front()).filename();
-        std::string flags = join({interpreter_.begin() + 1, interpreter_.end()}, " ");
-        // A job has the login environment anyway, unless `export` holds that back.
-        if (is_login_shell() && !contains(text_, "--export")) flags.clear();
+        const std::string flags = join({interpreter_.begin() + 1, interpreter_.end()}, " ");
         const bool is_bash = shell == "bash" || (shell == "sh" && !contains(text_, "\\n") && !contains(text_, "\\t"));
         if (!is_bash || flags.find_first_not_of("-eux") != std::string::npos) return std::nullopt;
         auto statements = split_statements(
@@ -192,32 +200,8 @@ private:
         return statements;
     }
 
-    void note_paths(const std::vector<Statement>& statements) {
-        for (const Statement& statement : statements) {
-            const Strings parts = words(replace_all(statement.code, "\"", ""));
-            if (parts.size() < 2) continue;
-            const bool is_outside =
-                parts[1].starts_with('/') || parts[1].starts_with('~') || contains(parts[1], "HOME");
-            const bool is_elsewhere =
-                is_outside ||
-                (parts[1].starts_with('$') && !contains(parts[1], "SLURM_SUBMIT_DIR") && !contains(parts[1], "PWD"));
-            const auto is_program_elsewhere = [](const std::string& word) {
-                return word.ends_with(".py") &&
-                       (word.starts_with('/') || word.starts_with('~') || contains(word, "HOME"));
-            };
-            if ((parts[0] == "cd" && is_elsewhere) || std::ranges::any_of(parts, is_program_elsewhere))
-                note(statement.line, "this path leads out of the copy of this folder that jsub sends");
-            if (parts[1].ends_with("/bin/activate") && !is_outside && !contains(parts[1], "$")) {
-                note(statement.line,
-                     "a virtual environment is not sent; name one on the cluster, or a requirements file, under "
-                     "`environment`");
-            }
-        }
-    }
-
     std::optional<std::string> commands_inline(std::string job) {
         auto statements = bash_statements();
-        if (statements) note_paths(*statements);
         if (!statements || needs_own_file(*statements)) return std::nullopt;
         const Preamble preamble = take_preamble(*statements);
         const auto is_blank = [](const Statement& statement) { return trim(statement.typed.front()).empty(); };
@@ -238,8 +222,6 @@ private:
         } catch (const Error&) {
             return std::nullopt;
         }
-        if (is_login_shell())
-            note(1, "your login files now run on the login node, and the job inherits what they export");
         return text;
     }
 

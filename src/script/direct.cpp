@@ -104,10 +104,13 @@ std::string render_keeper_plan(const JobPlan& plan) {
         {"throttle", contains(array, "%") ? parse_number(split(array, '%').back()).value_or(0) : 0},
         {"pack", plan.spec.pack},
         {"cells", plan.spec.sweep.cells.size()}};
-    const std::map<std::string, std::string> texts = {{"name", plan.name},
-                                                      {"stdout", plan.output.pattern},
-                                                      {"stderr", plan.error ? plan.error->pattern : ""},
-                                                      {"array", options.has("array") ? "yes" : ""}};
+    const std::map<std::string, std::string> texts = {
+        {"name", plan.name},
+        {"stdout", plan.output.pattern},
+        {"stderr", plan.error ? plan.error->pattern : ""},
+        {"array", options.has("array") ? "yes" : ""},
+        {"counts_tasks", options.has("ntasks") || options.has("ntasks-per-node") ? "yes" : ""},
+        {"chosen", fmt::to_string(fmt::join(plan.spec.chosen_cells, ","))}};
 
     std::string text = fmt::format("job_tasks=({})\njob_conditions=({})\n",
                                    fmt::join(tasks.value_or(std::vector<slurm::TaskIndex>{}), " "),

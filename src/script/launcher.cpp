@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "jsub/jobfile/shell_outline.hpp"
+#include "jsub/util/display.hpp"
+
 namespace jsub::script {
 namespace {
 
@@ -16,20 +19,34 @@ bool may_share_a_node(const slurm::Options& options) {
     return count_option(options, "ntasks", 1) > count_option(options, "nodes", 1) || options.has("ntasks-per-gpu");
 }
 
+bool asks_for_one_task(const slurm::Options& options) {
+    if (options.has("ntasks")) return count_option(options, "ntasks", 1) == 1;
+    // Slurm works out a count of tasks from these.
+    const bool counts_by_gpus = options.has("ntasks-per-gpu") || (options.has("gpus-per-task") && options.has("gpus"));
+    return !counts_by_gpus && count_option(options, "ntasks-per-node", 1) == 1 &&
+           is_among(options.value("nodes").value_or("1"), Strings{"1", "1-1"});
+}
+
+// Those that start tasks on all the job's nodes come first. The others start them on their own node.
+const Strings job_wide_launchers = {"srun", "mpirun", "mpiexec"};
+const Strings node_launchers = {"torchrun", "torch.distributed.run", "torch.distributed.launch", "deepspeed",
+                                "accelerate"};
+
+jobfile::OwnLauncher own_launcher_of(const jobfile::JobSpec& spec) {
+    const std::string program = find_own_launcher(join(spec.entrypoint, "\n"));
+    const bool outranks_script = is_among(program, job_wide_launchers) || !spec.own_launcher;
+    return outranks_script ? jobfile::OwnLauncher{program, "The entrypoint"} : *spec.own_launcher;
+}
+
 }  // namespace
 
-bool runs_program(std::string_view text, std::string_view program) {
-    std::string lines(text);
-    std::ranges::replace_if(
-        lines, [](char c) { return is_among(c, std::string_view(";|&(")); }, '\n');
-    static const Strings leading_words = {"do", "then", "else", "time", "exec", "env", "{", "!", "python", "python3"};
-    return std::ranges::any_of(records(lines), [&](std::string_view line) {
-        const Strings all = words(line);
-        const auto first = std::ranges::find_if(all, [](const std::string& word) {
-            return !is_among(word, leading_words) && !word.starts_with('-') && !contains(word, "=");
-        });
-        return first != all.end() && split(*first, '/').back() == program;
-    });
+std::string find_own_launcher(std::string_view text) {
+    for (const Strings& programs : {job_wide_launchers, node_launchers}) {
+        for (const std::string& program : programs) {
+            if (jobfile::runs_program(text, program)) return program;
+        }
+    }
+    return "";
 }
 
 bool requests_gpus(const slurm::Options& options) {
@@ -48,26 +65,34 @@ bool requests_gpus(const slurm::Options& options) {
 
 void plan_launcher(JobPlan& plan) {
     using enum jobfile::Launcher;
-    const std::string text = join(plan.spec.entrypoint, "\n");
-    // An srun inside jsub's own would wait for ever for resources.
-    const bool has_own_srun = !plan.spec.launcher && runs_program(text, "srun");
-    plan.launcher = plan.spec.launcher.value_or(has_own_srun ? none : srun);
-    if (has_own_srun)
-        plan.notes.emplace_back("The entrypoint calls srun itself, so it runs once, as with `launcher: none`.");
-    if (plan.launcher != srun) return;
+    const auto [program, caller] = own_launcher_of(plan.spec);
+    const bool is_single = asks_for_one_task(plan.options);
+    const jobfile::Launcher fitting = is_among(program, job_wide_launchers)                ? none
+                                      : !program.empty() && may_share_a_node(plan.options) ? node
+                                                                                           : srun;
+    const jobfile::Launcher chosen = plan.spec.launcher.value_or(fitting);
+    plan.launcher = is_single && plan.spec.launcher != srun ? none : chosen;
+    plan.has_master = !is_single || plan.spec.launcher.value_or(srun) != srun;
+    if (fitting == srun || is_single || plan.spec.launcher) return;
+    plan.notes.push_back(fmt::format(
+        "{} calls {}, so the entrypoint runs {}.", printable(caller), program,
+        fitting == none ? "once, as with `launcher: none`" : "once on each node, as with `launcher: node`"));
+}
 
-    for (const char* program : {"torchrun", "torch.distributed.run", "torch.distributed.launch", "deepspeed"}) {
-        if (!runs_program(text, program) || !may_share_a_node(plan.options)) continue;
-        plan.notes.push_back(
-            fmt::format("{} will start several times on a node, once for each task. You probably want `launcher: node` "
-                        "under `job:`.",
-                        program));
+// sbatch's form is [R][B]:SIGNAL[@SECONDS]. With B it goes to the batch shell, and otherwise to job steps.
+void plan_signal(JobPlan& plan) {
+    const auto given = plan.options.value("signal");
+    if (!given) return;
+    const auto halves = split(*given, ':', 2);
+    std::string flags = halves.size() == 2 ? to_upper(halves.front()) : "";
+    const bool is_for_shell = std::erase(flags, 'B') > 0;
+    const bool has_own_steps =
+        plan.spec.launcher == jobfile::Launcher::none || own_launcher_of(plan.spec).program == "srun";
+    if (plan.launcher == jobfile::Launcher::none && (is_for_shell || !has_own_steps)) {
+        plan.relayed_signal = {to_upper(split(halves.back(), '@').front()), is_for_shell};
+        flags += 'B';
     }
-    for (const char* program : {"mpirun", "mpiexec"}) {
-        if (!runs_program(text, program)) continue;
-        plan.notes.push_back(
-            fmt::format("{} will start once for each task. You probably want `launcher: none` under `job:`.", program));
-    }
+    plan.options.set({"signal", flags + (flags.empty() ? "" : ":") + std::string(halves.back())});
 }
 
 }  // namespace jsub::script

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
-#include "jsub/jobfile/commands.hpp"
+#include "jsub/jobfile/arguments.hpp"
 #include "jsub/script/arrays.hpp"
 #include "jsub/script/direct.hpp"
 #include "jsub/script/launcher.hpp"
@@ -122,8 +123,20 @@ void plan_logs(JobPlan& plan, const config::Profile& profile) {
 
 jobfile::JobSpec apply_overrides(jobfile::JobSpec spec, const Overrides& overrides) {
     spec.options.insert(spec.options.end(), overrides.options.begin(), overrides.options.end());
-    spec.entrypoint.back() = jobfile::append_arguments(spec.entrypoint.back(), overrides.arguments);
-    for (const std::string& axis : overrides.sweeps) jobfile::add_axis(spec.sweep, axis);
+    if (!overrides.arguments.empty() && jobfile::reads_arguments(spec.entrypoint, true)) {
+        spec.arguments = overrides.arguments;
+    } else if (!overrides.arguments.empty()) {
+        jobfile::insert_arguments(spec.entrypoint, shell_join(overrides.arguments), "what follows `--`");
+    }
+    std::set<std::string_view> swept;
+    for (const std::string& axis : overrides.sweeps) {
+        jobfile::add_axis(spec.sweep, axis);
+        if (const std::string_view key = split(axis, '=').front(); !swept.insert(key).second) {
+            throw Error(Fault::usage, fmt::format("--sweep has '{}' twice", key),
+                        fmt::format("Give all its values at once, as in --sweep {}=A,B.", key));
+        }
+    }
+    if (overrides.sweep_as) spec.sweep_as = overrides.sweep_as;
     if (!overrides.after.empty() || !overrides.after_any.empty()) {
         spec.after = overrides.after;
         spec.after_any = overrides.after_any;
@@ -177,6 +190,7 @@ JobPlan plan_job(jobfile::JobSpec spec, const config::Profile& profile, const st
     if (!plan.options.has("array")) plan.options.set({"array", {}, true});
 
     plan_launcher(plan);
+    plan_signal(plan);
 
     for (const jobfile::Dataset& dataset : plan.spec.datasets) {
         if (!dataset.path.empty() || !dataset.url.empty() || !profile.dataset_dir.empty()) continue;

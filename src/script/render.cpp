@@ -1,9 +1,12 @@
 #include "jsub/script/render.hpp"
 
+#include <fmt/format.h>
 #include <kainjow/mustache.hpp>
 
 #include "jsub/config/settings.hpp"
+#include "jsub/jobfile/shell_outline.hpp"
 #include "jsub/script/launcher.hpp"
+#include "jsub/script/pipelines.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/embedded.hpp"
 #include "jsub/util/shell.hpp"
@@ -17,6 +20,11 @@ Data list_of(const Strings& texts) {
     Data list(Data::type::list);
     for (const std::string& text : texts) list.push_back(text);
     return list;
+}
+
+Data commands_of(Strings commands) {
+    for (std::string& command : commands) command = forgiving_sigpipe(command);
+    return list_of(commands);
 }
 
 // A section that is left out when `text` is empty.
@@ -89,6 +97,7 @@ std::string container_arguments(const JobPlan& plan, const config::Profile& prof
 // A value such as `$PATH:/x` must be worked out again from the image's own variables.
 std::string container_variables(const jobfile::JobSpec& spec) {
     Strings kept = spec.sweep.keys;
+    std::erase_if(kept, std::not_fn(is_variable_name));
     for (const jobfile::Variable& variable : spec.variables) {
         const bool refers = variable.value && variable.expands && contains(*variable.value, "$");
         kept.push_back(refers ? assignments({variable}).front() : variable.name);
@@ -111,7 +120,8 @@ void describe_software(Data& data, const JobPlan& plan, const config::Profile& p
     data.set("container", unless_empty(container_arguments(plan, profile)));
     data.set("container_variables", unless_empty(container_variables(spec)));
     const std::string commands = join(spec.setup, "\n") + '\n' + join(spec.entrypoint, "\n");
-    const bool runs_pip = environment.uses_conda() && (runs_program(commands, "pip") || runs_program(commands, "pip3"));
+    const bool runs_pip =
+        environment.uses_conda() && (jobfile::runs_program(commands, "pip") || jobfile::runs_program(commands, "pip3"));
     data.set("own_user_site", Data((runs_pip && environment.has_packages()) || !environment.project_installs.empty()));
     data.set("project_installs", unless_empty(shell_join(environment.project_installs)));
     data.set("secrets",
@@ -131,11 +141,15 @@ std::string render_script(const JobPlan& plan, const config::Profile& profile) {
     data.set("datasets", list_of(dataset_arguments(spec, profile)));
     describe_software(data, plan, profile);
     data.set("has_setup", Data(!spec.setup.empty()));
-    data.set("setup", list_of(spec.setup));
+    data.set("setup", commands_of(spec.setup));
     data.set("start_folder", unless_empty(plan.start_folder.empty() ? "" : quote_value(plan.start_folder)));
-    data.set("entrypoint", list_of(spec.entrypoint));
+    data.set("entrypoint", commands_of(spec.entrypoint));
+    data.set("arguments", unless_empty(shell_join(spec.arguments)));
     data.set("shared", Data(spec.shares_workdir));
     data.set("sweep", unless_empty(join(spec.sweep.keys, ", ")));
+    data.set("sweep_as",
+             jobfile::sweep_style_names.at(static_cast<size_t>(spec.sweep_as.value_or(jobfile::SweepStyle::env))));
+    data.set("chosen", unless_empty(fmt::to_string(fmt::join(spec.chosen_cells, ","))));
     data.set("pack", unless_empty(spec.pack > 1 ? std::to_string(spec.pack) : ""));
     data.set("cells", std::to_string(spec.sweep.cells.size()));
     if (spec.resume) {
@@ -144,9 +158,12 @@ std::string render_script(const JobPlan& plan, const config::Profile& profile) {
         data.set("grace", std::to_string(spec.resume->grace));
     }
     data.set("held", unless_empty(plan.hold));
-    data.set("launcher", launcher);
     data.set(launcher, Data(true));
-    data.set("cpus_per_task", unless_empty(plan.options.value("cpus-per-task").value_or("")));
+    data.set("master", Data(plan.has_master && spec.pack == 1));
+    if (plan.relayed_signal) {
+        data.set("relayed_signal", plan.relayed_signal->name);
+        data.set("relay_to", plan.relayed_signal->is_for_shell ? "shell" : "program");
+    }
 
     kainjow::mustache::mustache script{without_tag_lines(embedded("job/job.sbatch.mustache"))};
     script.set_custom_escape(shell_quote);
@@ -154,11 +171,13 @@ std::string render_script(const JobPlan& plan, const config::Profile& profile) {
 }
 
 std::string runtime_helpers(const JobPlan& plan, const config::Profile& profile) {
-    Strings names = {"job/supervise.sh", "job/unpack.sh",    "job/environment.sh", "job/items.sh",
-                     "job/launch.sh",    "job/processes.sh", "job/sampler.sh"};
+    Strings names = {"job/supervise.sh", "job/unpack.sh", "job/environment.sh", "job/items.sh",
+                     "job/launch.sh",    "job/login.sh",  "job/processes.sh",   "job/sampler.sh"};
     names.emplace_back(profile.has_scheduler() ? "job/slurm.sh" : "job/direct.sh");
     if (!plan.hold.empty()) names.emplace_back("job/hold.sh");
     if (plan.allocations > 0) names.emplace_back("job/sweep.sh");
+    if (plan.launcher != jobfile::Launcher::none && profile.has_scheduler()) names.emplace_back("job/progress_bars.sh");
+    if (plan.spec.resume || plan.relayed_signal) names.emplace_back("job/signals.sh");
     if (plan.spec.resume) names.emplace_back("job/resume.sh");
     if (plan.spec.resume && profile.has_scheduler())
         names.insert(names.end(), {"remote/enclosing_job.sh", "job/successor.sh"});

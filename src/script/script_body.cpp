@@ -1,7 +1,7 @@
 #include "jsub/script/script_body.hpp"
 
+#include "jsub/jobfile/shell_outline.hpp"
 #include "jsub/jobfile/shell_scanner.hpp"
-#include "jsub/script/launcher.hpp"
 
 namespace jsub::script {
 namespace {
@@ -71,7 +71,7 @@ std::string activated_by(const Strings& parts) {
 }
 
 // Outside single quotes.
-bool reads_arguments(std::string_view code) {
+bool mentions_arguments(std::string_view code) {
     bool in_single = false;
     bool in_double = false;
     for (size_t at = 0; at < code.size(); ++at) {
@@ -122,7 +122,7 @@ Preamble take_preamble(std::vector<Statement>& statements) {
     }
     // A later `conda` needs the function that those lines define.
     const auto uses_conda = [](const Statement& later) {
-        return runs_program(later.code, "conda") || runs_program(later.code, "mamba") ||
+        return jobfile::runs_program(later.code, "conda") || jobfile::runs_program(later.code, "mamba") ||
                contains(later.code, "activate");
     };
     if (std::any_of(statements.begin() + static_cast<std::ptrdiff_t>(at), statements.end(), uses_conda))
@@ -156,7 +156,7 @@ bool needs_own_file(const std::vector<Statement>& statements) {
         // A trace would show jsub's own commands too.
         if (code.starts_with("set -") && (contains(words(code).at(1), "x") || contains(code, "xtrace"))) return true;
         // Aliases and shell options change how later lines are parsed, and an item is parsed whole.
-        return reads_arguments(code) || contains(code, "BASH_SOURCE") || contains(code, "LINENO") ||
+        return mentions_arguments(code) || contains(code, "BASH_SOURCE") || contains(code, "LINENO") ||
                std::ranges::any_of(Strings{"shopt", "alias", "getopts", "shift"},
                                    [&](const std::string& word) { return is_among(word, words(code)); });
     });

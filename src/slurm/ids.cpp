@@ -32,6 +32,16 @@ std::optional<std::vector<TaskIndex>> parse_task_ranges(std::string_view text) {
     return tasks;
 }
 
+std::string format_task_ranges(const std::vector<TaskIndex>& tasks) {
+    Strings ranges;
+    for (size_t first = 0, last = 0; first < tasks.size(); first = ++last) {
+        while (last + 1 < tasks.size() && tasks[last + 1] == tasks[last] + 1) ++last;
+        ranges.push_back(first == last ? std::to_string(tasks[first])
+                                       : fmt::format("{}-{}", tasks[first], tasks[last]));
+    }
+    return join(ranges, ",");
+}
+
 std::optional<JobId> parse_job_id(std::string_view text) {
     const auto parts = split(text, '_', 2);
     if (!std::ranges::all_of(split(parts[0], '+', 2), is_digits)) return std::nullopt;

@@ -1,5 +1,6 @@
 #include "jsub/util/yaml_text.hpp"
 
+#include "jsub/util/lookalikes.hpp"
 #include "jsub/util/text.hpp"
 
 namespace jsub {
@@ -17,12 +18,12 @@ std::optional<PasteFault> find_paste_fault(std::string_view text) {
         if (line.starts_with("```"))
             return PasteFault{number, 0, "this is Markdown's fence around the text", "Remove the line."};
         // Only where YAML wants a space: in the indentation, or after a dash or a key.
-        const size_t at = std::min(line.find("\u00a0"), line.find("\u3000"));
-        const std::string_view before = trim(line.substr(0, at));
-        const bool is_after_key = before.ends_with(':') && before.find_first_of("#\"' ") == std::string_view::npos;
-        if (at != std::string_view::npos && (before.empty() || before == "-" || is_after_key)) {
-            return PasteFault{number, static_cast<int>(at), "this is a no-break or wide space, as web pages have",
-                              "Type a plain space instead."};
+        if (const auto space = find_odd_space(line)) {
+            const size_t at = line.find(space->character);
+            const std::string_view before = trim(line.substr(0, at));
+            const bool is_after_key = before.ends_with(':') && before.find_first_of("#\"' ") == std::string_view::npos;
+            if (before.empty() || before == "-" || is_after_key)
+                return PasteFault{number, static_cast<int>(at), space->error.what(), "Type a plain space instead."};
         }
         ++number;
     }

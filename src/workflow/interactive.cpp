@@ -103,8 +103,10 @@ Project load_interactive_project(const fs::path& path) {
     Project project =
         !fs::is_directory(path) || has_job_file(path) ? load_project(path) : Project{fs::canonical(path), {}, {}, {}};
     jobfile::JobSpec& spec = project.spec;
-    for (size_t i = 0; i < spec.sweep.keys.size(); ++i)
-        spec.variables.push_back({spec.sweep.keys[i], spec.sweep.cells.front()[i], false});
+    for (size_t i = 0; i < spec.sweep.keys.size(); ++i) {
+        if (is_variable_name(spec.sweep.keys[i]))
+            spec.variables.push_back({spec.sweep.keys[i], spec.sweep.cells.front()[i], false});
+    }
     spec.sweep = {};
     spec.resume.reset();
     spec.options.insert(spec.options.end(),

@@ -11,6 +11,7 @@
 #include "jsub/util/error.hpp"
 #include "jsub/util/hash.hpp"
 #include "jsub/util/shell.hpp"
+#include "jsub/workflow/called_scripts.hpp"
 #include "jsub/workflow/environment_files.hpp"
 
 namespace jsub::workflow {
@@ -51,19 +52,6 @@ std::set<std::string> named_paths(const jobfile::JobSpec& spec) {
     std::set<std::string> paths;
     for (const std::string& word : words(text)) paths.insert(fs::path(word).lexically_normal());
     return paths;
-}
-
-// The start of the file, if the job runs it as a script.
-std::string script_text_of(const fs::path& path, const jobfile::JobSpec& spec) {
-    std::array<char, 1 << 14> start{};
-    std::ifstream file(path, std::ios::binary);
-    const std::string_view text(start.data(), file.read(start.data(), start.size()).gcount());
-    const bool run_directly = std::ranges::any_of(spec.entrypoint, [&](const std::string& command) {
-        return words(command).front().ends_with('/' + path.filename().string());
-    });
-    const bool is_shell =
-        path.extension() == ".sh" || path.extension() == ".bash" || (text.starts_with("#!") && run_directly);
-    return is_shell ? std::string(text) : "";
 }
 
 }  // namespace
@@ -137,22 +125,14 @@ Strings notes_on_files(const jobfile::JobSpec& spec, const snapshot::Scan& scan)
                 fmt::format("The job names {0}, which is ignored and not sent. To send it, add `!/{0}` to .jsubignore.",
                             printable(path)));
         }
-        const bool is_sent = std::ranges::binary_search(scan.files, path, {}, &snapshot::File::path);
-        const std::string script = is_sent && fs::is_regular_file(scan.folder / path, unreadable)
-                                       ? script_text_of(scan.folder / path, spec)
-                                       : "";
-        const auto starts_srun = [](std::string_view line) { return trim(line).starts_with("srun "); };
-        if (!spec.launcher && std::ranges::any_of(records(script), starts_srun)) {
-            notes.push_back(
-                fmt::format("{} calls srun, and will itself run once for each task. You probably want `launcher: none` "
-                            "under `job:`.",
-                            printable(path)));
-        }
-        if (contains(script, "\r\n")) {
-            notes.push_back(fmt::format(
-                "{} has Windows line ends (CRLF), which a shell takes as part of each line. Save it with LF.",
-                printable(path)));
-        }
+    }
+    Strings commands = spec.setup;
+    commands.insert(commands.end(), spec.entrypoint.begin(), spec.entrypoint.end());
+    for (const auto& [path, script] : read_called_scripts(scan.folder, commands)) {
+        if (!contains(script, "\r\n")) continue;
+        notes.push_back(
+            fmt::format("{} has Windows line ends (CRLF), which a shell takes as part of each line. Save it with LF.",
+                        printable(path)));
     }
     return notes;
 }

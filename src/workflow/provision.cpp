@@ -171,8 +171,8 @@ void build_on_cluster(Cluster& cluster, const remote::Reply& reply, const script
     const bool is_conda = recipe.method == Recipe::Method::conda;
     const bool on_compute =
         profile.build_on == "compute" && profile.has_scheduler() && recipe.method != Recipe::Method::copy;
-    remote::Request request{{"store", "scheduler/queue", "runtime", "conda", "build_lock", "engine_image",
-                             is_conda ? "create_environment" : "create_image", "build"},
+    remote::Request request{{"store", "enclosing_job", "scheduler/queue", "runtime", "conda", "build_lock",
+                             "engine_image", is_conda ? "create_environment" : "create_image", "build"},
                             {{"key", std::string(reply["unbuilt"])},
                              {"description", printable(recipe.description)},
                              {"rebuild", flag(rebuild)},

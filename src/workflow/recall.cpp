@@ -22,10 +22,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Environment, name, channels, dep
                                                 create_if_missing, file, venv, container, binds, flags)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Dataset, name, path, url, sha256, stage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sweep, keys, cells)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OwnLauncher, program, script)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Resume, times, signal, grace)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobSpec, entrypoint, setup, name, log, options, modules, variables,
                                                 launcher, resume, shares_workdir, environment, datasets, sweep, pack,
-                                                max_parallel, after, after_any)
+                                                max_parallel, after, after_any, arguments, own_launcher, sweep_as,
+                                                chosen_cells)
 }  // namespace jsub::jobfile
 
 namespace jsub::workflow {

@@ -12,6 +12,7 @@
 #include "jsub/util/display.hpp"
 #include "jsub/util/embedded.hpp"
 #include "jsub/util/shell.hpp"
+#include "jsub/workflow/called_scripts.hpp"
 #include "jsub/workflow/datasets.hpp"
 #include "jsub/workflow/dependencies.hpp"
 #include "jsub/workflow/environments.hpp"
@@ -23,6 +24,7 @@
 #include "jsub/workflow/rejection.hpp"
 #include "jsub/workflow/shipment.hpp"
 #include "jsub/workflow/status.hpp"
+#include "jsub/workflow/sweep_readers.hpp"
 
 namespace jsub::workflow {
 namespace {
@@ -34,6 +36,12 @@ script::JobPlan plan_project(const Project& project, const jobfile::JobSpec& spe
                              const std::string& token) {
     const std::string name = project.folder.filename();
     return script::plan_job(spec, profile, name.empty() ? "job" : name, token);
+}
+
+jobfile::JobSpec spec_to_submit(const Project& project, const script::Overrides& overrides) {
+    jobfile::JobSpec spec = script::apply_overrides(project.spec, overrides);
+    if (!project.frozen) spec.own_launcher = find_launcher_in_scripts(project.folder, spec);
+    return spec;
 }
 
 Strings read_secrets(const jobfile::JobSpec& spec) {
@@ -102,6 +110,7 @@ Shipment ship_project(const Project& project, const script::JobPlan& plan, const
     }
     Shipment shipment(project.folder, profile, withheld);
     check_copies(plan, shipment.total(), profile);
+    check_sweep_is_read(plan.spec, shipment.scan());
     for (const Strings& notes : {project.notes, plan.notes, notes_on_files(plan.spec, shipment.scan())}) {
         for (const std::string& note : notes) events.note(note);
     }
@@ -184,7 +193,7 @@ public:
           project_(project),
           purpose_(purpose),
           rebuild_(overrides.rebuild),
-          spec_(script::apply_overrides(project.spec, overrides)) {
+          spec_(spec_to_submit(project, overrides)) {
         if (!project.frozen) recipe_ = make_recipe(spec_.environment, project.folder);
         open_run();
     }
@@ -323,7 +332,7 @@ private:
 
 script::JobPlan plan_submit(const Project& project, const script::Overrides& overrides,
                             const config::Profile& profile) {
-    return plan_project(project, script::apply_overrides(project.spec, overrides), profile, "RUN");
+    return plan_project(project, spec_to_submit(project, overrides), profile, "RUN");
 }
 
 Preview preview_submit(const Project& project, const script::Overrides& overrides, const config::Profile& profile,

@@ -81,14 +81,21 @@ jsub_enter_image() {
   unset jsub_text
   if command -v bash >/dev/null 2>&1; then
     # shellcheck disable=SC2016
-    exec bash -c 'source "$JSUB_RUN/helpers.sh" && jsub_run_items "$@"' entrypoint "$@"
+    exec bash -c 'source "$JSUB_RUN/helpers.sh" && jsub_take_list JSUB_COMMAND && eval "$jsub_taking" && jsub_run_items "$@"' entrypoint
   fi
   trap 'exit 143' TERM
   trap : USR1 USR2
   [ -z "$JSUB_SIGNAL" ] || trap - "$JSUB_SIGNAL"
+  [ -z "$JSUB_RELAYED" ] || trap - "$JSUB_RELAYED"
+  # shellcheck disable=SC2317
+  jsub_forgive_sigpipe() { return $(($? == 141 ? 0 : $?)); }
+  if (set -o pipefail) 2>/dev/null; then set -o pipefail; fi
+  jsub_take_list JSUB_ARGUMENT && eval "$jsub_taking"
   # shellcheck disable=SC2034
-  jsub_count=0
-  for jsub_item in "$@"; do
+  jsub_count=0 jsub_next=0
+  while [ "$jsub_next" -lt "$JSUB_COMMAND" ]; do
+    eval "jsub_item=\$JSUB_COMMAND_$jsub_next"
+    jsub_next=$((jsub_next + 1))
     jsub_start_item
     eval "$jsub_item"
     jsub_status=$?
@@ -98,11 +105,12 @@ jsub_enter_image() {
 
 jsub_run_in_container() (
   local jsub_script
-  jsub_script="$(declare -f jsub_start_item jsub_enter_image)"'; jsub_enter_image "$@"'
+  jsub_script="$(declare -f jsub_take_list jsub_start_item jsub_enter_image); jsub_enter_image"
   eval "jsub_container=($JSUB_CONTAINER)"
-  [[ -z $JSUB_ENGINE ]] || jsub_exec_engine "$jsub_script" "$@"
+  jsub_export_list JSUB_COMMAND "$@"
+  [[ -z $JSUB_ENGINE ]] || jsub_exec_engine "$jsub_script"
   exec 7< <(jsub_exports)
   # shellcheck disable=SC2046
-  unset $(jsub_prefixed_names)
-  exec "${jsub_container[@]}" --pwd "$PWD" "$JSUB_IMAGE" /bin/sh -c "$jsub_script" entrypoint "$@"
+  unset $(jsub_prefixed_names) "${!JSUB_COMMAND@}" "${!JSUB_ARGUMENT@}"
+  exec "${jsub_container[@]}" --pwd "$PWD" "$JSUB_IMAGE" /bin/sh -c "$jsub_script" entrypoint
 )

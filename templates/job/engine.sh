@@ -58,10 +58,9 @@ jsub_engine_exports() {
   jsub_exports
 }
 
-# jsub_exec_engine SCRIPT ITEM...: the variables go through a private file, since Docker passes on no descriptor.
+# jsub_exec_engine SCRIPT: the variables go through a private file, since Docker passes on no descriptor.
 jsub_exec_engine() {
   local file=$JSUB_RUN/queue/exports/$BASHPID gpus gpu script=$1
-  shift
   IFS=, read -ra gpus <<<"$CUDA_VISIBLE_DEVICES"
   if [[ $JSUB_ENGINE == podman ]]; then
     for gpu in "${gpus[@]}"; do jsub_container+=(--device "nvidia.com/gpu=$gpu"); done
@@ -72,5 +71,5 @@ jsub_exec_engine() {
   # The container sees only its own GPUs, and counts them from 0.
   (umask 077 && mkdir -p -- "${file%/*}" && CUDA_VISIBLE_DEVICES=$(IFS=, && set -- "${!gpus[@]}" && echo "$*") jsub_engine_exports >"$file") || exit
   # shellcheck disable=SC2016
-  exec "${jsub_container[@]}" --workdir "$PWD" "$JSUB_IMAGE" -c 'exec 7<"$1"; rm -f "$1" 2>/dev/null; shift; '"$script" entrypoint "$file" "$@"
+  exec "${jsub_container[@]}" --workdir "$PWD" "$JSUB_IMAGE" -c 'exec 7<"$1"; rm -f "$1" 2>/dev/null; shift; '"$script" entrypoint "$file"
 }

@@ -15,6 +15,7 @@ jsub_find_module() {
 jsub_module() {
   jsub_find_module || jsub_die "this node has no \`module\` command; load it with \`jsub config set setup LINE\`"
   module "$@" || jsub_die "\`module $*\` failed; \`module avail\` on the cluster lists the modules"
+  jsub_restore_slurm
 }
 
 # The line may say which GPUs there are to choose from. The job keeps those that it was given.
@@ -23,6 +24,7 @@ jsub_site_setup() {
   [[ $1 == *module* || $1 == ml\ * ]] && jsub_find_module
   eval "$1" || jsub_die "the profile's setup line failed: $1"
   [[ $jsub_gpus == unset ]] || export CUDA_VISIBLE_DEVICES=$jsub_gpus
+  jsub_remember_slurm
 }
 
 # Exports what `conda env config vars` and packages have stored in the JSON file $1.

@@ -1,18 +1,46 @@
 # shellcheck shell=bash
 # Runs the job file's commands, one item at a time.
 
-# `train | tee log` has failed if train has. But a program in front of `head` only lost its reader.
-jsub_before_item() {
-  local stops_reading='\|&? *(head|grep( +-[A-Za-z]+)* +-[A-Za-z]*[qm])'
-  if [[ $jsub_item =~ $stops_reading ]]; then set +o pipefail; else set -o pipefail; fi
+# jsub_export_list NAME VALUE...: other users can read a command line, and Slurm stores srun's. Variables are private.
+jsub_export_list() {
+  local jsub_name=$1 jsub_i=0 jsub_value
+  shift
+  export "$jsub_name=$#"
+  for jsub_value; do export "${jsub_name}_$((jsub_i++))=$jsub_value"; done
+}
+
+# Sets jsub_taking to the shell that moves the list $1 into the positional parameters. Any sh can run this.
+jsub_take_list() {
+  eval "jsub_left=\${$1:-0}"
+  jsub_taking='' jsub_names=$1
+  while [ "$jsub_left" -gt 0 ]; do
+    jsub_left=$((jsub_left - 1))
+    jsub_taking="\"\$$1_$jsub_left\" $jsub_taking" jsub_names="$jsub_names $1_$jsub_left"
+  done
+  jsub_taking="set -- $jsub_taking; unset $jsub_names"
+}
+
+# `train | tee log` has failed if train has.
+jsub_catch_failures() {
+  set -o pipefail
   trap 'case $- in *e*) jsub_after_item ;; esac' ERR
+}
+
+# Follows a pipeline that has failed. A part that died of SIGPIPE only lost its reader, as `yes` does in `yes | head`.
+jsub_forgive_sigpipe() {
+  local jsub_statuses=("${PIPESTATUS[@]}") jsub_part jsub_result=0
+  for jsub_part in "${jsub_statuses[@]}"; do
+    ((jsub_part == 0 || jsub_part == 141)) || jsub_result=$jsub_part
+  done
+  return $((jsub_part != 0 ? jsub_part : jsub_result))
 }
 
 # `set -e` would miss `false && x`, and `eval ... || exit` would turn off a `set -e` of the user's own.
 jsub_after_item() {
   local status=$?
   ((status != 0)) || return 0
-  [[ -e ${JSUB_PROGRESS:-/nonexistent}/signalled ]] || printf 'jsub: this command ended with status %s: %s\n' "$status" "$jsub_item" >&2
+  [[ -e ${JSUB_PROGRESS:-/nonexistent}/signalled ]] || printf 'jsub: this command ended with status %s: %s\n' "$status" \
+    "${jsub_item// || jsub_forgive_sigpipe/}" >&2
   exit "$status"
 }
 
@@ -37,15 +65,16 @@ jsub_start_item() {
 # Runs the commands in its arguments. After a TERM the running one may finish, and no further one starts.
 jsub_run_items() {
   jsub_items=("$@")
-  set --
+  jsub_take_list JSUB_ARGUMENT && eval "$jsub_taking"
   trap 'exit $(($? ? $? : 143))' TERM
   trap : USR1 USR2
   # This shell must not look like a program that handles the signal.
   [[ -z $JSUB_SIGNAL ]] || trap - "$JSUB_SIGNAL"
+  [[ -z $JSUB_RELAYED ]] || trap - "$JSUB_RELAYED"
   jsub_count=0
+  jsub_catch_failures
   for jsub_item in "${jsub_items[@]}"; do
     jsub_start_item
-    jsub_before_item
     eval "$jsub_item"
     jsub_after_item
   done

@@ -1,10 +1,8 @@
 # shellcheck shell=bash
 # Starts the job's tasks, and tells them about each other.
 
-# jsub_find_master LAUNCHER: a single task gets no such variables, since they send libraries into distributed mode.
 jsub_find_master() {
   local address port
-  [[ $1 != srun ]] || ((${SLURM_NTASKS:-1} > 1 || SLURM_JOB_NUM_NODES > 1)) || return 0
   jsub_meeting_place
   export MASTER_ADDR=${MASTER_ADDR:-$address} MASTER_PORT=${MASTER_PORT:-$port}
 }
@@ -19,9 +17,14 @@ jsub_mark_entry() {
   [[ -e $file ]] || echo "$SLURM_JOB_ID $SLURMD_NODENAME $$" >"$file"
 }
 
-# One task: runs the commands in its arguments, and notes if it is the first to fail.
+jsub_run_commands() {
+  if [[ -n $JSUB_CONTAINER ]]; then jsub_run_in_container "$@"; else (jsub_run_items "$@"); fi
+}
+
+# One task: runs the commands in the list JSUB_COMMAND, and notes if it is the first to fail.
 jsub_task() {
-  local jsub_stopping='' jsub_status
+  local jsub_stopping='' jsub_status jsub_taking
+  jsub_take_list JSUB_COMMAND && eval "$jsub_taking"
   ((SLURM_PROCID > 0)) || jsub_mark_entry
   ((SLURM_NODEID == 0 || SLURM_LOCALID > 0)) || [[ -n $JSUB_SAMPLED ]] || jsub_start_sampler $$
   if ((${SLURM_STEP_NUM_TASKS:-1} > 1)); then
@@ -35,7 +38,10 @@ jsub_task() {
     jsub_skip_done_items "$@" && set -- "${jsub_items[@]}"
     [[ -z $JSUB_SIGNAL_AT ]] || jsub_signal_in_time $$ </dev/null &>/dev/null &
   fi
-  if [[ -n $JSUB_CONTAINER ]]; then jsub_run_in_container "$@"; else (jsub_run_items "$@"); fi
+  local jsub_runner=(jsub_run_commands)
+  [[ -z $JSUB_BUFFERED ]] || jsub_runner=(jsub_with_progress_bars jsub_run_commands)
+  unset JSUB_BUFFERED
+  "${jsub_runner[@]}" "$@"
   jsub_status=$?
   # After the signal no status counts as a failure, which would end the other tasks while they save their work.
   if [[ -n $JSUB_SIGNAL_AT && -z $jsub_stopping ]] && jsub_now && ((jsub_time >= JSUB_SIGNAL_AT)); then
@@ -47,18 +53,27 @@ jsub_task() {
   exit "$jsub_status"
 }
 
+# Left to itself, srun may start as many tasks as fit.
+jsub_srun_per_task() (
+  exec srun --ntasks="${SLURM_NTASKS:-$((SLURM_JOB_NUM_NODES * ${SLURM_NTASKS_PER_NODE:-1}))}" \
+    ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"} "$@"
+)
+
 # srun, with one task on each node. That task gets all that the job has there.
 jsub_srun_per_node() (
-  local jsub_nodes=$SLURM_JOB_NUM_NODES
+  local jsub_nodes=$SLURM_JOB_NUM_NODES jsub_gpus=${SLURM_GPUS_PER_TASK##*:} jsub_pattern='gpu[^,]*[:=]([0-9]+)(,|$)'
   if ((${SLURM_NTASKS:-$jsub_nodes} == jsub_nodes)); then
     set -- ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"} "$@"
   else
-    unset SLURM_{CPUS,GPUS,TRES}_PER_TASK SLURM_NTASKS_PER_{CORE,SOCKET,GPU}
+    [[ -n $jsub_gpus || ! $SLURM_TRES_PER_TASK =~ $jsub_pattern ]] || jsub_gpus=${BASH_REMATCH[1]}
+    # A step inherits the job's GPUs per task, unless it has a count of its own. Nodes may have unlike shares.
+    [[ -z $jsub_gpus ]] || set -- --gpus=$((jsub_gpus * SLURM_NTASKS)) "$@"
+    unset SLURM_{CPUS,GPUS,TRES}_PER_TASK SLURM_NTASKS_PER_{CORE,SOCKET,GPU} SLURM_{GPU,TRES}_BIND
   fi
   exec srun --nodes="$jsub_nodes" --ntasks="$jsub_nodes" --ntasks-per-node=1 "$@"
 )
 
-# No launcher: the entrypoint starts its own tasks.
+# No launcher: the job has one task, or the entrypoint starts its own.
 jsub_once() (
   jsub_sample_other_nodes && export JSUB_SAMPLED=yes
   export SLURM_EXPORT_ENV=ALL ${SLURM_CPUS_PER_TASK:+"SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK"}
@@ -70,6 +85,7 @@ jsub_call() {
   local jsub_launcher=()
   while [[ $1 != -- ]]; do jsub_launcher+=("$1") && shift; done
   shift
+  jsub_restore_slurm
   # With no scheduler, the run has an srun of its own. The job's settings may have moved it back on PATH.
   [[ ! -d $JSUB_RUN/bin || $PATH == "$JSUB_RUN/bin:"* ]] || PATH=$JSUB_RUN/bin:$PATH
   # shellcheck disable=SC2016
@@ -85,7 +101,10 @@ jsub_launch() {
   shift
   # Otherwise Python holds its output back, and the log lags far behind the program.
   export PYTHONUNBUFFERED=${PYTHONUNBUFFERED-1}
-  jsub_call "${jsub_launcher[@]}" -- jsub_task "$@" && exit 0
+  jsub_export_list JSUB_COMMAND "$@"
+  jsub_export_list JSUB_ARGUMENT "${jsub_arguments[@]}"
+  if [[ -z $jsub_is_guest ]] && declare -F jsub_with_progress_bars >/dev/null; then export JSUB_BUFFERED=yes; fi
+  jsub_call "${jsub_launcher[@]}" -- jsub_task && exit 0
   jsub_status=$?
 
   # srun reports the highest status, which is that of a task that it killed because another had failed.
@@ -95,8 +114,8 @@ jsub_launch() {
 
 # jsub_launch_beside LAUNCHER COMMAND: runs a command of `jsub run` as the entrypoint would be.
 jsub_launch_beside() {
-  local jsub_srun=(srun ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"})
-  [[ $1 == srun ]] || jsub_srun=(jsub_srun_per_node)
+  local jsub_srun=jsub_srun_per_task jsub_is_guest=yes
+  [[ $1 == srun ]] || jsub_srun=jsub_srun_per_node
   rm -f -- "$(jsub_first_failure)"
-  jsub_launch "${jsub_srun[@]}" --export=ALL --kill-on-bad-exit=1 --disable-status -- "$2"
+  jsub_launch "$jsub_srun" --export=ALL --kill-on-bad-exit=1 --disable-status -- "$2"
 }

@@ -5,16 +5,30 @@ jsub_now() {
   printf -v jsub_time '%(%s)T' -1
 }
 
+jsub_give_up_resuming() {
+  echo "jsub: the time is up, and the job has used all $jsub_times of its resumes" >&2
+  jsub_record FAILED 1
+  exit 1
+}
+
+# An attempt after the signal counts whoever queued it, since programs such as Lightning do that themselves.
+jsub_count_resume() {
+  [[ -e $JSUB_PROGRESS/signalled ]] || return 0
+  ((${jsub_resumes:-0} < jsub_times)) || jsub_give_up_resuming
+  echo "$((++jsub_resumes))" >"$JSUB_PROGRESS/resumes"
+  rm -f -- "$JSUB_PROGRESS/signalled"
+}
+
 # Sets when the program gets its signal, and which item it starts from.
 jsub_prepare_resume() {
-  local end file item
+  local end file item margin
   export JSUB_PROGRESS=$JSUB_RUN/progress${JSUB_CELL:+.$JSUB_CELL} JSUB_FIRST_ITEM='' JSUB_SIGNAL_AT=''
   mkdir -p -- "$JSUB_PROGRESS"
   read -r jsub_resumes 2>/dev/null <"$JSUB_PROGRESS/resumes"
   for file in "$JSUB_PROGRESS"/item.*; do
     read -r item 2>/dev/null <"$file" && ((item < ${JSUB_FIRST_ITEM:-item + 1})) && JSUB_FIRST_ITEM=$item
   done
-  rm -f -- "$JSUB_PROGRESS/signalled"
+  jsub_count_resume
 
   for _ in {1..10}; do
     end=$(jsub_end_time) && break
@@ -24,9 +38,13 @@ jsub_prepare_resume() {
   # A job with no limit has no end.
   [[ $end != *[!0-9]* ]] || return 0
   jsub_now
-  JSUB_SIGNAL_AT=$((end - jsub_grace))
-  ((JSUB_SIGNAL_AT > jsub_time)) || jsub_die "the time limit is too short for resume's grace of $jsub_grace seconds"
-  jsub_last_moment=$((end - (jsub_grace > 20 ? 10 : jsub_grace / 2)))
+  ((end - jsub_grace > jsub_time)) || jsub_die "the time limit is too short for resume's grace of $jsub_grace seconds"
+  # The program has all of its grace, and then there must still be time to queue the job again.
+  margin=$(((end - jsub_grace - jsub_time) / 8))
+  ((margin < 10)) || margin=10
+  JSUB_SIGNAL_AT=$((end - jsub_grace - margin))
+  jsub_last_moment=$((end - (margin > 3 ? margin : 3)))
+  ((jsub_last_moment > JSUB_SIGNAL_AT)) || jsub_last_moment=$((JSUB_SIGNAL_AT + 1))
 }
 
 # Runs beside the job. If the program has not ended when time is nearly up, the job goes on anyway.
@@ -38,52 +56,14 @@ jsub_guard_time_limit() {
   kill -ALRM "$1"
 }
 
-# Sets jsub_children, by parent.
-jsub_list_processes() {
-  local file line
-  for file in /proc/[0-9]*/stat; do
-    [[ -O $file ]] && read -r line 2>/dev/null <"$file" || continue
-    line=${line##*) ? }
-    jsub_children[${line%% *}]+=" ${file//[!0-9]/}"
-  done
-}
-
-# A program that waits for the signal in a thread, as srun does, has it blocked.
-jsub_handles_signal() {
-  local key mask
-  while read -r key mask; do
-    [[ $key == Sig@(Cgt|Blk): ]] && ((0x${mask: -8} >> (jsub_number - 1) & 1)) && return
-  done <"/proc/$1/status"
-  return 1
-}
-
-# Prints the topmost processes under $1 that handle the signal. With `any`, prints those at the bottom instead.
-# A launcher or a `tee` would die of the signal, and a shell or a container's runtime would pass it on a second time.
-jsub_find_receivers() {
-  local pid name handles below
-  for pid in ${jsub_children[$1]}; do
-    read -r name 2>/dev/null <"/proc/$pid/comm" && [[ $pid != "$jsub_timer" && $name != *fuse* ]] || continue
-    handles=''
-    [[ -z $2 && ! $name =~ ^(starter|apptainer|singularity|appinit|sinit) ]] && jsub_handles_signal "$pid" && handles=yes
-    [[ -n $handles && ! $name =~ ^(ba|da|z|k|a)?sh$ ]] && echo "$pid" && continue
-    below=$(jsub_find_receivers "$pid" "$2")
-    if [[ -n $below ]]; then echo "$below"; elif [[ -n $handles || -n $2 ]]; then echo "$pid"; fi
-  done
-}
-
 # Runs beside task $1, and signals its program once when the time comes.
 jsub_signal_in_time() {
-  local jsub_timer=$BASHPID jsub_number jsub_children=() receivers
   while jsub_now && ((jsub_time < JSUB_SIGNAL_AT)); do
     sleep 0.5
     kill -0 "$1" 2>/dev/null || return
   done
   : >"$JSUB_PROGRESS/signalled"
-  jsub_number=$(kill -l "$JSUB_SIGNAL")
-  jsub_list_processes
-  receivers=$(jsub_find_receivers "$1")
-  # shellcheck disable=SC2046,SC2086
-  kill -s "$JSUB_SIGNAL" ${receivers:-$(jsub_find_receivers "$1" any)}
+  jsub_signal_program "$1" "$JSUB_SIGNAL"
 }
 
 # Sets jsub_items to the commands in its arguments. Those that are done run again only if all they do is set up
@@ -119,15 +99,12 @@ jsub_resume_if_due() {
   jsub_now
   [[ -z $jsub_signalled && -n $JSUB_SIGNAL_AT && (-e $JSUB_PROGRESS/signalled || $jsub_time -ge $JSUB_SIGNAL_AT) ]] || return 0
   [[ $(jsub_scheduler_state) == ?(RUNNING) ]] || return 0
-  if ((${jsub_resumes:-0} >= jsub_times)); then
-    echo "jsub: the time is up, and the job has used all $jsub_times of its resumes" >&2
-  else
-    echo "$((jsub_resumes + 1))" >"$JSUB_PROGRESS/resumes"
-    echo "jsub: the time is nearly up, so the job is queued again" >&2
-    trap '' TERM
-    jsub_requeue || echo "jsub: Slurm would not queue it" >&2
-    [[ -z $jsub_handed_over && $(jsub_verdict 1) != REQUEUED ]] || { jsub_record REQUEUED && exit 0; }
-  fi
+  ((${jsub_resumes:-0} < jsub_times)) || jsub_give_up_resuming
+  : >"$JSUB_PROGRESS/signalled"
+  echo "jsub: the time is nearly up, so the job is queued again" >&2
+  trap '' TERM
+  jsub_requeue || echo "jsub: Slurm would not queue it" >&2
+  [[ -z $jsub_handed_over && $(jsub_verdict 1) != REQUEUED ]] || { jsub_record REQUEUED && exit 0; }
   jsub_record FAILED 1
   exit 1
 }

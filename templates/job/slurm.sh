@@ -41,6 +41,6 @@ jsub_meeting_place() {
   port=$((20000 + SLURM_JOB_ID % 12000))
   [[ -z $MASTER_ADDR ]] || return 0
   # A node's name need not resolve, and only Slurm can take a list such as 10-0-3-[11,13] apart.
-  read -r address < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
+  read -r address < <(scontrol show hostnames "$SLURM_JOB_NODELIST") || address=$SLURMD_NODENAME
   [[ ! $(scontrol show node "$address") =~ $pattern ]] || address=${BASH_REMATCH[1]}
 }

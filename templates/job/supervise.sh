@@ -21,6 +21,8 @@ jsub_wait() {
 # jsub_record STATE [STATUS]
 jsub_record() {
   local file=$JSUB_RUN/state/task${JSUB_CELL:+.$JSUB_CELL} draft=$JSUB_RUN/state/.draft.$SLURM_JOB_ID.$JSUB_CELL
+  # A resumed job saves its exports, which may be made from secrets.
+  [[ -z $JSUB_PROGRESS || $1 != @(COMPLETED|FAILED|CANCELLED|TIMEOUT) ]] || rm -f -- "$JSUB_PROGRESS"/{shell.*,item.*,resumes,signalled}
   printf 'state=%s\nstatus=%s\nrestarts=%s\nid=%s\nnodes=%s\npartition=%s\nstarted=%s\ntime=%(%s)T\nstdout=%s\nstderr=%s\n' \
     "$1" "$2" "${SLURM_RESTART_COUNT:-0}" "$jsub_slurm_id" "$SLURM_JOB_NODELIST" "$SLURM_JOB_PARTITION" \
     "$jsub_started" -1 "$jsub_stdout" "$jsub_stderr" >"$draft" && mv -f -- "$draft" "$file"
@@ -55,6 +57,20 @@ jsub_conclude() {
   done
 }
 
+jsub_on_term() {
+  jsub_signalled=yes
+  jsub_conclude ''
+}
+
+# Ids get recycled, so a log that is older than this run is another job's. That text moves to LOG.earlier.
+jsub_set_aside_old_logs() {
+  local log
+  for log in "$jsub_stdout" "$jsub_stderr"; do
+    [[ -f $log && -s $log && $log -ot $JSUB_RUN/job.sh ]] || continue
+    cp --backup=numbered -- "$log" "$log.earlier" && : >"$log"
+  done
+}
+
 # A run belongs to the first job that links its id as $1, unless a submit that lost track has voided it.
 jsub_claim() {
   local id=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID} failure
@@ -79,8 +95,9 @@ jsub_watch() {
   export JSUB_TAG=${JSUB_RUN##*/}.$JSUB_CELL
   jsub_start_sampler "$jsub_self"
 
-  trap 'jsub_signalled=yes; jsub_conclude ""' TERM
+  trap jsub_on_term TERM
   trap : USR1 USR2
+  [[ -z $JSUB_RELAYED ]] || trap jsub_relay_signal "$JSUB_RELAYED"
   if [[ -n $JSUB_SIGNAL ]]; then
     jsub_prepare_resume
     trap jsub_resume_if_due ALRM
@@ -121,5 +138,6 @@ jsub_supervise() {
     exit 1
   fi
   jsub_stdout=$(readlink "/proc/$$/fd/1") jsub_stderr=$(readlink "/proc/$$/fd/2")
+  jsub_set_aside_old_logs
   if ((jsub_pack > 1)); then jsub_watch_pack "$1"; else jsub_watch "$1"; fi
 }

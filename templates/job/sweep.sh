@@ -1,21 +1,30 @@
 # shellcheck shell=bash
 # Gives each cell of a sweep its values, and runs several cells in one allocation.
 
-# state/cells has a line of keys, and then a line for each cell.
+# jsub_export_cell env|flags|overrides: state/cells has a line of keys, and then a line for each cell.
 jsub_export_cell() {
-  local jsub_lines jsub_keys jsub_values jsub_i
+  local jsub_lines jsub_keys jsub_values jsub_i jsub_key
   IFS=$'\037' read -ra jsub_keys <"$JSUB_RUN/state/cells"
   mapfile -t -s $((JSUB_CELL + 1)) -n 1 jsub_lines <"$JSUB_RUN/state/cells"
   ((${#jsub_lines[@]})) || jsub_die "the sweep has no cell $JSUB_CELL"
   IFS=$'\037' read -ra jsub_values <<<"${jsub_lines[0]}"
-  for jsub_i in "${!jsub_keys[@]}"; do export "${jsub_keys[jsub_i]}=${jsub_values[jsub_i]}"; done
+  for jsub_i in "${!jsub_keys[@]}"; do
+    jsub_key=${jsub_keys[jsub_i]}
+    [[ $jsub_key == *[!A-Za-z0-9_]* ]] || export "$jsub_key=${jsub_values[jsub_i]}"
+    case $1 in
+      flags) jsub_arguments+=("--$jsub_key" "${jsub_values[jsub_i]}") ;;
+      overrides) jsub_arguments+=("$jsub_key=${jsub_values[jsub_i]}") ;;
+    esac
+  done
 }
 
 # jsub_watch_pack BODY: each cell has its own log, record and status. The allocation fails if any does.
 jsub_watch_pack() {
   local jsub_first=$((JSUB_CELL * jsub_pack)) jsub_pid jsub_pids=() jsub_status=0
   trap : TERM USR1 USR2
+  [[ -z $JSUB_RELAYED ]] || trap 'kill -s "$JSUB_RELAYED" "${jsub_pids[@]}" 2>/dev/null' "$JSUB_RELAYED"
   for ((JSUB_CELL = jsub_first; JSUB_CELL < jsub_first + jsub_pack && JSUB_CELL < jsub_cells; JSUB_CELL++)); do
+    [[ -z $jsub_chosen || ,$jsub_chosen, == *,$JSUB_CELL,* ]] || continue
     (
       if [[ -f $jsub_stdout ]]; then
         jsub_stdout+=.cell$JSUB_CELL jsub_stderr+=.cell$JSUB_CELL

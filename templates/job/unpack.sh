@@ -80,6 +80,8 @@ jsub_enter_workdir() {
     jsub_unpack >"$list" && touch -- "$list" && mv -f -- "$list" "$unpacked"
   fi || jsub_die "cannot unpack the project in $JSUB_WORKDIR"
   jsub_restore_predecessors
+  jsub_shed_login_settings
+  jsub_remember_slurm
 }
 
 # Points the fixed name that the job file gave a log at this job's own file, which is that name and `.ID`.

@@ -4,6 +4,10 @@
 # Inputs: in_key, in_description, in_rebuild, in_stays_writable, in_srun[] (the options for building on a compute node).
 
 create_on_compute_node() {
+  local secret
+  # srun passes these on without a file.
+  for secret in "${in_secrets[@]}"; do export "${secret?}"; done
+  in_secrets=()
   { declare -p "${!in_@}" prefix work && declare -f && echo create; } >"$work/create.sh" || return
   slurm_run "${in_srun[@]}" bash "$work/create.sh"
 }

@@ -9,6 +9,8 @@ create() {
   [[ -z $in_cuda ]] || export CONDA_OVERRIDE_CUDA=$in_cuda
   # Where CI is set, conda would accept a channel's terms of service by itself.
   unset CI
+  # The login's settings must not send packages elsewhere.
+  unset PYTHONHOME PIP_{TARGET,PREFIX,ROOT}
   CONDA_PKGS_DIRS=${CONDA_PKGS_DIRS:-$in_root/envs/.packages} "$conda" create "${options[@]}" "${in_packages[@]}" || return
   printf '%s\n' "${in_pip_options[@]}" >"$prefix/.jsub-pip-options.txt" || return
   ((${#in_pip[@]} > ${#in_pip_options[@]})) || return 0

@@ -11,7 +11,9 @@ enter_job() {
   trap 'lost=yes; scheduler_end_step "$step"; [[ -z $in_owned ]] || give_up_job' HUP TERM PIPE
   # Ctrl-C is for the step.
   trap : INT QUIT
-  start_step 'jsub_be_guest jsub_adopt_task' "$first_task" "$run" "$in_owned" "$in_launcher" "$in_command"
+  # Other users can read a command line, and Slurm stores srun's.
+  export guest_command=$in_command
+  start_step 'jsub_be_guest jsub_adopt_task' "$first_task" "$run" "$in_owned" "$in_launcher"
   wait_for_step
   status=$?
   [[ -n $in_owned && -z $lost ]] || return 0

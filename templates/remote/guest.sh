@@ -13,15 +13,16 @@ jsub_adopt_task() {
     jsub_name=${jsub_entry%%=*}
     case $jsub_name in
       BASH_FUNC_*) jsub_name=${jsub_name#BASH_FUNC_} && eval "${jsub_name%??} ${jsub_entry#*=}" && export -f "${jsub_name%??}" ;;
-      PWD | PMI* | JSUB_SIGNAL* | *[!A-Za-z0-9_]*) ;;
+      PWD | PMI* | JSUB_SIGNAL* | JSUB_RELAY* | JSUB_COMMAND* | JSUB_ARGUMENT* | JSUB_BUFFERED | *[!A-Za-z0-9_]*) ;;
       TERM | DISPLAY | XAUTHORITY | CUDA_VISIBLE_DEVICES) [[ -n ${!jsub_name} ]] || export "${jsub_entry?}" ;;
       *) export "${jsub_entry?}" ;;
     esac 2>/dev/null
   done
 }
 
-# jsub_be_guest PID RUN OWNED LAUNCHER COMMAND: a shell if the command is empty.
+# jsub_be_guest PID RUN OWNED LAUNCHER: runs guest_command, or a shell if that is empty.
 jsub_be_guest() {
+  set -- "$@" "$guest_command"
   jsub_adopt_task "$1" "$2" 2>/dev/null || { echo "jsub: the job's first task has ended" >&2 && exit 1; }
   [[ -z $3 ]] || echo $$ >"$JSUB_RUN/entered"
   # shellcheck source=/dev/null

@@ -5,7 +5,7 @@
 allocate_with_x11() {
   local run=$in_root/runs/$in_token holder id
   [[ -n $DISPLAY ]] || { echo "jsub: the login node does not forward X11" >&2 && return 1; }
-  (leave_enclosing_job && slurm_run --x11 --chdir="$run" "${in_allocation[@]}" /bin/bash "$run/job.sh" "$run" 0) </dev/null &
+  (slurm_run --x11 --chdir="$run" "${in_allocation[@]}" /bin/bash "$run/job.sh" "$run" 0) </dev/null &
   holder=$!
   trap 'kill "$holder"; exit 130' HUP INT TERM
   until [[ -s $run/entry ]] || ! kill -0 "$holder" 2>/dev/null; do sleep 0.1; done

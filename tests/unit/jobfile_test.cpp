@@ -1,3 +1,4 @@
+#include "jsub/jobfile/arguments.hpp"
 #include "jsub/jobfile/commands.hpp"
 #include "jsub/jobfile/spec.hpp"
 #include "jsub/util/shell.hpp"
@@ -153,7 +154,9 @@ TEST_CASE("job file properties") {
     });
     rc::prop("arguments reach the last command as they were given", [] {
         const auto arguments = *rc::gen::container<Strings>(3, awkward_text());
-        const std::string command = append_arguments(entrypoint_of("- printf '%s\\0' # note").back(), arguments);
+        Strings commands = entrypoint_of("- printf '%s\\0' | cat # note");
+        insert_arguments(commands, shell_join(arguments), "");
+        const std::string& command = commands.back();
         RC_ASSERT(bash_output(command) == join(arguments, {"\0", 1}) + '\0');
     });
     rc::prop("quoted words never join or cut a command", [] {
@@ -162,7 +165,6 @@ TEST_CASE("job file properties") {
         joiner.add(command + " # note\nnext");
         RC_ASSERT(joiner.finish() == (Strings{command, "next"}));
     });
-    CHECK_THAT(error_of([] { append_arguments("for x in 1; do a; done", {"b"}); }), Contains("cannot take arguments"));
 }
 
 }  // namespace jsub::jobfile

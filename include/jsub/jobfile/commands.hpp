@@ -28,7 +28,4 @@ private:
     ShellScanner scanner_;
 };
 
-/// `command` with `arguments` quoted after it. Throws a usage Error if it does not end in a program's arguments.
-std::string append_arguments(const std::string& command, const Strings& arguments);
-
 }  // namespace jsub::jobfile

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "jsub/util/error.hpp"
+#include "jsub/util/lookalikes.hpp"
 #include "jsub/util/text.hpp"
 
 namespace jsub::jobfile {
@@ -31,6 +32,9 @@ public:
     [[nodiscard]] const YAML::Node& root() const { return root_; }
 
     [[noreturn]] void fail(const YAML::Node& at, const std::string& message, const std::string& hint) const;
+
+    /// Throws at the character's place if the shell text, which starts at `at`, has a lookalike outside its quotes.
+    void check_shell_words(const YAML::Node& at, std::string_view text) const;
 
     /// Runs `action`, and gives any Error from it the place of `at`.
     template <typename Action>
@@ -61,6 +65,7 @@ public:
 
 private:
     [[noreturn]] void fail(const YAML::Mark& at, const std::string& message, const std::string& hint) const;
+    [[noreturn]] void fail(const YAML::Node& from, std::string_view word, const Lookalike& found) const;
     [[noreturn]] void fail_to_parse(const YAML::Exception& error) const;
     [[nodiscard]] std::string_view line(int number) const;
     [[nodiscard]] std::string_view rest_of_line(const YAML::Node& node) const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,9 +10,24 @@
 
 namespace jsub::jobfile {
 
+struct ShellToken {
+    /// `open` and `close` are brackets and keywords such as `for` and `done`. `backticks` has the text between them.
+    enum class Kind { word, symbol, open, close, backticks, line_end } kind;
+    /// As typed, but `$()` stands for each command substitution in a word.
+    std::string text;
+    /// The offset after it, in all the lines so far.
+    size_t end = 0;
+};
+
+/// Opens a bracket that holds no commands: an array, a pattern or arithmetic.
+inline constexpr std::string_view inert_bracket = "x(";
+
 /// Follows one shell command line by line, just far enough to know where it ends.
 class ShellScanner {
 public:
+    ShellScanner() = default;
+    explicit ShellScanner(std::function<void(const ShellToken&)> on_token) : on_token_(std::move(on_token)) {}
+
     /// Takes the next line, and gives it back without its comment or its continuing backslash.
     std::string_view scan(std::string_view line);
 
@@ -33,7 +49,12 @@ private:
     size_t scan_operator(std::string_view rest);
     size_t scan_here_document(std::string_view rest);
     void end_word();
+    void emit(ShellToken::Kind kind, std::string_view text, size_t length = 0) const;
 
+    std::function<void(const ShellToken&)> on_token_;
+    size_t position_ = 0;
+    size_t next_line_ = 0;
+    size_t backticks_start_ = 0;
     std::vector<std::string> open_;
     std::deque<std::string> here_documents_;
     std::string word_;

@@ -62,6 +62,14 @@ struct Dataset {
 enum class Launcher { srun, node, none };
 inline const Strings launcher_names = {"srun", "node", "none"};
 
+/// A program that starts tasks by itself, such as srun, and the script that calls it.
+struct OwnLauncher {
+    std::string program;
+    std::string script;
+
+    bool operator==(const OwnLauncher&) const = default;
+};
+
 /// `grace` seconds before the time limit the program gets `signal`, and the job is queued again, up to `times` times.
 struct Resume {
     std::uint32_t times = 5;
@@ -76,16 +84,23 @@ struct JobSpec {
     /// Whole shell commands, with continued items joined. So is `setup`.
     Strings entrypoint;
     Strings setup;
+    /// What `"$@"` stands for in the entrypoint.
+    Strings arguments;
     std::string name;
     std::string log;
     std::vector<slurm::Option> options;
     Strings modules;
     std::vector<Variable> variables;
     std::optional<Launcher> launcher;
+    /// Found in the project's scripts that the entrypoint runs.
+    std::optional<OwnLauncher> own_launcher;
     Environment environment;
     std::vector<Dataset> datasets;
     std::optional<Resume> resume;
     Sweep sweep;
+    std::optional<SweepStyle> sweep_as;
+    /// The cells that a rerun takes, in order. With none, it takes all.
+    std::vector<std::uint32_t> chosen_cells;
     bool shares_workdir = false;
     /// From the command line: cells in each allocation, and the most at once, or 0.
     std::uint32_t pack = 1;

@@ -16,11 +16,17 @@ struct Sweep {
     bool operator==(const Sweep&) const = default;
 };
 
+/// How a cell's values reach the program: as variables alone, or also as `--lr 0.5` or `lr=0.5`.
+enum class SweepStyle { env, flags, overrides };
+inline const Strings sweep_style_names = {"env", "flags", "overrides"};
+
 constexpr size_t max_cells = 100'000;
 
 // Faults are usage Errors.
 
-/// Refuses a name that is no variable's, or that the job itself needs.
+SweepStyle parse_sweep_style(std::string_view name);
+
+/// Refuses a name that no style can pass, or that the job itself needs.
 void check_sweep_key(const std::string& key);
 
 /// The value itself, or the numbers that `1..5` or `01..10` stands for.
@@ -29,7 +35,7 @@ Strings expand_sweep_value(std::string_view value);
 /// Crosses the sweep with these values of `key`, in place of those that it had.
 void add_axis(Sweep& sweep, const std::string& key, const Strings& values);
 
-/// As above, for `KEY=A,B`.
+/// As above, for `KEY=A,B`. A comma inside brackets or quotes parts no values.
 void add_axis(Sweep& sweep, std::string_view argument);
 
 /// The sweep as a job reads it: a line of keys, then a line for each cell.

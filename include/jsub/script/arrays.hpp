@@ -1,8 +1,12 @@
 #pragma once
 
 #include "jsub/script/plan.hpp"
+#include "jsub/slurm/ids.hpp"
 
 namespace jsub::script {
+
+/// The array tasks that hold the cells of a sweep, or those of them that a rerun has chosen.
+std::vector<slurm::TaskIndex> list_allocations(const jobfile::JobSpec& spec);
 
 /// Makes a sweep an array, and applies `--pack` and `--max-parallel`.
 void plan_array(JobPlan& plan);

@@ -6,13 +6,16 @@
 
 namespace jsub::script {
 
-/// Whether some shell text starts `program`, also as `python -m PROGRAM`.
-bool runs_program(std::string_view text, std::string_view program);
+/// The program in some shell text that starts tasks by itself, such as srun, mpirun or torchrun. Empty if it has none.
+std::string find_own_launcher(std::string_view text);
 
 /// Whether the options ask for a GPU.
 bool requests_gpus(const slurm::Options& options);
 
-/// Sets the plan's launcher, and notes where the entrypoint and the options do not fit it.
+/// Chooses the launcher that fits the entrypoint and the options, unless the job file names one.
 void plan_launcher(JobPlan& plan);
+
+/// Makes the `signal` option reach the user's commands under that launcher.
+void plan_signal(JobPlan& plan);
 
 }  // namespace jsub::script

@@ -18,6 +18,7 @@ struct Overrides {
     bool rebuild = false;
     /// Each is `KEY=A,B`.
     Strings sweeps;
+    std::optional<jobfile::SweepStyle> sweep_as;
     std::uint32_t pack = 0;
     std::uint32_t max_parallel = 0;
     Strings after;
@@ -38,14 +39,26 @@ struct LogPlan {
     bool has_alias = false;
 };
 
+/// A signal that Slurm sends to jsub's own batch shell, which passes it on.
+struct RelayedSignal {
+    /// A name or a number.
+    std::string name;
+    /// It was asked for with `B:`, and so is meant for the user's shell, not for the program under that.
+    bool is_for_shell = false;
+};
+
 /// A job with every choice made: the file, the profile and the command line together.
 struct JobPlan {
     jobfile::JobSpec spec;
     std::string name;
     /// What sbatch is told.
     slurm::Options options;
+    /// A job of one task has none, unless it asks for srun.
     jobfile::Launcher launcher = jobfile::Launcher::srun;
-    /// The array tasks of a sweep, or 0.
+    /// Whether the job gets MASTER_ADDR and MASTER_PORT.
+    bool has_master = false;
+    std::optional<RelayedSignal> relayed_signal;
+    /// The array tasks of a whole sweep, or 0. A rerun may take only some of them.
     size_t allocations = 0;
     LogPlan output;
     std::optional<LogPlan> error;

@@ -26,6 +26,9 @@ std::optional<JobId> parse_job_id(std::string_view text);
 /// The sorted indexes that `1-5,9%2` or `0-20:4` stands for.
 std::optional<std::vector<TaskIndex>> parse_task_ranges(std::string_view text);
 
+/// Sorted indexes as `1-5,9`.
+std::string format_task_ranges(const std::vector<TaskIndex>& tasks);
+
 /// `812` or `812_3`.
 std::string task_id(std::string_view job, std::optional<TaskIndex> index);
 

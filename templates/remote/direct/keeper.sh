@@ -90,7 +90,9 @@ describe_task() {
   read -r _ memory _ </proc/meminfo
   devices=${!claimed[*]}
   export SLURM_{JOB_ID,JOBID}="$id" SLURM_JOB_NAME="$job_name" {SLURM_JOB_NODELIST,SLURM_NODELIST,SLURMD_NODENAME}="${HOSTNAME%%.*}"
-  export SLURM_{JOB_NUM_NODES,NNODES}=1 SLURM_{NODEID,PROCID,LOCALID}=0 SLURM_{NTASKS,NPROCS,NTASKS_PER_NODE,TASKS_PER_NODE}="$job_ranks"
+  export SLURM_{JOB_NUM_NODES,NNODES}=1 SLURM_{NODEID,PROCID,LOCALID}=0 SLURM_TASKS_PER_NODE="$job_ranks"
+  # Lightning starts its own processes only if the job has no count of tasks.
+  [[ -z $job_counts_tasks ]] || export SLURM_{NTASKS,NPROCS,NTASKS_PER_NODE}="$job_ranks"
   export SLURM_CPUS_PER_TASK=$job_cpus SLURM_{CPUS_ON_NODE,JOB_CPUS_PER_NODE}=$((job_ranks * job_cpus))
   export SLURM_MEM_PER_NODE=$((job_memory > 0 ? job_memory : memory / 1024)) CUDA_VISIBLE_DEVICES=${devices// /,} PATH=$run/bin:$PATH
   ((job_gpus == 0)) || export SLURM_GPUS_ON_NODE=$job_gpus SLURM_JOB_GPUS=$CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER=PCI_BUS_ID

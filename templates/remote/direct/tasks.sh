@@ -76,6 +76,7 @@ list_records() {
   [[ -n $job_array ]] || return 0
   records=()
   for ((cell = $1 * job_pack; cell < ($1 + 1) * job_pack && (job_pack == 1 || cell < job_cells); cell++)); do
+    ((job_pack == 1)) || [[ -z $job_chosen || ,$job_chosen, == *,$cell,* ]] || continue
     records+=("$run/state/task.$cell")
   done
 }

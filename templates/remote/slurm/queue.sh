@@ -44,6 +44,7 @@ scheduler_live_runs() {
 
 # slurm_run OPTION... COMMAND...: becomes a command on a compute node, once Slurm has room for it.
 slurm_run() {
+  leave_enclosing_job
   exec srun ${SBATCH_ACCOUNT:+"--account=$SBATCH_ACCOUNT"} ${SBATCH_PARTITION:+"--partition=$SBATCH_PARTITION"} \
     ${SBATCH_QOS:+"--qos=$SBATCH_QOS"} --export=ALL "$@"
 }

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "jsub/util/text.hpp"
+
+namespace jsub::script {
+
+/// The command with `|| jsub_forgive_sigpipe` after each pipeline. Under pipefail, a pipeline then fails if any part
+/// does, unless that part only lost its reader. A command that looks at those statuses itself stays as it is.
+std::string forgiving_sigpipe(const std::string& command);
+
+}  // namespace jsub::script

@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# Gives a signal to the process that is meant to have it.
+
+# Sets jsub_children, by parent.
+jsub_list_processes() {
+  local file line
+  for file in /proc/[0-9]*/stat; do
+    [[ -O $file ]] && read -r line 2>/dev/null <"$file" || continue
+    line=${line##*) ? }
+    jsub_children[${line%% *}]+=" ${file//[!0-9]/}"
+  done
+}
+
+# A program that waits for the signal in a thread, as srun does, has it blocked.
+jsub_handles_signal() {
+  local key mask
+  while read -r key mask; do
+    [[ $key == Sig@(Cgt|Blk): ]] && ((0x${mask: -8} >> (jsub_number - 1) & 1)) && return
+  done <"/proc/$1/status"
+  return 1
+}
+
+# Prints the topmost processes under $1 that handle the signal. With `any`, prints those at the bottom instead.
+# A launcher or a `tee` would die of the signal, and a shell or a container's runtime would pass it on a second time.
+# Only with jsub_shells_count does a shell take it before a program under it.
+jsub_find_receivers() {
+  local pid name handles below
+  for pid in ${jsub_children[$1]}; do
+    read -r name 2>/dev/null <"/proc/$pid/comm" && [[ $pid != "$jsub_timer" && $name != *fuse* ]] || continue
+    handles=''
+    [[ -z $2 && ! $name =~ ^(starter|apptainer|singularity|appinit|sinit) ]] && jsub_handles_signal "$pid" && handles=yes
+    [[ -n $handles && (-n $jsub_shells_count || ! $name =~ ^(ba|da|z|k|a)?sh$) ]] && echo "$pid" && continue
+    below=$(jsub_find_receivers "$pid" "$2")
+    if [[ -n $below ]]; then echo "$below"; elif [[ -n $handles || -n $2 ]]; then echo "$pid"; fi
+  done
+}
+
+# jsub_signal_program TASK SIGNAL [TRIES]: a program that handles the signal nowhere dies of it.
+jsub_signal_program() {
+  local jsub_timer=$BASHPID jsub_number=$2 jsub_children receivers tries=${3:-1}
+  [[ $2 != *[!0-9]* ]] || jsub_number=$(kill -l "$2")
+  while jsub_children=() && jsub_list_processes; receivers=$(jsub_find_receivers "$1"); [[ -z $receivers ]] && ((--tries > 0)); do
+    sleep 0.2
+  done
+  # shellcheck disable=SC2046,SC2086
+  kill -n "$jsub_number" ${receivers:-$(jsub_find_receivers "$1" any)}
+}
+
+# Passes on the signal of sbatch's `signal` option. It may come before the entrypoint has started, or set its trap.
+jsub_relay_signal() {
+  local task jsub_shells_count=${JSUB_RELAY_TO#program}
+  if [[ $JSUB_RELAYED == @(15|?(SIG)TERM) && $(jsub_scheduler_state) != RUNNING ]]; then
+    jsub_on_term
+    return
+  fi
+  {
+    until read -r _ _ task <"$JSUB_RUN/entry${JSUB_CELL:+.$JSUB_CELL}"; do sleep 0.2; done
+    jsub_signal_program "$task" "$JSUB_RELAYED" 10
+  } </dev/null &>/dev/null &
+}
