@@ -141,6 +141,7 @@ int parse_and_run(Strings arguments, Context& context) {
         spdlog::set_pattern("[%T.%e] %v");
         spdlog::set_level(spdlog::level::debug);
     }
+    context.terminal.name_cluster(context.cluster_name);
     return context.action();
 }
 

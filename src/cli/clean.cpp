@@ -40,6 +40,7 @@ std::string amounts_table(const Amounts& amounts, const workflow::CleanPlan& pla
         {"source", "unchanged source files of ended jobs"},
         {"packs", "packs that no kept job needs"},
         {"environments", "environments and images that no kept job or name needs"},
+        {"leftovers", "folders of submits that queued no job"},
         {"runs", "jobs, WITH THEIR RESULTS: " + some_of(plan.removed_ids)}};
     std::vector<Row> rows;
     for (const auto& [kind, amount] : amounts) {
@@ -52,11 +53,11 @@ std::string amounts_table(const Amounts& amounts, const workflow::CleanPlan& pla
 }
 
 int run_clean(Context& context, const CleanOptions& options) {
-    workflow::check_ids(options.ids);
     const auto age = parse_age(options.age);
     Terminal& terminal = context.terminal;
-    workflow::Cluster cluster = context.open_cluster();
-    workflow::CleanPlan plan = workflow::plan_clean(cluster, options.ids, age);
+    Strings ids = options.ids;
+    workflow::Cluster cluster = ids.empty() ? context.open_cluster() : context.open_cluster_of(ids);
+    workflow::CleanPlan plan = workflow::plan_clean(cluster, ids, age);
 
     bool applied = options.yes && !options.dry_run;
     Amounts amounts = workflow::clean(cluster, plan, applied);
@@ -69,6 +70,12 @@ int run_clean(Context& context, const CleanOptions& options) {
         Json report = {{"removed", applied}, {"jobs", plan.removed_ids}};
         for (const auto& [kind, amount] : amounts) report[kind] = {{"count", amount.files}, {"bytes", amount.bytes}};
         terminal.print_json(report);
+    }
+    if (!plan.failures.empty()) {
+        throw Error(Fault::failed,
+                    fmt::format("freed {}, but could not remove {}",
+                                format_size(total_of(amounts, &workflow::Amount::bytes)), some_of(plan.failures, 3)),
+                    "Check who owns those files on the cluster, and run the same command again.");
     }
     terminal.note(!has_work ? "There is nothing to clean."
                   : applied ? fmt::format("Freed {}.", format_size(total_of(amounts, &workflow::Amount::bytes)))

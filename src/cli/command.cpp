@@ -1,11 +1,49 @@
 #include "jsub/cli/command.hpp"
 
+#include <fmt/format.h>
+
+#include "jsub/config/store.hpp"
+#include "jsub/workflow/history.hpp"
+#include "jsub/workflow/job_reference.hpp"
 #include "jsub/workflow/setup.hpp"
 
 namespace jsub::cli {
 
-workflow::Cluster Context::open_cluster() {
-    return {workflow::ready_profile(cluster_name, terminal.events()), terminal.events()};
+workflow::Cluster Context::open_cluster(const std::string& name) {
+    const bool is_usual = name.empty() || (cluster_name.empty() && name == config::load_config().default_name());
+    terminal.name_cluster(is_usual ? "" : name);
+    return {workflow::ready_profile(name, terminal.events()), terminal.events()};
+}
+
+std::vector<JobsOnCluster> Context::locate_jobs(const Strings& references) {
+    if (references.empty())
+        return {{cluster_name.empty() ? workflow::cluster_of_latest_job(terminal.events()) : cluster_name, {}}};
+    std::vector<JobsOnCluster> groups;
+    const std::string usual = cluster_name.empty() ? config::load_config().default_name() : cluster_name;
+    for (const std::string& text : references) {
+        const workflow::JobReference job = workflow::parse_job_reference(text);
+        const std::string name = job.cluster.empty() ? usual : job.cluster;
+        if (!cluster_name.empty() && name != cluster_name) {
+            throw Error(Fault::usage, fmt::format("{} is a job on {}, but -C names {}", text, name, cluster_name),
+                        "Leave out -C.");
+        }
+        auto group = std::ranges::find(groups, name, &JobsOnCluster::cluster);
+        if (group == groups.end()) group = groups.insert(group, {name, {}});
+        group->ids.push_back(job.id);
+    }
+    return groups;
+}
+
+workflow::Cluster Context::open_cluster_of(Strings& references) {
+    const std::vector<JobsOnCluster> groups = locate_jobs(references);
+    if (groups.size() > 1) {
+        throw Error(Fault::usage,
+                    fmt::format("these jobs are on {} and on {}, and this command works on one cluster",
+                                groups[0].cluster, groups[1].cluster),
+                    "Run it once for each cluster.");
+    }
+    references = groups.front().ids;
+    return open_cluster(groups.front().cluster);
 }
 
 CLI::App& add_bare_command(CLI::App& parent, Context& context, const Help& help) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "jsub/cli/command.hpp"
+#include "jsub/config/store.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/workflow/status.hpp"
 
@@ -19,9 +20,9 @@ struct ControlOptions {
     bool all = false;
 };
 
-std::vector<workflow::Job> chosen_jobs(workflow::Cluster& cluster, const ControlOptions& options) {
+std::vector<workflow::Job> chosen_jobs(workflow::Cluster& cluster, const Strings& ids, const ControlOptions& options) {
     const bool by_id = !options.all && !options.name;
-    workflow::Status status = by_id ? workflow::find_jobs(cluster, options.ids) : workflow::list_jobs(cluster, false);
+    workflow::Status status = by_id ? workflow::find_jobs(cluster, ids) : workflow::list_jobs(cluster, false);
     if (!status.queue_error.empty()) throw workflow::queue_failure(status);
     if (by_id) return status.jobs;
 
@@ -34,8 +35,30 @@ std::vector<workflow::Job> chosen_jobs(workflow::Cluster& cluster, const Control
     return status.jobs;
 }
 
+void control_on(Context& context, const JobsOnCluster& target, const ControlOptions& options, Json& report) {
+    workflow::Cluster cluster = context.open_cluster(target.cluster);
+    const std::vector<workflow::Job> jobs = chosen_jobs(cluster, target.ids, options);
+    const Strings done = workflow::control_jobs(cluster, options.action, jobs);
+    if (jobs.empty()) context.terminal.note("You have no waiting or running job.");
+
+    const std::string place =
+        target.cluster == context.cluster_name || target.cluster == config::load_config().default_name()
+            ? ""
+            : " on " + printable(target.cluster);
+    for (const workflow::Job& job : jobs) {
+        if (!is_among(job.id, done)) {
+            context.terminal.note(
+                fmt::format("Job {}{} had already ended: {}.", job.id, place, printable(job.summary().state)));
+        } else if (context.json) {
+            report.push_back({{"id", job.id}, {"name", job.name}});
+        } else {
+            context.terminal.print_line(
+                fmt::format("{} job {} ({}){}.", options.past_tense, job.id, printable(job.name), place));
+        }
+    }
+}
+
 int run_control(Context& context, const ControlOptions& options) {
-    workflow::check_ids(options.ids);
     const int ways_given = (options.ids.empty() ? 0 : 1) + (options.name ? 1 : 0) + (options.all ? 1 : 0);
     if (options.action == Action::cancel && ways_given != 1) {
         throw Error(
@@ -44,22 +67,11 @@ int run_control(Context& context, const ControlOptions& options) {
                             : "cancel takes ids, --name or --all, but only one of them",
             "Run `jsub cancel ID`, `jsub cancel --name NAME` or `jsub cancel --all`; `jsub ps` lists your jobs.");
     }
-    workflow::Cluster cluster = context.open_cluster();
-    const std::vector<workflow::Job> jobs = chosen_jobs(cluster, options);
-    const Strings done = workflow::control_jobs(cluster, options.action, jobs);
-
-    if (jobs.empty()) context.terminal.note("You have no waiting or running job.");
+    const bool by_id = !options.all && !options.name;
     Json report = Json::array();
-    for (const workflow::Job& job : jobs) {
-        if (!is_among(job.id, done)) {
-            context.terminal.note(fmt::format("Job {} had already ended: {}.", job.id, printable(job.summary().state)));
-        } else if (context.json) {
-            report.push_back({{"id", job.id}, {"name", job.name}});
-        } else {
-            context.terminal.print_line(
-                fmt::format("{} job {} ({}).", options.past_tense, job.id, printable(job.name)));
-        }
-    }
+    for (const JobsOnCluster& target :
+         by_id ? context.locate_jobs(options.ids) : std::vector<JobsOnCluster>{{context.cluster_name, {}}})
+        control_on(context, target, options, report);
     if (context.json) context.terminal.print_json(report);
     return 0;
 }

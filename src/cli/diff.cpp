@@ -3,6 +3,7 @@
 #include "jsub/cli/command.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/workflow/compare.hpp"
+#include "jsub/workflow/history.hpp"
 #include "jsub/workflow/recall.hpp"
 #include "jsub/workflow/status.hpp"
 
@@ -29,19 +30,22 @@ void print_difference(Terminal& terminal, const workflow::Difference& difference
 }
 
 int run_diff(Context& context, const DiffOptions& options) {
-    workflow::check_ids(options.ids);
     if (options.ids.size() > 2)
         throw Error(Fault::usage, "diff compares two jobs, or one with this folder", "Give one or two ids.");
-    workflow::Cluster cluster = context.open_cluster();
-    const std::vector<workflow::Job> jobs = workflow::find_jobs(cluster, options.ids).jobs;
-    const auto recall = [&](const workflow::Job& job) {
+    const std::vector<JobsOnCluster> groups = context.locate_jobs(options.ids);
+    const auto recall = [](workflow::Cluster& cluster, const Strings& ids) {
+        const workflow::Job job = workflow::find_jobs(cluster, ids).jobs.front();
         workflow::Project project = workflow::recall_project(cluster, job);
-        workflow::narrow_to_tasks(project, job, false);
+        if (job.id != job.base_id()) workflow::narrow_to_tasks(project, job.tasks);
         return project;
     };
-    const workflow::Project before = recall(jobs.front());
-    const workflow::Project after = options.ids.size() == 2 ? recall(jobs.back()) : workflow::load_project(".");
-    const workflow::Difference difference = workflow::compare_projects(cluster, before, after);
+    const Strings& first_ids = groups.front().ids;
+    workflow::Cluster first = context.open_cluster(groups.front().cluster);
+    const workflow::Project before = recall(first, first_ids.empty() ? first_ids : Strings{first_ids.front()});
+    workflow::Cluster second = context.open_cluster(groups.back().cluster);
+    const workflow::Project after = options.ids.size() == 2 ? recall(second, {groups.back().ids.back()})
+                                                            : workflow::load_project(workflow::current_folder().path);
+    const workflow::Difference difference = workflow::compare_projects(first, before, second, after);
     if (!context.json) {
         print_difference(context.terminal, difference);
         return 0;

@@ -56,10 +56,14 @@ std::string format_explanation(const workflow::Explanation& explanation, const S
 
 workflow::Explanation explain(const Context& context, workflow::Cluster& cluster, const Strings& ids) {
     workflow::Explanation found = workflow::explain_job(cluster, ids);
-    if (context.cluster_name.empty()) return found;
-    const std::string start = fmt::format("jsub -C {} ", shell_quote(context.cluster_name));
-    if (found.waiting) found.waiting->reason.command = replace_all(found.waiting->reason.command, "jsub ", start);
-    if (found.failure) found.failure->command = replace_all(found.failure->command, "jsub ", start);
+    const auto name_cluster = [&](std::string& command) {
+        command = context.terminal.with_cluster('`' + command).substr(1);
+    };
+    if (found.waiting) name_cluster(found.waiting->reason.command);
+    if (found.failure) {
+        name_cluster(found.failure->command);
+        found.failure->explanation = context.terminal.with_cluster(found.failure->explanation);
+    }
     return found;
 }
 

@@ -82,10 +82,9 @@ std::vector<workflow::Job> follow(Context& context, workflow::Cluster& cluster, 
         return jobs;
     } catch (const Error& error) {
         if (error.fault() != Fault::interrupted) throw;
-        const std::string which =
-            (context.cluster_name.empty() ? "" : "-C " + context.cluster_name + ' ') + join(ids, " ");
-        terminal.note(fmt::format(
-            "\nDetached; the job goes on. `jsub logs -f {0}` follows it, and `jsub cancel {0}` stops it.", which));
+        terminal.note(
+            fmt::format("\nDetached; the job goes on. `jsub logs -f {0}` follows it, and `jsub cancel {0}` stops it.",
+                        join(ids, " ")));
         throw;
     }
 }

@@ -6,6 +6,7 @@
 #include "jsub/slurm/duration.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/lookalikes.hpp"
+#include "jsub/workflow/job_reference.hpp"
 #include "jsub/workflow/results.hpp"
 
 namespace jsub::cli {
@@ -16,9 +17,16 @@ script::Overrides LaunchOptions::read() const {
         refuse_lookalikes(setting);
         all.options.push_back(slurm::parse_option(setting));
     }
-    workflow::check_ids(all.after);
-    workflow::check_ids(all.after_any);
     return all;
+}
+
+workflow::Cluster open_cluster_for_launch(Context& context, script::Overrides& overrides, Strings& ids) {
+    Strings all = ids;
+    for (Strings* list : {&overrides.after, &overrides.after_any, &ids}) {
+        if (list != &ids) all.insert(all.end(), list->begin(), list->end());
+        for (std::string& text : *list) text = workflow::parse_job_reference(text).id;
+    }
+    return context.open_cluster_of(all);
 }
 
 void bind_settings(CLI::App& command, LaunchOptions& options) {
@@ -67,11 +75,13 @@ int report_launch(Context& context, workflow::Cluster& cluster, const workflow::
                   const LaunchOptions& options) {
     Terminal& terminal = context.terminal;
     const bool follows = options.follow || options.download;
-    const size_t cells = job.plan.spec.sweep.cells.size();
+    const jobfile::JobSpec& spec = job.plan.spec;
+    const size_t cells = spec.chosen_cells.empty() ? spec.sweep.cells.size() : spec.chosen_cells.size();
     echo_time_limit(terminal, job.plan);
-    terminal.note(fmt::format("Queued {}{} as job {} on {}.", printable(job.plan.name),
-                              cells == 0 ? "" : ", a sweep of " + count_of(cells, "cell") + ',',
-                              terminal.err().styled(Style::bold, job.id), cluster.profile().name));
+    if (!job.was_queued_before)
+        terminal.note(fmt::format("Queued {}{} as job {} on {}.", printable(job.plan.name),
+                                  cells == 0 ? "" : ", a sweep of " + count_of(cells, "cell") + ',',
+                                  terminal.err().styled(Style::bold, job.id), cluster.profile().name));
     if (context.json) {
         terminal.print_json({{"id", job.id},
                              {"name", job.plan.name},
@@ -83,8 +93,7 @@ int report_launch(Context& context, workflow::Cluster& cluster, const workflow::
     } else if (!follows && !terminal.out().is_terminal()) {
         terminal.print_line(job.id);
     } else if (!follows) {
-        terminal.note(fmt::format("Follow it with `jsub logs -f{}`.",
-                                  context.cluster_name.empty() ? "" : " -C " + context.cluster_name));
+        terminal.note(fmt::format("Follow it with `jsub logs -f {}`.", job.id));
     }
     if (!follows) return 0;
 

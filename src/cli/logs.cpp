@@ -13,9 +13,9 @@ struct LogsOptions {
 };
 
 int run_logs(Context& context, const LogsOptions& options) {
-    workflow::check_ids(options.ids);
-    workflow::Cluster cluster = context.open_cluster();
-    workflow::Status status = workflow::find_jobs(cluster, options.ids);
+    Strings ids = options.ids;
+    workflow::Cluster cluster = context.open_cluster_of(ids);
+    workflow::Status status = workflow::find_jobs(cluster, ids);
     if (options.follow) return exit_status_of(follow(context, cluster, std::move(status), true));
 
     LogPrinter printer(context.terminal, status.jobs, false);

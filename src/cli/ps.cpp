@@ -29,10 +29,9 @@ Listing list_everyone(const Context& context, workflow::Cluster& cluster) {
     return {queue.entries.empty() ? "" : queue_table(queue, context.terminal.out()), "The queue is empty."};
 }
 
-Listing list_own(const Context& context, workflow::Cluster& cluster, const PsOptions& options) {
-    const bool by_id = !options.ids.empty();
-    workflow::Status status =
-        by_id ? workflow::find_jobs(cluster, options.ids) : workflow::list_jobs(cluster, options.all);
+Listing list_own(const Context& context, workflow::Cluster& cluster, const Strings& ids, const PsOptions& options) {
+    const bool by_id = !ids.empty();
+    workflow::Status status = by_id ? workflow::find_jobs(cluster, ids) : workflow::list_jobs(cluster, options.all);
     // A full screen loses its top rows.
     if (options.watch)
         std::stable_partition(status.jobs.begin(), status.jobs.end(), std::mem_fn(&workflow::Job::ended));
@@ -52,18 +51,37 @@ Listing list_own(const Context& context, workflow::Cluster& cluster, const PsOpt
     return listing;
 }
 
+// A table for each cluster, under its name, or one list in JSON.
+Listing list_on_several(Context& context, const std::vector<JobsOnCluster>& groups, const PsOptions& options) {
+    Listing all;
+    Json jobs = Json::array();
+    Strings tables;
+    for (const auto& [name, ids] : groups) {
+        workflow::Cluster cluster = context.open_cluster(name);
+        const Listing one = list_own(context, cluster, ids, options);
+        if (one.failure) all.failure = one.failure;
+        for (const Json& job : context.json ? Json::parse(one.text) : Json::array()) jobs.push_back(job);
+        tables.push_back(context.terminal.out().styled(Style::bold, printable(name)) + '\n' + one.text);
+    }
+    all.text = context.json ? format_json(jobs) : join(tables, "\n");
+    return all;
+}
+
 int run_ps(Context& context, const PsOptions& options) {
-    workflow::check_ids(options.ids);
-    workflow::Cluster cluster = context.open_cluster();
+    const auto groups =
+        options.ids.empty() ? std::vector<JobsOnCluster>{{context.cluster_name, {}}} : context.locate_jobs(options.ids);
+    workflow::Cluster cluster = context.open_cluster(groups.front().cluster);
     workflow::report_pending_submits(cluster);
     const auto list = [&] {
-        return options.everyone ? list_everyone(context, cluster) : list_own(context, cluster, options);
+        if (groups.size() > 1) return list_on_several(context, groups, options);
+        return options.everyone ? list_everyone(context, cluster)
+                                : list_own(context, cluster, groups.front().ids, options);
     };
     if (options.watch) {
         watch(context.terminal, [&] {
             const Listing listing = list();
             if (listing.failure && !context.json) return fmt::format("{}{}\n", listing.text, listing.failure->what());
-            return listing.text.empty() ? listing.excuse + '\n' : listing.text;
+            return listing.text.empty() ? context.terminal.with_cluster(listing.excuse) + '\n' : listing.text;
         });
     }
     const Listing listing = list();

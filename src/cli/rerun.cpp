@@ -12,16 +12,14 @@ struct RerunOptions {
 };
 
 int run_rerun(Context& context, const RerunOptions& options) {
-    const script::Overrides overrides = options.launch.read();
-    workflow::check_ids(options.ids);
-    workflow::Cluster cluster = context.open_cluster();
-    const workflow::Status status = workflow::find_jobs(cluster, options.ids);
+    script::Overrides overrides = options.launch.read();
+    Strings ids = options.ids;
+    workflow::Cluster cluster = open_cluster_for_launch(context, overrides, ids);
+    const workflow::Status status = workflow::find_jobs(cluster, ids);
     if (status.jobs.size() > 1)
         throw Error(Fault::usage, "rerun takes one job, or one cell", "Run it once for each, or use --failed.");
     if (options.failed && !status.queue_error.empty()) throw workflow::queue_failure(status);
-
-    workflow::Project project = workflow::recall_project(cluster, status.jobs.front());
-    workflow::narrow_to_tasks(project, status.jobs.front(), options.failed);
+    const workflow::Project project = workflow::project_to_rerun(cluster, status.jobs.front(), options.failed);
     return report_launch(context, cluster, workflow::submit(cluster, project, overrides), options.launch);
 }
 

@@ -39,6 +39,7 @@ workflow::LiveTask allocate(Context& context, workflow::Cluster& cluster, const 
     workflow::LiveTask task = workflow::live_task_of(job);
     task.is_owned = !options.keep;
     visit.plan = std::move(job.plan);
+    visit.project = project.folder;
     return task;
 }
 
@@ -63,11 +64,12 @@ int run_run(Context& context, const RunOptions& options) {
         throw Error(Fault::usage, "--x11 needs a display, and DISPLAY is not set",
                     "Start an X server, such as XQuartz on macOS.");
     }
-    workflow::Cluster cluster = context.open_cluster();
+    Strings ids = options.id.empty() ? Strings{} : Strings{options.id};
+    workflow::Cluster cluster = ids.empty() ? context.open_cluster() : context.open_cluster_of(ids);
     workflow::Visit visit{context.passed_on, isatty(STDIN_FILENO) != 0 && context.terminal.out().is_terminal(),
                           options.x11};
-    const workflow::LiveTask task = options.id.empty() ? allocate(context, cluster, options, visit)
-                                                       : workflow::find_live_task(cluster, {options.id});
+    const workflow::LiveTask task =
+        options.id.empty() ? allocate(context, cluster, options, visit) : workflow::find_live_task(cluster, ids);
     if (task.id.empty() || workflow::await_task(cluster, task)) return visit_and_report(context, cluster, task, visit);
     return std::max(report_early_end(context, cluster, task.id), 1);
 }

@@ -136,9 +136,9 @@ Json usage_json(const JobUsage& usage) {
 }
 
 int run_stats(Context& context, const StatsOptions& options) {
-    workflow::check_ids(options.ids);
-    workflow::Cluster cluster = context.open_cluster();
-    const JobUsage usage = workflow::measure_job(cluster, options.ids);
+    Strings ids = options.ids;
+    workflow::Cluster cluster = context.open_cluster_of(ids);
+    const JobUsage usage = workflow::measure_job(cluster, ids);
     Terminal& terminal = context.terminal;
     if (context.json) {
         terminal.print_json(usage_json(usage));
@@ -163,8 +163,8 @@ int run_stats(Context& context, const StatsOptions& options) {
         terminal.print_line(
             fmt::format("{}: {}", job.ended() ? "Next time, try" : "So far it would fit", slurm::as_flags(request)));
     } else if (task.ended && task.state != "COMPLETED") {
-        terminal.print_line(
-            fmt::format("It did not complete, so it may need more than this. `jsub why {}` says why.", job.id));
+        terminal.print_line(terminal.with_cluster(
+            fmt::format("It did not complete, so it may need more than this. `jsub why {}` says why.", job.id)));
     }
     return 0;
 }

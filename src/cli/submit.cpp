@@ -14,14 +14,14 @@ struct SubmitOptions {
     LaunchOptions launch;
 };
 
-std::string describe_sending(const workflow::Amount& sent, const workflow::Amount& project) {
-    if (sent.files == 0) return "no files, since none has changed";
-    const std::string amount = fmt::format("{} ({})", count_of(sent.files, "file"), format_size(sent.bytes));
-    return sent.files >= project.files ? amount : fmt::format("{} of {}", amount, project.files);
-}
-
 int dry_run(Context& context, const workflow::Project& project, const script::Overrides& overrides) {
-    const config::Profile profile = config::load_config().select_or_first(context.cluster_name);
+    Strings predecessors = overrides.after;
+    predecessors.insert(predecessors.end(), overrides.after_any.begin(), overrides.after_any.end());
+    const std::string name =
+        predecessors.empty() ? context.cluster_name : context.locate_jobs(predecessors).front().cluster;
+    config::Config config = config::load_config();
+    const config::Profile profile = config.select_or_first(name);
+    workflow::migrate_cache(config, profile);
     const workflow::Preview preview = workflow::preview_submit(project, overrides, profile, context.terminal.events());
 
     Strings paths;
@@ -44,7 +44,7 @@ int dry_run(Context& context, const workflow::Project& project, const script::Ov
             fmt::format("Would run {}: {}.", count_of(cells.size(), "cell"), printable(some_of(cells, 12))));
     const std::string names =
         paths.empty() ? "" : ": " + printable(some_of(paths, context.verbose ? paths.size() : 20));
-    context.terminal.note(fmt::format("Would send {}{}.", describe_sending(to_send, preview.project), names));
+    context.terminal.note(fmt::format("Would send {}{}.", workflow::describe_sending(to_send, preview.project), names));
     return 0;
 }
 
@@ -55,9 +55,13 @@ int run_submit(Context& context, const SubmitOptions& options) {
     const workflow::Project project = workflow::load_project(options.path);
     if (options.dry_run) return dry_run(context, project, overrides);
 
-    workflow::Cluster cluster = context.open_cluster();
+    Strings no_ids;
+    const bool has_predecessors = !overrides.after.empty() || !overrides.after_any.empty();
+    workflow::Cluster cluster =
+        has_predecessors ? open_cluster_for_launch(context, overrides, no_ids) : context.open_cluster();
     const workflow::Submitted job = workflow::submit(cluster, project, overrides);
-    context.terminal.note(fmt::format("Sent {}.", describe_sending(job.sent, job.project)));
+    if (!job.was_queued_before)
+        context.terminal.note(fmt::format("Sent {}.", workflow::describe_sending(job.sent, job.project)));
     return report_launch(context, cluster, job, options.launch);
 }
 

@@ -115,7 +115,9 @@ workflow::Events Terminal::events() {
     return {.note = [this](const std::string& line) { note(line); },
             .progress = [this](std::string_view label, std::uint64_t done,
                                std::uint64_t total) { progress(label, done, total); },
-            .chatter = [this](std::string_view text) { print_aside(text); }};
+            .chatter = [this](std::string_view text) { print_aside(text); },
+            .confirm = can_ask() ? [this](const std::string& question) { return confirm(question); }
+                                 : std::function<bool(const std::string&)>()};
 }
 
 }  // namespace jsub::cli

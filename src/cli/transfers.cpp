@@ -40,14 +40,14 @@ int run_download(Context& context, const TransferOptions& options) {
         throw Error(Fault::usage, "download takes a path on the cluster, or a job",
                     "Run `jsub download SRC [DST]`, or `jsub download -j ID [--include PATTERN] [DST]`.");
     }
-    if (by_job) workflow::check_ids({options.job});
-    workflow::Cluster cluster = context.open_cluster();
+    Strings ids = {options.job};
+    workflow::Cluster cluster = by_job ? context.open_cluster_of(ids) : context.open_cluster();
     if (!by_job)
         return report_transfer(
             context, workflow::download(cluster, options.source, options.destination.value_or("."), options.recursive),
             "Downloaded");
 
-    std::vector<workflow::Job> jobs = workflow::find_jobs(cluster, {options.job}).jobs;
+    std::vector<workflow::Job> jobs = workflow::find_jobs(cluster, ids).jobs;
     for (size_t i = 1; i < jobs.size(); ++i) jobs.front().tasks.push_back(jobs[i].tasks.front());
     return report_transfer(context, workflow::download_results(cluster, jobs.front(), options.source, options.patterns),
                            "Downloaded");

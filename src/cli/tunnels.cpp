@@ -81,9 +81,8 @@ int run_forward(Context& context, const TunnelOptions& options) {
                     "Give a number from 1 to 65535, as in `jsub forward 812 6006`.");
     Strings ids = options.ids;
     ids.insert(ids.end(), options.target.begin(), options.target.end() - 1);
-    workflow::check_ids(ids);
+    workflow::Cluster cluster = context.open_cluster_of(ids);
     const Fd listener = workflow::open_local_port(options.local_port, port);
-    workflow::Cluster cluster = context.open_cluster();
     return serve_tunnel(context, cluster, workflow::find_live_task(cluster, ids), port, listener, false);
 }
 

@@ -10,10 +10,21 @@ struct WaitOptions {
 };
 
 int run_wait(Context& context, const WaitOptions& options) {
-    workflow::check_ids(options.ids);
-    workflow::Cluster cluster = context.open_cluster();
-    const auto jobs = follow(context, cluster, workflow::find_jobs(cluster, options.ids), false);
-    if (context.json) context.terminal.print_json(jobs_json(jobs, false, cluster.profile().name));
+    const std::vector<JobsOnCluster> groups = context.locate_jobs(options.ids);
+    // A wrong id on a later cluster must not show only after a long wait.
+    for (size_t i = 1; i < groups.size(); ++i) {
+        workflow::Cluster cluster = context.open_cluster(groups[i].cluster);
+        workflow::find_jobs(cluster, groups[i].ids);
+    }
+    std::vector<workflow::Job> jobs;
+    Json report = Json::array();
+    for (const auto& [name, ids] : groups) {
+        workflow::Cluster cluster = context.open_cluster(name);
+        const auto ended = follow(context, cluster, workflow::find_jobs(cluster, ids), false);
+        for (const Json& job : jobs_json(ended, false, cluster.profile().name)) report.push_back(job);
+        jobs.insert(jobs.end(), ended.begin(), ended.end());
+    }
+    if (context.json) context.terminal.print_json(report);
     return exit_status_of(jobs);
 }
 

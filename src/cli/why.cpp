@@ -45,9 +45,9 @@ Json explanation_json(const workflow::Explanation& found) {
 }
 
 int run_why(Context& context, const WhyOptions& options) {
-    workflow::check_ids(options.ids);
-    workflow::Cluster cluster = context.open_cluster();
-    const workflow::Explanation found = explain(context, cluster, options.ids);
+    Strings ids = options.ids;
+    workflow::Cluster cluster = context.open_cluster_of(ids);
+    const workflow::Explanation found = explain(context, cluster, ids);
     Terminal& terminal = context.terminal;
     if (context.json) {
         terminal.print_json(explanation_json(found));
@@ -57,9 +57,9 @@ int run_why(Context& context, const WhyOptions& options) {
     const std::string text = format_explanation(found, terminal.out());
     terminal.print_line(fmt::format("Job {} ({}) {} {}.", id, printable(found.job.name),
                                     found.task.ended ? "ended as" : "is", describe_state(found.task, terminal.out())));
-    terminal.print(!text.empty()
-                       ? text
-                       : fmt::format("It neither waits nor has failed. `jsub stats {}` shows what it uses.\n", id));
+    terminal.print(!text.empty() ? text
+                                 : terminal.with_cluster(fmt::format(
+                                       "It neither waits nor has failed. `jsub stats {}` shows what it uses.\n", id)));
     return 0;
 }
 

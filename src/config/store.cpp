@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "jsub/config/comments.hpp"
 #include "jsub/config/settings.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/hash.hpp"
@@ -162,7 +163,8 @@ Strings Config::names() const {
 }
 
 Profile& Config::select(std::string_view name) {
-    if (name.empty()) name = default_cluster.empty() && !clusters.empty() ? clusters.front().name : default_cluster;
+    const std::string usual = default_name();
+    if (name.empty()) name = usual;
     if (Profile* profile = find(name)) return *profile;
     if (clusters.empty() && near_words(name, names()).empty()) {
         const std::string init = fs::exists(home_folder() / ".tcloud/.userconfig")
@@ -223,8 +225,10 @@ Config load_config() {
 void update_config(const std::function<void(Config&)>& change) {
     const Fd held = lock(config_path().parent_path() / ".lock");
     Config config = load_config();
+    const std::string unchanged = format_config(config);
     change(config);
-    replace_file(config_path(), format_config(config));
+    const std::string text = format_config(config);
+    if (text != unchanged) replace_file(config_path(), with_comments_of(read_file(config_path()).value_or(""), text));
 }
 
 }  // namespace jsub::config

@@ -17,6 +17,8 @@ namespace {
 constexpr int ssh_failure = 255;
 constexpr auto longest_wait_for_session = std::chrono::seconds(60);
 
+constexpr auto wait_before_next_login = std::chrono::seconds(2);
+
 // Unwinds a payload that the script has stopped reading.
 struct PayloadUnwanted {};
 
@@ -139,41 +141,44 @@ private:
 };
 
 Connection::Connection(Target target, const Sink& on_login_text) : target_(std::move(target)) {
-    if (!target_.is_local()) master_.emplace(target_, on_login_text);
+    if (!target_.is_local()) pool_.emplace(target_, on_login_text);
 }
 
-std::unique_ptr<Connection::Session> Connection::open_session(const std::string& command_line, bool for_long) {
-    if (warm_ && warm_->command_line == command_line) return std::move(warm_);
+std::unique_ptr<Connection::Session> Connection::open_session(const std::string& command_line, Span span) {
+    if (warm_ && warm_->command_line == command_line && span != Span::open_ended) return std::move(warm_);
     warm_.reset();
-    const Command session = command(command_line);
-    return std::make_unique<Session>(master_ ? master_->take_slot(for_long) : Fd(), session, command_line);
+    return std::make_unique<Session>(command(command_line, span), command_line);
 }
 
-Command Connection::command(const std::string& command_line) {
-    if (!master_) return {{"sh", "-c", command_line}, {}, true};
-    master_->ensure_running();
-    return master_->command(command_line);
+SessionCommand Connection::command(const std::string& command_line, Span span) {
+    if (!pool_) return {{}, {{"sh", "-c", command_line}, {}, true}};
+    Slot slot = pool_->take(span);
+    Command ssh = slot.master->command(command_line);
+    return {std::move(slot), std::move(ssh)};
 }
 
-Command Connection::terminal_command(const std::string& path, bool with_terminal, bool with_x11) {
+SessionCommand Connection::terminal_command(const std::string& path, bool with_terminal, bool with_x11) {
     const std::string line = terminal_loader_command(path);
-    if (!master_) return {{"sh", "-c", "exec " + line}};
-    master_->ensure_running();
-    return with_x11 ? master_->x11_command(line, with_terminal) : master_->command(line, with_terminal);
+    if (!pool_) return {{}, {{"sh", "-c", "exec " + line}}};
+    if (with_x11) return {{}, pool_->first().x11_command(line, with_terminal)};
+    Slot slot = pool_->take(Span::open_ended);
+    Command ssh = slot.master->command(line, with_terminal);
+    return {std::move(slot), std::move(ssh)};
 }
 
 void Connection::warm_up(Shell shell) {
-    warm_ = open_session(loader_command(shell), false);
+    warm_ = open_session(loader_command(shell), Span::brief);
 }
 
 std::optional<Reply> Connection::try_call(const Request& request, const std::string& stored_at) {
     const auto give_up = Clock::now() + longest_wait_for_session;
+    auto look_elsewhere = Clock::now() + wait_before_next_login;
+    const Span span = request.span.value_or(request.hold_input || request.on_stream ? Span::long_running : Span::brief);
     for (auto pause = std::chrono::milliseconds(10);; pause = std::min(2 * pause, std::chrono::milliseconds(500))) {
         const std::string marker = random_hex(24);
         const std::string command_line =
             stored_at.empty() ? loader_command(request.shell) : stored_command(request, stored_at, marker);
-        Exchange exchange(open_session(command_line, request.hold_input || request.on_stream), request, marker,
-                          target_);
+        Exchange exchange(open_session(command_line, span), request, marker, target_);
         exchange.send(stored_at.empty() ? loader_input(request, marker) : "");
         if (exchange.begun()) return exchange.finish();
         if (!exchange.was_turned_away()) {
@@ -185,6 +190,10 @@ std::optional<Reply> Connection::try_call(const Request& request, const std::str
                         "Close another command that uses it, and try again.");
         }
         exchange.release();
+        if (pool_ && Clock::now() > look_elsewhere) {
+            pool_->make_room();
+            look_elsewhere = Clock::now() + wait_before_next_login;
+        }
         pause_for(pause);
     }
 }
@@ -195,7 +204,7 @@ Reply Connection::call(const Request& request, const std::string& stored_at) {
         std::optional<Reply> reply = stored_at.empty() ? std::nullopt : try_call(request, stored_at);
         return reply ? std::move(*reply) : try_call(request, "").value();
     } catch (const LostCall&) {
-        if (master_) master_->distrust();
+        if (pool_) pool_->first().distrust();
         throw;
     }
 }

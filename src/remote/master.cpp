@@ -12,10 +12,6 @@
 namespace jsub::remote {
 namespace {
 
-// OpenSSH allows ten sessions on a connection; two stay free for the user.
-constexpr int slot_count = 8;
-constexpr int long_slot_count = 6;
-
 // A socket's path may have only 86 bytes on macOS, so it cannot lie under the home folder. ssh expands a `%` in it.
 fs::path socket_folder() {
     const std::string runtime = environment_variable("XDG_RUNTIME_DIR").value_or("");
@@ -66,10 +62,11 @@ Command ssh_command(const Strings& options, const Target& target, const Strings&
 
 }  // namespace
 
-Master::Master(Target target, Sink on_login_text)
+Master::Master(Target target, Sink on_login_text, size_t number)
     : target_(std::move(target)),
       on_login_text_(std::move(on_login_text)),
-      socket_(socket_folder() / socket_name(target_)) {}
+      socket_(socket_folder() / (socket_name(target_) + (number == 0 ? "" : fmt::format("-{}", number)))),
+      may_borrow_(number == 0) {}
 
 fs::path Master::users_own_socket() const {
     constexpr std::string_view key = "controlpath ";
@@ -128,14 +125,6 @@ void Master::log_in() const {
         if (can_ask && !has_failed) on_login_text_(text);
     };
     if (Process(command).finish(collect, collect) != 0) fail_login(target_, messages, can_ask);
-}
-
-Fd Master::take_slot(bool for_long) const {
-    for (;; pause_for(std::chrono::milliseconds(10))) {
-        for (int slot = 0; slot < (for_long ? long_slot_count : slot_count); ++slot) {
-            if (Fd held = try_lock(fmt::format("{}.{}", socket_.string(), slot))) return held;
-        }
-    }
 }
 
 Command Master::x11_command(std::string_view command_line, bool with_terminal) const {

@@ -174,6 +174,8 @@ std::string runtime_helpers(const JobPlan& plan, const config::Profile& profile)
     Strings names = {"job/supervise.sh", "job/unpack.sh", "job/environment.sh", "job/items.sh",
                      "job/launch.sh",    "job/login.sh",  "job/processes.sh",   "job/sampler.sh"};
     names.emplace_back(profile.has_scheduler() ? "job/slurm.sh" : "job/direct.sh");
+    if (!plan.spec.after.empty() || !plan.spec.after_any.empty() || plan.spec.shares_workdir)
+        names.emplace_back("job/predecessors.sh");
     if (!plan.hold.empty()) names.emplace_back("job/hold.sh");
     if (plan.allocations > 0) names.emplace_back("job/sweep.sh");
     if (plan.launcher != jobfile::Launcher::none && profile.has_scheduler()) names.emplace_back("job/progress_bars.sh");

@@ -2,35 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "jsub/util/error.hpp"
-#include "jsub/util/process.hpp"
 
 namespace jsub::snapshot {
 namespace {
-
-// Naming the git folder lets git read a repository of another owner, so nothing in its config may run.
-// Names come as they are on disk, also on macOS.
-ProcessResult run_git(const fs::path& folder, const fs::path& git_folder, const fs::path& work_tree,
-                      const Strings& arguments) {
-    Command command{{"git", "-C", folder, "--git-dir", git_folder, "--work-tree", work_tree}};
-    for (const char* setting : {"core.fsmonitor=", "core.precomposeUnicode=false", "core.ignoreCase=false"}) {
-        command.words.insert(command.words.end(), {"-c", setting});
-    }
-    command.words.insert(command.words.end(), arguments.begin(), arguments.end());
-    for (const char* name : {"GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"})
-        command.environment[name] = std::nullopt;
-    return run_process(command);
-}
-
-ProcessResult list_files(const fs::path& folder, const fs::path& git_folder, const fs::path& work_tree) {
-    return run_git(folder, git_folder, work_tree, {"ls-files", "-z", "--cached", "--others", "--exclude-standard"});
-}
-
-std::string listing_or_throw(ProcessResult result, const fs::path& folder) {
-    if (result.status == 0) return std::move(result.output);
-    throw Error(Fault::failed, fmt::format("git cannot list the files in {}: {}", folder.string(), trim(result.error)),
-                "Run `git status` there to see what is wrong.");
-}
 
 std::optional<fs::path> find_work_tree(fs::path folder) {
     std::error_code unreadable;
@@ -41,25 +18,84 @@ std::optional<fs::path> find_work_tree(fs::path folder) {
     return folder;
 }
 
+[[noreturn]] void fail_listing(const fs::path& folder, std::string_view said) {
+    throw Error(Fault::failed, fmt::format("git cannot list the files in {}: {}", folder.string(), trim(said)),
+                "Run `git status` there to see what is wrong.");
+}
+
 }  // namespace
 
-std::string list_with_git(const fs::path& folder, const fs::path& scratch) {
-    if (const auto top = find_work_tree(folder)) {
-        const fs::path git_folder = *top / ".git";
-        ProcessResult listed = list_files(folder, git_folder, *top);
+// Naming the git folder lets git read a repository of another owner, so nothing in its config may run.
+// Names come as they are on disk, also on macOS.
+Command GitListing::git(const Strings& arguments) const {
+    Command command{{"git", "-C", folder_, "--git-dir", git_folder_, "--work-tree", work_tree_}};
+    for (const char* setting : {"core.fsmonitor=", "core.precomposeUnicode=false", "core.ignoreCase=false"}) {
+        command.words.insert(command.words.end(), {"-c", setting});
+    }
+    command.words.insert(command.words.end(), arguments.begin(), arguments.end());
+    for (const char* name : {"GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"})
+        command.environment[name] = std::nullopt;
+    command.environment["LC_ALL"] = "C";
+    return command;
+}
+
+std::string GitListing::list(const fs::path& scratch) {
+    const Strings arguments = {"ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"};
+    const auto output_of = [&](ProcessResult result) {
+        if (result.status != 0) fail_listing(folder_, result.error);
+        return std::move(result.output);
+    };
+    if (const auto top = find_work_tree(folder_)) {
+        git_folder_ = *top / ".git";
+        work_tree_ = *top;
+        ProcessResult listed = run_process(git(arguments));
         // A copied submodule has a `.git` that leads nowhere.
         const bool is_repository = !contains(listed.error, "not a git repository");
         const bool is_ignored =
-            *top != folder && run_git(folder, git_folder, *top, {"check-ignore", "-q", "--no-index", "."}).status == 0;
-        if (is_repository && !is_ignored && (listed.status != 0 || !listed.output.empty())) {
-            return listing_or_throw(std::move(listed), folder);
-        }
+            *top != folder_ && run_process(git({"check-ignore", "-q", "--no-index", "."})).status == 0;
+        if (is_repository && !is_ignored && (listed.status != 0 || !listed.output.empty()))
+            return output_of(std::move(listed));
     }
-    if (!fs::exists(scratch / "HEAD")) {
-        for (const char* name : {"objects", "refs"}) make_private_folder(scratch / name);
-        replace_file(scratch / "HEAD", "ref: refs/heads/main\n");
+    // Tools that tidy a cache remove its empty folders.
+    for (const char* name : {"objects", "refs"}) make_private_folder(scratch / name);
+    if (read_file(scratch / "HEAD").value_or("").empty()) replace_file(scratch / "HEAD", "ref: refs/heads/main\n");
+    git_folder_ = scratch;
+    work_tree_ = folder_;
+    return output_of(run_process(git(arguments)));
+}
+
+GitListing::GitListing(const fs::path& project, std::string prefix, const fs::path& scratch)
+    : folder_(prefix.empty() ? project : project / prefix.substr(0, prefix.size() - 1)), prefix_(std::move(prefix)) {
+    text_ = list(scratch);
+    for (const std::string_view entry : records(text_, '\0')) {
+        std::string_view path = entry.substr(2);
+        if (path.ends_with('/')) path.remove_suffix(1);
+        Kind kind = entry.starts_with('?') ? Kind::untracked : Kind::tracked;
+        while (kinds_.emplace(path, std::exchange(kind, Kind::on_the_way)).second && contains(path, "/"))
+            path = path.substr(0, path.rfind('/'));
     }
-    return listing_or_throw(list_files(folder, scratch, folder), folder);
+}
+
+GitListing::Kind GitListing::kind_of(std::string_view path) const {
+    const auto found = kinds_.find(path.substr(prefix_.size()));
+    return found != kinds_.end() ? found->second : Kind::absent;
+}
+
+Strings GitListing::not_ignored(const Strings& folders) const {
+    std::string question;
+    for (const std::string& path : folders) question += "./" + path.substr(prefix_.size()) + '\0';
+    Process process(git({"check-ignore", "-z", "--stdin", "--no-index"}));
+    std::string answer;
+    std::string errors;
+    for (std::string_view unsent = question; !unsent.empty();)
+        process.exchange(unsent, append_to(answer), append_to(errors), std::chrono::seconds(1));
+    if (process.finish(append_to(answer), append_to(errors)) > 1) fail_listing(folder_, errors);
+
+    const auto lines = records(answer, '\0');
+    const std::set<std::string_view> ignored(lines.begin(), lines.end());
+    Strings rest = folders;
+    std::erase_if(rest, [&](const std::string& path) { return ignored.contains("./" + path.substr(prefix_.size())); });
+    return rest;
 }
 
 }  // namespace jsub::snapshot

@@ -6,11 +6,13 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <deque>
 #include <map>
 #include <memory>
-#include <unordered_set>
 
+#include "jsub/snapshot/empty_folders.hpp"
 #include "jsub/snapshot/git.hpp"
+#include "jsub/snapshot/home.hpp"
 #include "jsub/snapshot/ignore_rules.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
@@ -18,27 +20,6 @@
 
 namespace jsub::snapshot {
 namespace {
-
-// What git lists in one repository, and every folder on the way there.
-class GitListing {
-public:
-    GitListing(const fs::path& folder, const fs::path& scratch, size_t prefix_length)
-        : text_(list_with_git(folder, scratch)), prefix_length_(prefix_length) {
-        for (std::string_view path : records(text_, '\0')) {
-            if (path.ends_with('/')) path.remove_suffix(1);
-            while (paths_.insert(path).second && contains(path, "/")) path = path.substr(0, path.rfind('/'));
-        }
-    }
-    GitListing(const GitListing&) = delete;
-    GitListing& operator=(const GitListing&) = delete;
-
-    [[nodiscard]] bool has(std::string_view path) const { return paths_.contains(path.substr(prefix_length_)); }
-
-private:
-    std::string text_;
-    size_t prefix_length_;
-    std::unordered_set<std::string_view> paths_;
-};
 
 class Walker {
 public:
@@ -51,7 +32,7 @@ public:
     }
 
     Scan run() {
-        walk("", GitListing(scan_.folder, scratch_, 0), std::nullopt);
+        walk("", listings_.emplace_back(scan_.folder, "", scratch_), std::nullopt);
         if (scan_.files.empty() && !scan_.left_out.empty()) {
             throw Error(Fault::failed,
                         fmt::format("every file in {} is ignored, so there is nothing to send",
@@ -65,6 +46,8 @@ public:
         std::ranges::sort(scan_.files, {}, &File::path);
         std::ranges::sort(scan_.left_out);
         std::ranges::sort(scan_.links_leading_out);
+        scan_.empty_folders = find_empty_folders(scan_.folder, std::move(bare_), rules_);
+        find_dangling_links();
         return std::move(scan_);
     }
 
@@ -78,17 +61,21 @@ private:
 
         while (const dirent* entry = readdir(folder.get())) {
             const std::string_view name = entry->d_name;
-            if (name == "." || name == ".." || name == ".git" || name == ".jsub-partial") continue;
+            if (name == "." || name == ".." || name == ".git" || name == ".jsub-partial" ||
+                name.starts_with(".jsub-replaced-"))
+                continue;
             std::string path = prefix + entry->d_name;
             struct stat status {};
             if (fstatat(dirfd(folder.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
                 if (errno != ENOENT) throw_errno("cannot read " + (scan_.folder / path).string());
             } else if (S_ISDIR(status.st_mode)) {
-                visit_folder(path, dirfd(folder.get()), git, inherited);
+                visit_folder(path, git, inherited);
             } else if ((S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) && !is_among(path, withheld_)) {
-                const Verdict by_git = git.has(path) ? Verdict::keep : Verdict::drop;
-                if (rules_.judge(path, false).value_or(inherited.value_or(by_git)) == Verdict::keep) {
-                    keep({std::move(path), stamp_of(status)});
+                const GitListing::Kind kind = git.kind_of(path);
+                const std::optional<Verdict> own = rules_.judge(path, false);
+                const std::optional<Verdict> verdict = own ? own : inherited;
+                if (verdict ? verdict == Verdict::keep : kind != GitListing::Kind::absent) {
+                    keep({std::move(path), stamp_of(status), verdict || kind == GitListing::Kind::tracked});
                 } else {
                     scan_.left_out.push_back(std::move(path));
                 }
@@ -96,37 +83,58 @@ private:
         }
     }
 
-    void visit_folder(const std::string& path, int parent, const GitListing& git, std::optional<Verdict> inherited) {
-        const auto holds = [&, name = path.substr(path.rfind('/') + 1)](const char* child) {
-            return faccessat(parent, (name + child).c_str(), F_OK, 0) == 0;
-        };
+    void visit_folder(const std::string& path, const GitListing& git, std::optional<Verdict> inherited) {
+        const fs::path folder = scan_.folder / path;
         std::optional<Verdict> verdict = rules_.judge(path, true);
-        if (!verdict) verdict = holds("/pyvenv.cfg") || holds("/conda-meta") ? Verdict::drop : inherited;
+        if (!verdict) verdict = is_environment(folder) ? Verdict::drop : inherited;
 
         const size_t kept_before = scan_.files.size();
         const size_t left_before = scan_.left_out.size();
+        const size_t bare_before = bare_.size();
         const bool wanted = verdict ? verdict == Verdict::keep : git.has(path) || rules_.keeps_anywhere();
+        std::error_code unreadable;
         if (!wanted && !rules_.names_something_in(path)) {
-            std::error_code unreadable;
-            if (!fs::is_empty(scan_.folder / path, unreadable)) scan_.left_out.push_back(path + '/');
-        } else if (!verdict && git.has(path) && holds("/.git")) {
-            walk(path + '/', GitListing(scan_.folder / path, scratch_, path.size() + 1), verdict);
+            if (!fs::is_empty(folder, unreadable)) scan_.left_out.push_back(path + '/');
+        } else if (!verdict && git.has(path) && fs::exists(folder / ".git", unreadable)) {
+            walk(path + '/', listings_.emplace_back(scan_.folder, path + '/', scratch_), verdict);
         } else {
             walk(path + '/', git, verdict);
         }
-        if (scan_.files.size() == kept_before && scan_.left_out.size() > left_before) {
+        if (scan_.files.size() > kept_before) return;
+        if (scan_.left_out.size() > left_before) {
             scan_.left_out.resize(left_before);
             scan_.left_out.push_back(path + '/');
         }
+        // The only folder that git tracks as such is a submodule.
+        if (wanted && git.kind_of(path) == GitListing::Kind::tracked && fs::is_empty(folder, unreadable))
+            scan_.unfetched_submodules.push_back(path);
+        const auto first_below = bare_.begin() + static_cast<std::ptrdiff_t>(bare_before);
+        bare_.erase(std::remove_if(first_below, bare_.end(),
+                                   [](const BareFolder& below) { return below.verdict != Verdict::keep; }),
+                    bare_.end());
+        bare_.push_back({path, &git, verdict});
+    }
+
+    void find_dangling_links() {
+        for (const std::string& link : inner_links_) {
+            std::error_code dangles;
+            const std::string target = fs::canonical(scan_.folder / link, dangles).lexically_relative(scan_.folder);
+            const auto is_sent = [&](const std::string& start, bool is_whole) {
+                const auto next = std::ranges::lower_bound(scan_.files, start, {}, &File::path);
+                return next != scan_.files.end() && (is_whole ? next->path == start : next->path.starts_with(start));
+            };
+            const bool arrives = target == "." || is_sent(target, true) || is_sent(target + '/', false) ||
+                                 std::ranges::binary_search(scan_.empty_folders, "./" + target);
+            if (dangles || (!arrives && !target.starts_with("../"))) scan_.dangling_links.push_back(link);
+        }
+        std::ranges::sort(scan_.dangling_links);
     }
 
     void keep(File file) {
         if (S_ISLNK(file.stamp.mode)) {
             std::error_code gone;
             const fs::path target = fs::read_symlink(scan_.folder / file.path, gone);
-            const fs::path reached = (fs::path(file.path).parent_path() / target).lexically_normal();
-            if (target.is_absolute() || (!reached.empty() && *reached.begin() == ".."))
-                scan_.links_leading_out.push_back(file.path);
+            (leads_out(file.path, target) ? scan_.links_leading_out : inner_links_).push_back(file.path);
         }
         scan_.bytes += file.stamp.size;
         scan_.files.push_back(std::move(file));
@@ -161,6 +169,9 @@ private:
     fs::path scratch_;
     const Strings& withheld_;
     Scan scan_;
+    std::deque<GitListing> listings_;
+    std::vector<BareFolder> bare_;
+    Strings inner_links_;
 };
 
 }  // namespace
@@ -185,7 +196,18 @@ Stamp stamp_at(const fs::path& path) {
     return lstat(path.c_str(), &status) == 0 ? stamp_of(status) : Stamp{};
 }
 
+bool leads_out(const fs::path& path, const fs::path& target) {
+    const fs::path reached = (path.parent_path() / target).lexically_normal();
+    return target.is_absolute() || (!reached.empty() && *reached.begin() == "..");
+}
+
 Scan scan_project(const fs::path& folder, const Limits& limits, const fs::path& scratch, const Strings& withheld) {
+    if (is_home_or_above(folder)) {
+        throw Error(Fault::usage,
+                    fmt::format("{} is a home folder or holds one, so it cannot be sent as a project",
+                                printable(folder.string())),
+                    "Put the job file and its code in a folder of their own.");
+    }
     return Walker(folder, limits, scratch, withheld).run();
 }
 

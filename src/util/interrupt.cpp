@@ -1,6 +1,7 @@
 #include "jsub/util/interrupt.hpp"
 
 #include <poll.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
@@ -10,13 +11,23 @@
 namespace jsub {
 namespace {
 
+constexpr unsigned seconds_to_notice = 3;
 std::atomic<int> last_signal = 0;
 
 }  // namespace
 
 void catch_interrupts() {
     struct sigaction action {};
-    action.sa_handler = [](int signal) { last_signal = signal; };
+    // Work that never waits would never see the signal, so it is ended the hard way.
+    action.sa_handler = [](int) {
+        if (last_signal != 0) _exit(static_cast<int>(Fault::interrupted));
+    };
+    action.sa_flags = SA_RESTART;
+    sigaction(SIGALRM, &action, nullptr);
+    action.sa_handler = [](int signal) {
+        if (last_signal.exchange(signal) == 0) alarm(seconds_to_notice);
+    };
+    action.sa_flags = 0;
     for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
     action.sa_handler = SIG_IGN;
     sigaction(SIGPIPE, &action, nullptr);

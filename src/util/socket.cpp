@@ -1,9 +1,11 @@
 #include "jsub/util/socket.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 namespace jsub {
 
@@ -35,6 +37,24 @@ Fd accept_connection(const Fd& listener) {
     setsockopt(connection.get(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
     fcntl(connection.get(), F_SETFL, O_NONBLOCK);
     return connection;
+}
+
+bool is_from_another_user(const Fd& connection) {
+    sockaddr_in peer{};
+    socklen_t size = sizeof peer;
+    if (getpeername(connection.get(), reinterpret_cast<sockaddr*>(&peer), &size) != 0) return true;
+    const std::string from = fmt::format("{:08X}:{:04X}", peer.sin_addr.s_addr, ntohs(peer.sin_port));
+    const std::string to = fmt::format("{:08X}:{:04X}", htonl(INADDR_LOOPBACK), port_of(connection));
+
+    // A client with an IPv6 socket has the same addresses, behind a prefix. A closed socket has no inode and no owner.
+    const std::string table = read_file("/proc/net/tcp").value_or("") + read_file("/proc/net/tcp6").value_or("");
+    for (const std::string_view row : records(table)) {
+        const Strings fields = contains(row, from) ? words(row) : Strings{};
+        if (fields.size() < 10 || !fields[1].ends_with(from) || !fields[2].ends_with(to)) continue;
+        return fields[9] == "0" || (fields[7] != "0" && fields[7] != std::to_string(geteuid()));
+    }
+    // Under WSL, the user's browser runs outside this kernel.
+    return contains(table, to) && !environment_variable("WSL_DISTRO_NAME");
 }
 
 }  // namespace jsub

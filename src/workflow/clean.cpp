@@ -39,14 +39,18 @@ std::map<std::string, Amount> clean(Cluster& cluster, CleanPlan& plan, bool appl
     request.patience = std::chrono::minutes(30);
     const remote::Reply reply = cluster.call_plainly(request);
 
-    for (const std::string& token : fields_of(reply["in_use"])) {
+    const Strings in_use = fields_of(reply["in_use"]);
+    for (const std::string& token : fields_of(std::string(reply["in_use"]).append(reply["not_removed"]))) {
         const auto at = std::ranges::find(plan.remove, token) - plan.remove.begin();
-        cluster.events().note(fmt::format("Job {} stays, since a live job comes after it.", plan.removed_ids.at(at)));
+        if (is_among(token, in_use))
+            cluster.events().note(
+                fmt::format("Job {} stays, since a live job comes after it.", plan.removed_ids.at(at)));
         plan.remove.erase(plan.remove.begin() + at);
         plan.removed_ids.erase(plan.removed_ids.begin() + at);
     }
+    plan.failures = fields_of(reply["failed"]);
     std::map<std::string, Amount> amounts;
-    for (const char* kind : {"source", "packs", "environments", "runs"}) {
+    for (const char* kind : {"source", "packs", "environments", "runs", "leftovers"}) {
         Amount& amount = amounts[kind];
         for (const std::string_view line : records(reply[kind])) {
             amount.files += parse_number<std::uint64_t>(split(line, ' ').front()).value_or(0);

@@ -32,6 +32,11 @@ Strings with_scheduler_of(const config::Profile& profile, const Strings& scripts
     return chosen;
 }
 
+fs::path cache_folder_for(const config::Profile& profile, const std::string& route) {
+    return config::cache_folder() /
+           short_hash(join({profile.host, profile.account, profile.root_folder()}, "\n") + route);
+}
+
 remote::Reply once_more_if_lost(const std::function<remote::Reply()>& call) {
     try {
         return call();
@@ -46,7 +51,16 @@ Cluster::Cluster(config::Profile profile, Events events)
     : profile_(std::move(profile)), events_(std::move(events)), connection_(target_of(profile_), events_.chatter) {}
 
 fs::path cache_folder_of(const config::Profile& profile) {
-    return config::cache_folder() / short_hash(join({profile.host, profile.account, profile.root_folder()}, "\n"));
+    const std::string route = join({profile.port, profile.jump, profile.ssh_config}, "\n");
+    return cache_folder_for(profile, trim(route).empty() ? "" : '\n' + route);
+}
+
+void migrate_cache(const config::Config& config, const config::Profile& profile) {
+    const fs::path old = cache_folder_for(profile, "");
+    const auto used_it = [&](const config::Profile& other) { return cache_folder_for(other, "") == old; };
+    if (old == cache_folder_of(profile) || std::ranges::count_if(config.clusters, used_it) > 1) return;
+    std::error_code nothing_to_move;
+    fs::rename(old, cache_folder_of(profile), nothing_to_move);
 }
 
 void Cluster::warm_up() {

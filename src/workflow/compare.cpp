@@ -7,14 +7,43 @@
 #include <set>
 
 #include "jsub/config/store.hpp"
+#include "jsub/snapshot/contents.hpp"
 #include "jsub/snapshot/reading.hpp"
 #include "jsub/util/archive.hpp"
+#include "jsub/util/display.hpp"
 #include "jsub/util/hash.hpp"
 #include "jsub/util/process.hpp"
+#include "jsub/util/shell.hpp"
 #include "jsub/workflow/shipment.hpp"
+#include "jsub/workflow/submit.hpp"
 
 namespace jsub::workflow {
 namespace {
+
+// A build is named by the key of its content, then by what sets it apart from others of that content.
+std::string build_of(const Project& project, bool with_instance) {
+    if (!project.frozen) return make_recipe(project.spec.environment, project.folder).key;
+    if (with_instance) return project.frozen->environment;
+    const std::string name = fs::path(project.frozen->environment).filename();
+    const bool was_built = contains(name, ".build-") &&
+                           (project.spec.environment.has_packages() || !project.spec.environment.container.empty() ||
+                            project.spec.environment.create_if_missing);
+    return was_built ? name.substr(0, name.find_first_of(".-")) : "";
+}
+
+Strings settings_of(const jobfile::JobSpec& spec) {
+    Strings facts;
+    if (!spec.name.empty()) facts.push_back("name " + spec.name);
+    if (!spec.log.empty()) facts.push_back("log " + spec.log);
+    if (spec.launcher) facts.push_back("launcher " + jobfile::launcher_names.at(static_cast<size_t>(*spec.launcher)));
+    if (spec.sweep_as)
+        facts.push_back("sweep_as " + jobfile::sweep_style_names.at(static_cast<size_t>(*spec.sweep_as)));
+    if (spec.resume)
+        facts.push_back(fmt::format("resume times={} signal={} grace={}", spec.resume->times, spec.resume->signal,
+                                    spec.resume->grace));
+    if (spec.shares_workdir) facts.emplace_back("workdir shared");
+    return facts;
+}
 
 Strings facts_of(const Project& project) {
     const jobfile::JobSpec& spec = project.spec;
@@ -29,7 +58,11 @@ Strings facts_of(const Project& project) {
         project.frozen ? project.frozen->origin : snapshot::OriginQuery(project.folder).answer();
     add("commit", {origin.commit.empty() ? "" : origin.commit.substr(0, 12) + (origin.dirty ? ", with edits" : "")});
     add("entrypoint", spec.entrypoint);
+    add("arguments", {shell_join(spec.arguments)});
     add("setup", spec.setup);
+    add("job", settings_of(spec));
+    add("after", spec.after);
+    add("after-any", spec.after_any);
     slurm::Options options;
     options.set_all(spec.options);
     for (const slurm::Option& option : options.in_force())
@@ -41,9 +74,15 @@ Strings facts_of(const Project& project) {
     add("channel", environment.channels);
     add("dependency", environment.dependencies);
     add("pip", environment.pip);
+    add("pip", environment.project_installs);
+    add("bind", environment.binds);
+    add("flag", environment.flags);
     for (const auto& dataset : spec.datasets)
         add("dataset", {std::string(trim(join({dataset.name, dataset.path + dataset.sha256}, " ")))});
-    for (const Strings& cell : spec.sweep.cells) add("cell", {jobfile::describe_cell(spec.sweep.keys, cell)});
+    for (std::uint32_t cell = 0; cell < spec.sweep.cells.size(); ++cell) {
+        if (spec.chosen_cells.empty() || std::ranges::binary_search(spec.chosen_cells, cell))
+            add("cell", {jobfile::describe_cell(spec.sweep.keys, spec.sweep.cells[cell])});
+    }
     return facts;
 }
 
@@ -59,7 +98,10 @@ class Side {
 public:
     Side(const Project& project, const config::Profile& profile, fs::path packs)
         : project_(project), packs_(std::move(packs)) {
-        if (!project.frozen) scan_ = scan_for(profile, project.folder);
+        if (project.frozen) return;
+        const Recipe recipe = make_recipe(project.spec.environment, project.folder);
+        scan_ = scan_for(profile, project.folder, withheld_files(plan_submit(project, {}, profile), recipe));
+        snapshot::inspect_contents(scan_, scan_.files);
     }
 
     // Each file's kind and content, in short.
@@ -111,13 +153,12 @@ private:
     snapshot::Scan scan_;
 };
 
-void fetch_packs(Cluster& cluster, const Project& before, const Project& after, const fs::path& folder) {
+void fetch_packs(Cluster& cluster, const Project& project, const fs::path& folder) {
     std::set<std::string> packs;
-    for (const Project* project : {&before, &after}) {
-        for (const std::string& step : project->frozen ? project->frozen->snapshot : Strings{}) {
-            if (!contains(step, "/")) packs.insert(step);
-        }
+    for (const std::string& step : project.frozen ? project.frozen->snapshot : Strings{}) {
+        if (!contains(step, "/") && !fs::exists(folder / step)) packs.insert(step);
     }
+    if (packs.empty()) return;
     std::map<std::string, std::ofstream> files;
     for (const std::string& pack : packs) files["stream " + pack].open(folder / pack, std::ios::binary);
     std::uint64_t done = 0;
@@ -127,24 +168,45 @@ void fetch_packs(Cluster& cluster, const Project& before, const Project& after, 
         cluster.events().progress("Fetching", done += bytes.size(), 0);
     };
     cluster.call_plainly(request);
+    for (auto& [section, file] : files) {
+        if (!file.flush()) throw_errno("cannot write in " + folder.string());
+    }
+}
+
+// Lines that are the same but stand in another order make another job.
+void add_order(const char* kind, const Strings& before, const Strings& after, Difference& difference) {
+    if (before == after || !only_in(before, after).empty() || !only_in(after, before).empty()) return;
+    difference.before.push_back(fmt::format("{}: {}", kind, join(before, "; ")));
+    difference.after.push_back(fmt::format("{}: {}", kind, join(after, "; ")));
+}
+
+std::string patch_between(const fs::path& folder) {
+    const ProcessResult result = run_process({{"git", "-C", folder, "-c", "core.quotePath=false", "diff", "--no-index",
+                                               "--no-prefix", "--no-color", "--no-ext-diff", "a", "b"}});
+    if (result.status > 1) throw Error(Fault::failed, "git cannot compare the files: " + last_lines(result.error));
+    return result.output;
 }
 
 }  // namespace
 
-Difference compare_projects(Cluster& cluster, const Project& before, const Project& after) {
+Difference compare_projects(Cluster& cluster_before, const Project& before, Cluster& cluster_after,
+                            const Project& after) {
     Strings old_facts = facts_of(before);
     Strings new_facts = facts_of(after);
-    if (before.frozen && after.frozen) {
-        old_facts.push_back("build: " + before.frozen->environment);
-        new_facts.push_back("build: " + after.frozen->environment);
-    }
+    const bool are_frozen = before.frozen && after.frozen;
+    const bool share_builds = are_frozen && cluster_before.profile().name == cluster_after.profile().name;
+    old_facts.push_back("build: " + build_of(before, share_builds));
+    new_facts.push_back("build: " + build_of(after, share_builds));
     Difference difference{only_in(old_facts, new_facts), only_in(new_facts, old_facts), {}, {}};
-    if (before.frozen && after.frozen && before.frozen->snapshot == after.frozen->snapshot) return difference;
+    add_order("entrypoint", before.spec.entrypoint, after.spec.entrypoint, difference);
+    add_order("setup", before.spec.setup, after.spec.setup, difference);
+    if (are_frozen && before.frozen->snapshot == after.frozen->snapshot) return difference;
 
     const TemporaryFolder scratch;
-    fetch_packs(cluster, before, after, scratch.path());
-    const Side old_side(before, cluster.profile(), scratch.path());
-    const Side new_side(after, cluster.profile(), scratch.path());
+    fetch_packs(cluster_before, before, scratch.path());
+    fetch_packs(cluster_after, after, scratch.path());
+    const Side old_side(before, cluster_before.profile(), scratch.path());
+    const Side new_side(after, cluster_after.profile(), scratch.path());
     auto old_files = old_side.digests();
     auto new_files = new_side.digests();
     std::set<std::string> paths;
@@ -161,9 +223,7 @@ Difference compare_projects(Cluster& cluster, const Project& before, const Proje
 
     old_side.extract(paths, scratch.path() / "a");
     new_side.extract(paths, scratch.path() / "b");
-    difference.patch = run_process({{"git", "-C", scratch.path(), "-c", "core.quotePath=false", "diff", "--no-index",
-                                     "--no-prefix", "--no-color", "--no-ext-diff", "a", "b"}})
-                           .output;
+    difference.patch = patch_between(scratch.path());
     return difference;
 }
 

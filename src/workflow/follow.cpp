@@ -39,6 +39,7 @@ public:
             {"logs"}, {{"files", files}, {"offsets", offsets}, {"seconds", std::to_string(duration.count())}}};
         if (wake_by != nullptr) request.inputs.insert({{"states", wake_by->state_folders}, {"stamp", wake_by->stamp}});
         request.hold_input = true;
+        if (duration == seconds(0)) request.span = remote::Span::brief;
         request.on_stream = [&](const std::string& section, std::string_view bytes) {
             const auto parts = split(section, ' ');
             const Log& log = logs.at(parse_number<size_t>(parts.at(1)).value());

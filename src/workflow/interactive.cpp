@@ -5,6 +5,7 @@
 
 #include "jsub/remote/heartbeat.hpp"
 #include "jsub/slurm/reasons.hpp"
+#include "jsub/snapshot/home.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/hash.hpp"
 #include "jsub/util/shell.hpp"
@@ -43,6 +44,7 @@ int visit_in_pipe(Cluster& cluster, const LiveTask& task, remote::Request reques
     request.hold_input = true;
     request.forward_from = STDIN_FILENO;
     request.awaits_aside = true;
+    request.span = remote::Span::open_ended;
     request.on_stream = [](const std::string&, std::string_view bytes) {
         if (!write_all(STDOUT_FILENO, bytes)) throw Error(Fault::interrupted, "the output's reader has gone");
     };
@@ -57,12 +59,14 @@ int visit_on_terminal(Cluster& cluster, const LiveTask& task, const Visit& visit
     if (task.id.empty() && visit.plan) {
         request.scripts.insert(request.scripts.end() - 1, {"settle", "x11"});
         request.inputs.insert(
-            {{"allocation", allocation_options(visit.plan->options)}, {"project", project_key(fs::current_path())}});
+            {{"allocation", allocation_options(visit.plan->options)}, {"project", project_key(visit.project)}});
     }
     cluster.add_profile(request);
     cluster.query({{"store", "write_session"}, {{"session", path}, {"text", remote::script_body(request)}}});
     const auto watchdog = start_watchdog(cluster, task);
-    const int status = run_attached(cluster.connection().terminal_command(path, visit.on_terminal, visit.with_x11));
+    const remote::SessionCommand session =
+        cluster.connection().terminal_command(path, visit.on_terminal, visit.with_x11);
+    const int status = run_attached(session.command);
     // A program may end with that status too.
     if (status != status_of_lost_ssh || cluster.connection().is_open()) return status;
     throw Error(Fault::unreachable, "lost the connection to " + cluster.profile().host,
@@ -102,6 +106,8 @@ LiveTask find_live_task(Cluster& cluster, const Strings& ids) {
 Project load_interactive_project(const fs::path& path) {
     Project project =
         !fs::is_directory(path) || has_job_file(path) ? load_project(path) : Project{fs::canonical(path), {}, {}, {}};
+    if (fs::is_directory(path) && !has_job_file(path) && snapshot::is_home_or_above(project.folder))
+        project.frozen = Frozen{};
     jobfile::JobSpec& spec = project.spec;
     for (size_t i = 0; i < spec.sweep.keys.size(); ++i) {
         if (is_variable_name(spec.sweep.keys[i]))
@@ -118,6 +124,7 @@ std::optional<remote::Reply> await_task(Cluster& cluster, const LiveTask& task, 
     remote::Request request = task.request({"await"});
     request.inputs["wants_jupyter"] = flag(wants_jupyter);
     request.hold_input = true;
+    request.span = remote::Span::open_ended;
     std::string heard;
     std::string told;
     request.on_stream = [&](const std::string&, std::string_view bytes) {

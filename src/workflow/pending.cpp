@@ -2,52 +2,126 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <ctime>
 
 #include "jsub/util/display.hpp"
 #include "jsub/util/hash.hpp"
+#include "jsub/workflow/history.hpp"
 #include "jsub/workflow/project.hpp"
 
 namespace jsub::workflow {
-
-std::string new_token() {
-    return fmt::format("{:%Y%m%d-%H%M%S}-{}", fmt::gmtime(unix_time()), random_hex(10));
-}
+namespace {
 
 // The lock tells a submit that is still running from one that has died. An empty note is still being made.
-PendingSubmit::PendingSubmit(const Cluster& cluster, const std::string& token, const std::string& project)
-    : path_(cache_folder_of(cluster.profile()) / "pending" / token), lock_(lock(path_)) {
-    if (!write_all(lock_.get(), project)) throw_errno("cannot write " + path_.string());
-}
+class PendingSubmit {
+public:
+    PendingSubmit(const Cluster& cluster, const std::string& token, const std::string& project)
+        : path_(cache_folder_of(cluster.profile()) / "pending" / token), lock_(lock(path_)) {
+        if (!write_all(lock_.get(), project)) throw_errno("cannot write " + path_.string());
+    }
 
-void PendingSubmit::settle() {
-    std::error_code already_gone;
-    fs::remove(path_, already_gone);
-}
+    // The call is under way by now, so a failure must not end it.
+    void append(const std::string& text) {
+        if (!write_all(lock_.get(), text)) spdlog::debug("cannot write {}", path_.string());
+    }
 
+    // The outcome is known.
+    void settle() {
+        std::error_code already_gone;
+        fs::remove(path_, already_gone);
+    }
+
+private:
+    fs::path path_;
+    Fd lock_;
+};
+
+// Finds the job, as `ID` or `ID;CLUSTER`, of a submit that broke off. If there is none, none can start later.
 std::optional<std::string> look_up_submit(Cluster& cluster, const std::string& token, const std::string& project) {
     const remote::Reply reply = cluster.query(
         {{"store", "scheduler/queue", "settle", "lookup"}, {{"token", token}, {"project", project_key(project)}}});
     return reply.has("id") ? std::optional<std::string>(reply["id"]) : std::nullopt;
 }
 
-void report_pending_submits(Cluster& cluster) {
+// Wi-Fi takes a few seconds to come back.
+std::optional<std::string> look_up_patiently(Cluster& cluster, const std::string& token, const std::string& project) {
+    for (std::chrono::seconds pause(1);; pause *= 2) {
+        try {
+            return look_up_submit(cluster, token, project);
+        } catch (const Error& error) {
+            if (!remote::is_outage(error) || pause > std::chrono::seconds(4)) throw;
+        }
+        pause_for(pause);
+    }
+}
+
+}  // namespace
+
+std::string new_token() {
+    return fmt::format("{:%Y%m%d-%H%M%S}-{}", fmt::gmtime(unix_time()), random_hex(10));
+}
+
+std::int64_t time_of_token(const std::string& token) {
+    std::tm time{};
+    return strptime(token.c_str(), "%Y%m%d-%H%M%S", &time) != nullptr ? timegm(&time) : 0;
+}
+
+std::optional<remote::Reply> call_to_queue(Cluster& cluster, remote::Request request, const std::string& token,
+                                           const fs::path& project, const std::function<std::string()>& fingerprint) {
+    PendingSubmit pending(cluster, token, project);
+    request.meanwhile = [&, other_work = request.meanwhile] {
+        pending.append('\0' + fingerprint());
+        if (other_work) other_work();
+        note_submit(cluster.profile(), project, token);
+    };
+    try {
+        remote::Reply reply = cluster.call(request);
+        if (!reply.has("id")) forget_submit(project, token);
+        pending.settle();
+        return reply;
+    } catch (const remote::LostCall&) {
+        cluster.events().note("The connection broke; finding out whether the job was queued.");
+    } catch (const Error& error) {
+        if (error.fault() == Fault::interrupted)
+            throw Error(Fault::interrupted, "interrupted", "`jsub ps` tells whether the job was queued.");
+        forget_submit(project, token);
+        pending.settle();
+        throw;
+    }
+    try {
+        const auto id = look_up_patiently(cluster, token, project);
+        pending.settle();
+        return id ? std::optional(remote::Reply{{{"id", *id}}}) : std::nullopt;
+    } catch (const Error& error) {
+        throw Error(error.fault(), fmt::format("{}; the job may or may not be queued", error.what()),
+                    "Before you submit again, run `jsub ps`, which finds out.");
+    }
+}
+
+std::vector<RecoveredJob> report_pending_submits(Cluster& cluster) {
+    std::vector<RecoveredJob> recovered;
     std::error_code none;
     for (const auto& entry : fs::directory_iterator(cache_folder_of(cluster.profile()) / "pending", none)) {
-        const std::string project = read_file(entry.path()).value_or("");
+        const std::string note = read_file(entry.path()).value_or("");
+        const std::string project(split(note, '\0').front());
         const bool is_fresh = fs::file_time_type::clock::now() - entry.last_write_time(none) < std::chrono::minutes(1);
         if (project.empty() && is_fresh) continue;
         const Fd held = try_lock(entry.path());
         if (!held) continue;
         // Its submit may have settled it just before the lock was taken.
-        if (!project.empty() && read_file(entry.path()) == project) {
+        if (!project.empty() && read_file(entry.path()) == note) {
             const auto id = look_up_submit(cluster, entry.path().filename(), project);
             cluster.events().note(fmt::format(
                 "An earlier submit from {} broke off; {}.", printable(project),
                 id ? fmt::format("it did queue job {0}, which `jsub cancel {0}` stops", split(*id, ';').front())
                    : "it queued no job"));
+            if (id) recovered.push_back({entry.path().filename(), *id, std::string(split(note, '\0').back())});
         }
         fs::remove(entry.path());
     }
+    return recovered;
 }
 
 }  // namespace jsub::workflow

@@ -108,6 +108,11 @@ std::string project_key(const fs::path& folder) {
     return short_hash(folder.string());
 }
 
+std::string describe_lfs_pointers(const Strings& paths) {
+    return fmt::format("These are git-lfs pointers, not the files themselves: {}. `git lfs pull` fetches those.",
+                       printable(some_of(paths)));
+}
+
 Strings notes_on_files(const jobfile::JobSpec& spec, const snapshot::Scan& scan) {
     Strings notes;
     if (!scan.left_out.empty()) notes.push_back(fmt::format("Left out: {}.", printable(some_of(scan.left_out))));
@@ -115,12 +120,27 @@ Strings notes_on_files(const jobfile::JobSpec& spec, const snapshot::Scan& scan)
         notes.push_back(fmt::format("Sent as links, though they lead out of the project: {}.",
                                     printable(some_of(scan.links_leading_out))));
     }
+    if (!scan.dangling_links.empty())
+        notes.push_back(fmt::format("Sent as links, though what they lead to is not sent: {}.",
+                                    printable(some_of(scan.dangling_links))));
+    if (!scan.private_files.empty()) {
+        notes.push_back(printable(fmt::format(
+            "Private keys and credentials stay behind: {}. To send one, add a line such as `!/{}` to .jsubignore.",
+            some_of(scan.private_files), scan.private_files.front())));
+    }
+    if (!scan.lfs_pointers.empty()) notes.push_back(describe_lfs_pointers(scan.lfs_pointers));
+    if (!scan.unfetched_submodules.empty()) {
+        notes.push_back(
+            fmt::format("These submodules are empty: {}. `git submodule update --init --recursive` fetches them.",
+                        printable(some_of(scan.unfetched_submodules))));
+    }
     for (const std::string& path : named_paths(spec)) {
         const bool is_left_out = std::ranges::any_of(scan.left_out, [&](const std::string& entry) {
             return entry == path || (entry.ends_with('/') && (path + '/').starts_with(entry));
         });
         std::error_code unreadable;
-        if (is_left_out && fs::exists(scan.folder / path, unreadable)) {
+        const bool arrives_empty = is_among("./" + path.substr(0, path.find_last_not_of('/') + 1), scan.empty_folders);
+        if (is_left_out && !arrives_empty && fs::exists(scan.folder / path, unreadable)) {
             notes.push_back(
                 fmt::format("The job names {0}, which is ignored and not sent. To send it, add `!/{0}` to .jsubignore.",
                             printable(path)));

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "jsub/workflow/whole_sweep.hpp"
+
 template <typename Value>
 struct nlohmann::adl_serializer<std::optional<Value>> {
     static void to_json(json& stored, const std::optional<Value>& value) { stored = value ? json(*value) : json(); }
@@ -54,34 +56,53 @@ Project recall_project(Cluster& cluster, const Job& job) {
                     "Submit the project afresh.");
 
     Frozen frozen{fields_of(reply["snapshot"]), std::string(reply["env"]), {}, job.origin};
+    frozen.empty_folders = fields_of(reply["folders"]);
+    frozen.predecessors = words(reply["after"]);
     const Strings datasets = fields_of(reply["datasets"]);
     for (size_t i = 1; i < datasets.size(); i += 2) frozen.dataset_paths.push_back(datasets[i]);
     return {job.project, source.get<jobfile::JobSpec>(), {}, frozen};
 }
 
-void narrow_to_tasks(Project& project, const Job& job, bool failed_only) {
+void narrow_to_tasks(Project& project, const std::vector<Task>& tasks) {
     jobfile::JobSpec& spec = project.spec;
-    std::erase_if(spec.options, [](const slurm::Option& option) { return option.name == "hold"; });
-    if (!failed_only && job.id == job.base_id()) return;
-
-    std::vector<Task> tasks = job.tasks;
-    std::erase_if(tasks, [&](const Task& task) { return failed_only && (!task.ended || task.state == "COMPLETED"); });
-    if (tasks.empty())
-        throw Error(Fault::failed, fmt::format("nothing in job {} has failed", job.id),
-                    "Leave out --failed to run it all again.");
-    if (!tasks.front().index) return;
-
-    const std::vector<Strings> cells = std::exchange(spec.sweep.cells, {});
-    Strings indexes;
+    std::vector<slurm::TaskIndex> indexes;
     for (const Task& task : tasks) {
-        indexes.push_back(std::to_string(task.index.value_or(0)));
-        if (!cells.empty()) spec.sweep.cells.push_back(cells.at(task.index.value_or(0)));
+        if (task.index) indexes.push_back(*task.index);
     }
+    if (indexes.empty()) return;
+    std::ranges::sort(indexes);
+    if (!spec.sweep.cells.empty()) spec.chosen_cells = indexes;
     for (slurm::Option& option : spec.options) {
         if (option.name != "array" || !option.value) continue;
-        option.value =
-            join(indexes, ",") + option.value->substr(std::min(option.value->find('%'), option.value->size()));
+        option.value = slurm::format_task_ranges(indexes) +
+                       option.value->substr(std::min(option.value->find('%'), option.value->size()));
     }
+}
+
+Project project_to_rerun(Cluster& cluster, const Job& job, bool failed_only) {
+    Project project = recall_project(cluster, job);
+    std::erase_if(project.spec.options, [](const slurm::Option& option) { return option.name == "hold"; });
+    if (!failed_only && job.id == job.base_id() && job.token == job.first_token) return project;
+
+    const WholeSweep whole = failed_only ? find_whole_sweep(cluster, job) : WholeSweep{{job}, {}};
+    std::vector<Task> tasks;
+    for (const Job& part : whole.jobs) {
+        std::ranges::copy_if(part.tasks, std::back_inserter(tasks), [&](const Task& task) {
+            return !failed_only || (task.ended && task.state != "COMPLETED");
+        });
+    }
+    if (tasks.empty()) {
+        throw Error(Fault::failed,
+                    fmt::format("nothing in job {} has failed{}", job.id,
+                                whole.jobs.size() > 1 ? " that has not been run again" : ""),
+                    "Leave out --failed to run it all again.");
+    }
+    narrow_to_tasks(project, tasks);
+    if (tasks.front().index) {
+        project.lineage = {job.first_token, slurm::format_task_ranges(job.all_indexes),
+                           job.shares_workdir ? whole.jobs.back().token : ""};
+    }
+    return project;
 }
 
 }  // namespace jsub::workflow

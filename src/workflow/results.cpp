@@ -1,35 +1,46 @@
 #include "jsub/workflow/results.hpp"
 
-#include <fstream>
+#include <fmt/format.h>
 
-#include "jsub/snapshot/ignore_rules.hpp"
+#include <set>
+
+#include "jsub/snapshot/scan.hpp"
+#include "jsub/util/display.hpp"
 #include "jsub/workflow/recall.hpp"
-#include "jsub/workflow/rsync.hpp"
+#include "jsub/workflow/replaced_files.hpp"
+#include "jsub/workflow/results_folder.hpp"
+#include "jsub/workflow/whole_sweep.hpp"
 
 namespace jsub::workflow {
 namespace {
 
-// A pattern that names a folder takes all that is in it.
-bool is_included(const snapshot::IgnoreRules& patterns, std::string_view path) {
-    for (bool is_folder = false;; is_folder = true) {
-        if (const auto verdict = patterns.judge(path, is_folder)) return verdict == snapshot::Verdict::drop;
-        if (!contains(path, "/")) return false;
-        path = path.substr(0, path.rfind('/'));
+struct ResultListing {
+    /// All that was made, and what is to be fetched of it. Paths start with the cell's folder, if it has one.
+    ResultFiles made;
+    ResultFiles wanted;
+    std::set<std::string> tool_folders;
+    std::string unreadable;
+};
+
+ResultFiles parse_results(std::string_view section, const Job& job) {
+    ResultFiles files;
+    for (const std::string_view record : records(section, '\0')) {
+        const auto fields = split(record, ' ', 3);
+        files[std::string(fields.back().substr(2))] = {parse_number<std::uint64_t>(fields[0]).value_or(0),
+                                                       parse_number(fields.at(1)).value_or(0), job.workdir};
+    }
+    return files;
+}
+
+// Cells that share a folder may have written one file in several runs. The latest counts.
+void add_results(ResultFiles& all, const ResultFiles& files, const std::string& cell) {
+    for (const auto& [path, file] : files) {
+        ResultFile& known = all[cell.empty() ? path : fmt::format("{}/{}", cell, path)];
+        if (known.workdir.empty() || file.modified >= known.modified) known = file;
     }
 }
 
-fs::path make_destination(const Job& job, const std::string& destination) {
-    const fs::path folder = destination.empty() ? fs::path("jsub-results") / job.base_id() : fs::path(destination);
-    fs::create_directories(folder);
-    if (destination.empty() && !fs::exists("jsub-results/.gitignore"))
-        std::ofstream("jsub-results/.gitignore") << "*\n";
-    return fs::canonical(folder);
-}
-
-}  // namespace
-
-Transfer download_results(Cluster& cluster, const Job& job, const std::string& destination, const Strings& patterns) {
-    check_is_ours(job);
+void list_results(Cluster& cluster, const Job& job, const Strings& patterns, ResultListing& listing) {
     Strings cells;
     for (const Task& task : job.tasks) {
         if (task.index && !job.shares_workdir) cells.push_back(std::to_string(*task.index));
@@ -37,24 +48,86 @@ Transfer download_results(Cluster& cluster, const Job& job, const std::string& d
     remote::Request request{{"work_files", "results"}, {{"token", job.token}, {"cells", cells}}};
     request.patience = std::chrono::minutes(30);
     const remote::Reply reply = cluster.query(request);
-
-    const snapshot::IgnoreRules rules(join(patterns, "\n"));
-    std::string list;
-    for (const std::string_view path : records(reply["results"], '\0')) {
-        if (patterns.empty() || is_included(rules, path.substr(path.find('/') + 1))) list.append(path) += '\0';
+    listing.unreadable += reply["unreadable"];
+    for (const std::string& cell : cells.empty() ? Strings{""} : cells) {
+        ResultFiles files = parse_results(reply["results " + cell], job);
+        add_results(listing.made, files, cell);
+        for (const std::string& folder : drop_tool_folders(files, patterns)) {
+            if (patterns.empty() && !folder.ends_with("__pycache__/")) listing.tool_folders.insert(folder);
+        }
+        keep_matching(files, patterns);
+        add_results(listing.wanted, files, cell);
     }
-    if (list.empty()) return {job.workdir, ""};
+}
 
+// A file that was written here has equal times, which one that rsync fetched never has.
+std::set<std::string> edited_since(std::int64_t time, const fs::path& folder, const ResultFiles& files) {
+    std::set<std::string> paths;
+    for (const auto& [path, file] : files) {
+        const snapshot::Stamp here = snapshot::stamp_at(folder / path);
+        if (here.modified_ns == here.changed_ns && here.modified_ns / 1'000'000'000 > time) paths.insert(path);
+    }
+    return paths;
+}
+
+void fetch_from(Cluster& cluster, const Job& job, const ResultFiles& files, Transfer& transfer) {
     const TemporaryFolder scratch;
-    replace_file(scratch.path() / "list", list);
-    const std::string local = make_destination(job, destination);
     RsyncJob copy{false,
-                  local + '/',
+                  transfer.destination + '/',
                   job.workdir + '/',
-                  {"--links", "--from0", "--files-from=" + (scratch.path() / "list").string()}};
-    copy.total_bytes = parse_number<std::uint64_t>(reply["size"]).value_or(0);
-    const RsyncProgress moved = run_rsync(cluster, copy);
-    return {job.workdir, local, moved.files, moved.bytes};
+                  {"--links", "--no-implied-dirs", "--from0", "--files-from=" + (scratch.path() / "list").string()}};
+    Strings paths;
+    std::string list;
+    for (const auto& [path, file] : files) {
+        if (file.workdir != job.workdir) continue;
+        paths.push_back(path);
+        list += "./" + path + '\0';
+        copy.total_bytes += file.size;
+    }
+    if (paths.empty()) return;
+    replace_file(scratch.path() / "list", list);
+    const RsyncProgress moved = download_keeping_edits(cluster, copy, transfer.destination,
+                                                       edited_since(job.submitted, transfer.destination, files));
+    transfer.files += moved.files;
+    transfer.bytes += moved.bytes;
+    note_dangling_links(transfer.destination, paths, cluster.events());
+}
+
+void note_what_is_left(const ResultListing& listing, const WholeSweep& whole, const Events& events) {
+    if (!listing.tool_folders.empty()) {
+        events.note(fmt::format("Left on the cluster, as environments or caches: {}. `--include NAME` fetches one.",
+                                printable(some_of({listing.tool_folders.begin(), listing.tool_folders.end()}))));
+    }
+    if (!whole.missing.empty())
+        events.note(fmt::format("The cells {} of this sweep have been removed from the cluster.",
+                                slurm::format_task_ranges(whole.missing)));
+    Strings ids;
+    for (const Job& job : whole.jobs) ids.push_back(job.id);
+    if (ids.size() > 1) events.note(fmt::format("The sweep's cells come from the jobs {}.", some_of(ids)));
+}
+
+}  // namespace
+
+Transfer download_results(Cluster& cluster, const Job& job, const std::string& destination, const Strings& patterns) {
+    check_is_ours(job);
+    const WholeSweep whole = find_whole_sweep(cluster, job);
+    ResultListing listing;
+    for (const Job& part : whole.jobs) list_results(cluster, part, patterns, listing);
+    note_what_is_left(listing, whole, cluster.events());
+
+    Transfer transfer{job.workdir, ""};
+    if (!listing.wanted.empty()) {
+        const fs::path folder = destination.empty() ? claim_results_folder(job, cluster.profile().name, listing.made)
+                                                    : fs::path(destination);
+        fs::create_directories(folder);
+        transfer.destination = fs::canonical(folder);
+        for (const Job& part : whole.jobs) fetch_from(cluster, part, listing.wanted, transfer);
+    }
+    if (listing.unreadable.empty()) return transfer;
+    throw Error(Fault::failed,
+                fmt::format("fetched {}, but cannot read all of {}:\n{}", count_of(transfer.files, "file"), job.workdir,
+                            last_lines(listing.unreadable)),
+                "Mend that on the cluster, and run the same command again.");
 }
 
 }  // namespace jsub::workflow

@@ -25,8 +25,10 @@ constexpr int some_files_vanished = 24;
 Command rsync_command(const RsyncJob& job, const config::Profile& profile) {
     const std::string transport =
         fmt::format("'{}' {}", replace_all(own_executable().string(), "'", "''"), transport_command);
+    // Without --perms, what is there keeps its mode, and a new folder inherits setgid.
     Command command{
-        {"rsync", "--perms", "--times", "--partial-dir=.jsub-partial", "--progress", "--rsh", transport},
+        {"rsync", "--executability", "--times", "--omit-dir-times", "--partial-dir=.jsub-partial", "--progress",
+         "--rsh", transport},
         {{cluster_variable, profile.name}, {path_variable, job.remote}, {"RSYNC_PROTECT_ARGS", "0"}, {"LC_ALL", "C"}}};
     command.words.insert(command.words.end(), job.options.begin(), job.options.end());
     if (job.total_bytes > 0 && job.total_bytes <= largest_compared_transfer) command.words.emplace_back("--checksum");
@@ -69,8 +71,9 @@ void RsyncProgress::feed(std::string_view output) {
             continue;
         }
         // "  1,234,567  45%  1.20MB/s  0:00:03", and at a file's end also "(xfr#2, to-chk=0/3)".
-        const Strings fields = words(std::exchange(unfinished_line, {}));
-        if (!fields.empty() && fields.front() == "deleting" && !fields.back().ends_with('/')) ++deleted;
+        const std::string line = std::exchange(unfinished_line, {});
+        const Strings fields = words(line);
+        if (line.starts_with("deleting ")) deleted.push_back(line.substr(line.find(' ') + 1));
         if (fields.size() < 4 || !fields[1].ends_with('%') || !fields[2].ends_with("/s")) continue;
         bytes_of_current_file = parse_number<std::uint64_t>(replace_all(fields[0], ",", "")).value_or(0);
         if (fields.size() == 4) continue;

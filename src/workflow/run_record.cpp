@@ -9,10 +9,13 @@
 namespace jsub::workflow {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, name, project, submitted, log, error_log, array, cells, pack,
-                                                shares_workdir, dependency, commit, dirty, kind, time_limit)
+                                                shares_workdir, dependency, commit, dirty, kind, time_limit, chosen,
+                                                origin, whole)
 
 std::vector<std::optional<slurm::TaskIndex>> RunRecord::indexes() const {
-    const auto tasks = slurm::parse_task_ranges(cells > 0 ? "0-" + std::to_string(cells - 1) : array);
+    const auto tasks = slurm::parse_task_ranges(!chosen.empty() ? chosen
+                                                : cells > 0     ? "0-" + std::to_string(cells - 1)
+                                                                : array);
     if (!tasks) return {std::nullopt};
     return {tasks->begin(), tasks->end()};
 }

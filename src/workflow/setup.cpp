@@ -101,6 +101,27 @@ std::optional<config::Profile> tcloud_login_for(const InitRequest& request, conf
     }
 }
 
+void apply_route(config::Profile& profile, const InitRequest& request) {
+    if (!request.port.empty()) config::set_setting(profile, "port", {request.port});
+    if (!request.jump.empty()) config::set_setting(profile, "jump", {request.jump});
+    if (!request.ssh_config.empty()) config::set_setting(profile, "ssh_config", {fs::absolute(request.ssh_config)});
+}
+
+// What `given` would change in how `existing` is reached. A user name may be added to a profile that has none.
+Strings route_changes(const config::Profile& existing, const config::Profile& given) {
+    Strings changes;
+    const auto compare = [&](const char* name, const std::string& before, const std::string& after) {
+        if (before != after) changes.push_back(fmt::format("{} {}", name, before.empty() ? "not set" : before));
+    };
+    const auto tidy = [](const std::string& path) { return fs::path(path).lexically_normal().string(); };
+    compare("host", existing.host, given.host);
+    if (!given.user.empty() && !existing.user.empty()) compare("user", existing.user, given.user);
+    if (!given.port.empty()) compare("port", existing.port, given.port);
+    if (!given.jump.empty()) compare("jump host", existing.jump, given.jump);
+    if (!given.ssh_config.empty()) compare("ssh config", tidy(existing.ssh_config), tidy(given.ssh_config));
+    return changes;
+}
+
 // `start` has what tcloud or a published profile says.
 config::Profile profile_to_probe(InitRequest request, config::Config& config, const config::Profile& start) {
     const bool was_named = !request.name.empty();
@@ -119,15 +140,19 @@ config::Profile profile_to_probe(InitRequest request, config::Config& config, co
     config::Profile given = start;
     overlay(given, config.first);
     if (!request.local) apply_destination(given, request.host);
-    const auto same_host = std::ranges::find(config.clusters, given.host, &config::Profile::host);
+    apply_route(given, request);
+    auto same_host = std::ranges::find_if(
+        config.clusters, [&](const config::Profile& known) { return route_changes(known, given).empty(); });
+    if (same_host == config.clusters.end())
+        same_host = std::ranges::find(config.clusters, given.host, &config::Profile::host);
     std::string name = request.name;
     if (name.empty()) name = same_host != config.clusters.end() ? same_host->name : request.local ? "here" : given.host;
 
     const config::Profile* existing = config.find(name);
-    if (existing != nullptr && !was_named &&
-        (existing->host != given.host ||
-         (!given.user.empty() && !existing->user.empty() && given.user != existing->user))) {
-        throw Error(Fault::usage, fmt::format("there is already another cluster named '{}'", name),
+    if (existing != nullptr && !was_named && !route_changes(*existing, given).empty()) {
+        throw Error(Fault::usage,
+                    fmt::format("there is already another cluster named '{}' ({})", name,
+                                join(route_changes(*existing, given), ", ")),
                     fmt::format("Add `--name NEW` to keep both, or `--name {}` to replace it.", name));
     }
     config::Profile profile = existing != nullptr ? *existing : given;
@@ -150,11 +175,8 @@ Findings init_cluster(const InitRequest& request, const Events& events) {
     if (tcloud) events.note("Using tcloud's settings in ~/.tcloud.");
     config::Profile profile =
         profile_to_probe(request, before, tcloud.value_or(request.published.value_or(config::Profile{})));
-    if (!request.port.empty()) config::set_setting(profile, "port", {request.port});
+    apply_route(profile, request);
     if (!request.scheduler.empty()) config::set_setting(profile, "scheduler", {request.scheduler});
-    if (!request.jump.empty()) config::set_setting(profile, "jump", {request.jump});
-    if (!request.ssh_config.empty()) config::set_setting(profile, "ssh_config", {fs::absolute(request.ssh_config)});
-
     // Paths start from the cluster's home, which only the probe can tell.
     profile.home.clear();
     Findings findings = probe(profile, events, before.find(profile.name) == nullptr, tcloud.has_value());
@@ -171,11 +193,18 @@ Findings init_cluster(const InitRequest& request, const Events& events) {
         if (!profile.is_built_in()) config.first = {};
         findings.is_default = config.default_cluster == profile.name;
     });
+    const config::Profile* replaced = before.find(profile.name);
+    if (const Strings changes = replaced != nullptr ? route_changes(*replaced, profile) : Strings{}; !changes.empty()) {
+        events.note(printable(fmt::format("Cluster {} is now reached another way. Before, it had: {}.", profile.name,
+                                          join(changes, ", "))));
+    }
     return findings;
 }
 
 config::Profile ready_profile(const std::string& name, const Events& events) {
-    config::Profile profile = config::load_config().select(name);
+    config::Config config = config::load_config();
+    config::Profile profile = config.select(name);
+    migrate_cache(config, profile);
     if (profile.is_built_in() && !fs::exists("/proc/self/limits")) {
         throw Error(Fault::usage, "`local` needs Linux", "Add a Linux machine with `jsub init HOST --scheduler none`.");
     }

@@ -1,8 +1,13 @@
 #include "jsub/workflow/shipment.hpp"
 
+#include <fmt/format.h>
+
 #include <future>
 
 #include "jsub/config/store.hpp"
+#include "jsub/snapshot/contents.hpp"
+#include "jsub/snapshot/reading.hpp"
+#include "jsub/util/display.hpp"
 #include "jsub/util/shell.hpp"
 #include "jsub/workflow/project.hpp"
 
@@ -14,6 +19,12 @@ constexpr size_t most_inline_files = 200;
 constexpr std::uint64_t smallest_zstd_pack = 4 << 20;
 
 }  // namespace
+
+std::string describe_sending(const Amount& sent, const Amount& project) {
+    if (sent.files == 0) return project.files == 0 ? "no files" : "no files, since none has changed";
+    const std::string amount = fmt::format("{} ({})", count_of(sent.files, "file"), format_size(sent.bytes));
+    return sent.files >= project.files ? amount : fmt::format("{} of {}", amount, project.files);
+}
 
 snapshot::Scan scan_for(const config::Profile& profile, const fs::path& folder, const Strings& withheld) {
     return snapshot::scan_project(folder, {profile.size_limit(), profile.file_limit()},
@@ -35,6 +46,24 @@ Shipment::Shipment(const fs::path& folder, const config::Profile& profile, const
         });
     });
     update_ = snapshot::plan_update(std::move(last), scan_);
+    // Reading every file would slow each submit, so only new bytes are looked into.
+    if (snapshot::inspect_contents(scan_, to_send())) update_ = snapshot::plan_update(std::move(update_.kept), scan_);
+}
+
+std::string Shipment::digest() const {
+    // A sum needs no order, and so no sorting.
+    size_t sum = 0;
+    const auto add = [&](const snapshot::PackedFile& file) {
+        sum += std::hash<std::string>()(file.hash + std::to_string(file.stamp.mode) + file.path);
+    };
+    for (const snapshot::Layer& layer : update_.kept) std::ranges::for_each(layer.files, add);
+    if (packed_) {
+        std::ranges::for_each(packed_->files, add);
+    } else {
+        for (const snapshot::File& file : to_send())
+            add(snapshot::hash_file(scan_.folder, file.path).value_or(snapshot::PackedFile{}));
+    }
+    return std::to_string(sum) + join(scan_.empty_folders, "\n");
 }
 
 snapshot::Layer Shipment::pack(const Sink& sink, const Events& events, snapshot::Compression compression) const {
@@ -53,6 +82,7 @@ void Shipment::load(remote::Request& request, const Events& events) {
         steps.push_back(packed_->pack);
     }
     request.inputs["snapshot"] = steps;
+    request.inputs["empty_folders"] = scan_.empty_folders;
     request.inputs["pack_name"] = packed_ ? packed_->pack : "";
     request.inputs["pack_bytes"] = printf_escape(bytes);
     // zstd needs a quarter less of the wire. The login node turns it into gzip, since other nodes may lack it.

@@ -4,10 +4,12 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "jsub/slurm/log_pattern.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/workflow/hints.hpp"
+#include "jsub/workflow/history.hpp"
 #include "jsub/workflow/pending.hpp"
 #include "jsub/workflow/project.hpp"
 
@@ -162,15 +164,34 @@ private:
         return task;
     }
 
+    // A full disk or a crash may have emptied the record. The job must not drop out of sight for that.
+    static RunRecord guess_record(const std::string& token, const RunFiles& files, const Listing& queued,
+                                  const Strings& parts) {
+        std::set<slurm::TaskIndex> indexes;
+        for (const auto& [name, text] : files) {
+            if (name.starts_with("task.")) indexes.insert(parse_number<slurm::TaskIndex>(name.substr(5)).value_or(0));
+        }
+        const slurm::TaskIndex size = parts.empty() ? 0 : parse_number<slurm::TaskIndex>(parts.front()).value_or(0);
+        for (const auto& [place, report] : queued.tasks) {
+            const auto part =
+                std::find(parts.begin() + (parts.empty() ? 0 : 1), parts.end(), place.first) - parts.begin();
+            if (place.second) indexes.insert(*place.second + static_cast<slurm::TaskIndex>(part - 1) * size);
+        }
+        RunRecord record;
+        record.name = queued.tasks.empty() || queued.any().name.empty() ? "(unknown)" : queued.any().name;
+        record.submitted = time_of_token(token);
+        record.array = slurm::format_task_ranges({indexes.begin(), indexes.end()});
+        return record;
+    }
+
     void add_run(const std::string& token, const RunFiles& files) {
-        const auto record = parse_record(file_of(files, "record"));
         const auto id = split(file_of(files, "id"), ';');
         const Listing& queued = listing_of(queued_, token);
-        if (!record || (id.front().empty() && (queued.tasks.empty() || slurm::is_end_state(queued.any().state))))
-            return;
-
-        const jobfile::Sweep sweep = jobfile::parse_cells(file_of(files, "cells"));
+        if (id.front().empty() && (queued.tasks.empty() || slurm::is_end_state(queued.any().state))) return;
         const Strings parts = words(file_of(files, "parts"));
+        auto record = parse_record(file_of(files, "record"));
+        if (!record) record = guess_record(token, files, queued, parts);
+        const jobfile::Sweep sweep = jobfile::parse_cells(file_of(files, "cells"));
         Job job{.id = id.front().empty() ? queued.any().id.job : std::string(id.front()),
                 .name = record->name,
                 .slurm_cluster = std::string(id.size() > 1 ? id.back() : ""),
@@ -184,8 +205,12 @@ private:
                 .time_limit = std::chrono::seconds(record->time_limit),
                 .is_packed = record->pack > 1,
                 .shares_workdir = record->shares_workdir,
+                .first_token = record->origin.empty() ? token : record->origin,
+                .all_indexes = slurm::parse_task_ranges(record->whole).value_or(std::vector<slurm::TaskIndex>{}),
+                .reruns = words(file_of(files, "reruns")),
                 .tasks = {}};
         for (const Index cell : record->indexes()) {
+            if (cell && record->whole.empty()) job.all_indexes.push_back(*cell);
             job.tasks.push_back(read_task(job, *record, files, parts, cell));
             if (cell && *cell < sweep.cells.size()) job.tasks.back().values = sweep.cells[*cell];
         }
@@ -216,7 +241,7 @@ Status ask_status(Cluster& cluster, const std::string& scope, const Strings& num
         {{"queue_format", slurm::queue_format()}, {"accounting_format", slurm::accounting_format()}},
         {{"scope", scope},
          {"id_list", join(numbers, ",")},
-         {"project", project_key(fs::current_path())},
+         {"project", project_key(current_folder().path)},
          {"cell", errand.cell}}};
     request.scripts.insert(request.scripts.end(), errand.scripts.begin(), errand.scripts.end());
     errand.reply = cluster.frequent_query(request);
@@ -251,20 +276,36 @@ std::vector<Job> pick_jobs(const Status& status, const std::string& text, const 
                 "`jsub ps -a` lists your jobs.");
 }
 
+// The cluster names only a folder's latest run. If that has been removed, the history has the one before.
+Status find_latest(Cluster& cluster, Errand& errand) {
+    // The latest job may be one whose submit broke off.
+    report_pending_submits(cluster);
+    const CurrentFolder folder = current_folder();
+    const auto is_stranger = [](const Job& job) { return job.token.empty(); };
+    Status status = ask_status(cluster, folder.is_project ? "latest" : "latest_or_any", {}, errand);
+    std::erase_if(status.jobs, is_stranger);
+    if (!status.jobs.empty() || !errand.reply.has("latest_is_gone")) return status;
+
+    const bool from_any = errand.reply["latest_is_gone"] == "any";
+    std::vector<Job> jobs = list_jobs(cluster, true).jobs;
+    std::erase_if(jobs, [&](const Job& job) { return is_stranger(job) || (!from_any && job.project != folder.path); });
+    if (!jobs.empty()) status = ask_status(cluster, "ids", {jobs.back().token}, errand);
+    std::erase_if(status.jobs, is_stranger);
+    return status;
+}
+
 Status find_with_errand(Cluster& cluster, const Strings& ids, Errand& errand) {
-    check_ids(ids);
     if (ids.empty()) {
-        // The latest job may be one whose submit broke off.
-        report_pending_submits(cluster);
-        Status status = ask_status(cluster, "latest", {}, errand);
-        std::erase_if(status.jobs, [](const Job& job) { return job.token.empty(); });
-        if (status.jobs.empty()) {
+        Status status = find_latest(cluster, errand);
+        if (!status.jobs.empty()) return status;
+        const CurrentFolder folder = current_folder();
+        if (!folder.is_project && !errand.reply.has("latest_is_gone"))
             throw Error(Fault::failed, "you have submitted no job to " + cluster.profile().name,
                         "Run `jsub submit` in a project's folder.");
-        }
-        return status;
+        throw Error(Fault::failed,
+                    printable(fmt::format("{} has no job from {}", cluster.profile().name, folder.path.string())),
+                    "Run `jsub submit`, or give a job's id; `jsub ps -a` lists them.");
     }
-
     Strings numbers;
     for (const std::string& id : ids) {
         const std::string number = slurm::parse_job_id(id).value().number();
@@ -295,14 +336,6 @@ Error queue_failure(const Status& status) {
     return {Fault::failed, "Slurm did not answer: " + status.queue_error, "Running jobs go on. Try again in a while."};
 }
 
-void check_ids(const Strings& ids) {
-    for (const std::string& id : ids) {
-        if (slurm::parse_job_id(id)) continue;
-        throw Error(Fault::usage, fmt::format("'{}' is not a job id", printable(id)),
-                    "Ids look like 812 or 812_3; `jsub ps` lists yours.");
-    }
-}
-
 Status list_jobs(Cluster& cluster, bool whole_history) {
     Errand none;
     Status status = ask_status(cluster, whole_history ? "all" : "recent", {}, none);
@@ -320,8 +353,20 @@ Status find_jobs(Cluster& cluster, const Strings& ids) {
     return find_with_errand(cluster, ids, none);
 }
 
+Status find_runs(Cluster& cluster, const Strings& tokens) {
+    Errand none;
+    Status status = ask_status(cluster, "ids", tokens, none);
+    std::erase_if(status.jobs, [](const Job& job) { return job.token.empty(); });
+    return status;
+}
+
+std::string latest_token(Cluster& cluster) {
+    Errand none;
+    const Status status = find_latest(cluster, none);
+    return status.jobs.empty() ? "" : status.jobs.front().token;
+}
+
 Inspection inspect_job(Cluster& cluster, const Strings& ids, const Strings& scripts) {
-    check_ids(ids);
     const auto cells = ids.empty() ? std::vector<slurm::TaskIndex>{} : slurm::parse_job_id(ids.front()).value().tasks;
     if (ids.size() > 1 || cells.size() > 1)
         throw Error(Fault::usage, "this command takes one job, or one task", "Run it once for each.");

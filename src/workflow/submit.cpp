@@ -1,6 +1,7 @@
 #include "jsub/workflow/submit.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 
@@ -11,6 +12,7 @@
 #include "jsub/slurm/log_pattern.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/embedded.hpp"
+#include "jsub/util/hash.hpp"
 #include "jsub/util/shell.hpp"
 #include "jsub/workflow/called_scripts.hpp"
 #include "jsub/workflow/datasets.hpp"
@@ -64,15 +66,6 @@ Strings log_paths(const script::JobPlan& plan) {
     return paths;
 }
 
-// The job opens its logs before it unpacks, so a file of the project must not take the place of one.
-Strings logs_in_work_folder(const script::JobPlan& plan) {
-    Strings paths;
-    for (const std::string& path : log_paths(plan)) {
-        if (path.starts_with(plan.work_folder + '/')) paths.push_back(path.substr(plan.work_folder.size() + 1));
-    }
-    return paths;
-}
-
 RunRecord record_of(const Project& project, const script::JobPlan& plan, const snapshot::Origin& origin,
                     const Purpose& purpose) {
     const auto time_limit = slurm::parse_time_limit(plan.options.value("time").value_or(""));
@@ -89,7 +82,10 @@ RunRecord record_of(const Project& project, const script::JobPlan& plan, const s
             .commit = origin.commit,
             .dirty = origin.dirty,
             .kind = purpose.kind,
-            .time_limit = time_limit ? time_limit->count() : 0};
+            .time_limit = time_limit ? time_limit->count() : 0,
+            .chosen = slurm::format_task_ranges(plan.spec.chosen_cells),
+            .origin = project.lineage.first_token,
+            .whole = project.lineage.whole};
 }
 
 void check_copies(const script::JobPlan& plan, const Amount& project, const config::Profile& profile) {
@@ -103,12 +99,7 @@ void check_copies(const script::JobPlan& plan, const Amount& project, const conf
 
 Shipment ship_project(const Project& project, const script::JobPlan& plan, const Recipe& recipe,
                       const config::Profile& profile, const Events& events) {
-    Strings withheld = logs_in_work_folder(plan);
-    // An image is stored once, not unpacked for each job.
-    for (const auto& [path, hash] : recipe.files) {
-        if (recipe.method == Recipe::Method::copy) withheld.push_back(path);
-    }
-    Shipment shipment(project.folder, profile, withheld);
+    Shipment shipment(project.folder, profile, withheld_files(plan, recipe));
     check_copies(plan, shipment.total(), profile);
     check_sweep_is_read(plan.spec, shipment.scan());
     for (const Strings& notes : {project.notes, plan.notes, notes_on_files(plan.spec, shipment.scan())}) {
@@ -128,6 +119,10 @@ remote::Request submit_request(const Project& project, const script::JobPlan& pl
     for (const jobfile::Variable& variable : plan.spec.variables) {
         if (!variable.value) unset.push_back(variable.name);
     }
+    Strings chosen;
+    for (const slurm::TaskIndex index :
+         plan.spec.chosen_cells.empty() ? plan.spec.chosen_cells : script::list_allocations(plan.spec))
+        chosen.push_back(std::to_string(index));
     Strings dataset_names;
     for (const jobfile::Dataset& dataset : plan.spec.datasets) dataset_names.push_back(dataset.name);
     return {{"store", "enclosing_job", "scheduler/queue", "scheduler/limits", "settle", "launch_sweep", "runtime",
@@ -136,6 +131,9 @@ remote::Request submit_request(const Project& project, const script::JobPlan& pl
              {"project", project_key(project.folder)},
              {"cells", jobfile::format_cells(plan.spec.sweep)},
              {"allocations", std::to_string(plan.allocations)},
+             {"chosen", chosen},
+             {"origin", project.lineage.first_token},
+             {"earlier", project.lineage.earlier_token},
              {"throttle", plan.spec.max_parallel == 0 ? "" : std::to_string(plan.spec.max_parallel / plan.spec.pack)},
              {"dependency", plan.options.value("dependency").value_or("")},
              {"held", flag(plan.options.has("hold"))},
@@ -145,44 +143,6 @@ remote::Request submit_request(const Project& project, const script::JobPlan& pl
              {"unset", unset},
              {"folders", folders},
              {"dataset_names", dataset_names}}};
-}
-
-// Wi-Fi takes a few seconds to come back.
-std::optional<std::string> look_up_patiently(Cluster& cluster, const std::string& token, const Project& project) {
-    for (std::chrono::seconds pause(1);; pause *= 2) {
-        try {
-            return look_up_submit(cluster, token, project.folder);
-        } catch (const Error& error) {
-            if (!remote::is_outage(error) || pause > std::chrono::seconds(4)) throw;
-        }
-        pause_for(pause);
-    }
-}
-
-// Makes the call that may queue the job. Returns nothing if the call broke off and queued none.
-std::optional<remote::Reply> call_once(Cluster& cluster, const remote::Request& request, const std::string& token,
-                                       const Project& project) {
-    PendingSubmit pending(cluster, token, project.folder);
-    try {
-        remote::Reply reply = cluster.call(request);
-        pending.settle();
-        return reply;
-    } catch (const remote::LostCall&) {
-        cluster.events().note("The connection broke; finding out whether the job was queued.");
-    } catch (const Error& error) {
-        if (error.fault() == Fault::interrupted)
-            throw Error(Fault::interrupted, "interrupted", "`jsub ps` tells whether the job was queued.");
-        pending.settle();
-        throw;
-    }
-    try {
-        const auto id = look_up_patiently(cluster, token, project);
-        pending.settle();
-        return id ? std::optional(remote::Reply{{{"id", *id}}}) : std::nullopt;
-    } catch (const Error& error) {
-        throw Error(error.fault(), fmt::format("{}; the job may or may not be queued", error.what()),
-                    "Before you submit again, run `jsub ps`, which finds out.");
-    }
 }
 
 // One submit, through as many calls as it takes.
@@ -195,16 +155,21 @@ public:
           rebuild_(overrides.rebuild),
           spec_(spec_to_submit(project, overrides)) {
         if (!project.frozen) recipe_ = make_recipe(spec_.environment, project.folder);
+        if (project.frozen && overrides.after.empty() && overrides.after_any.empty())
+            check_same_predecessors(cluster, spec_, project.frozen->predecessors);
         open_run();
     }
 
     Submitted run() {
-        report_pending_submits(cluster_);
+        const std::vector<RecoveredJob> recovered = report_pending_submits(cluster_);
         LimitCheck limits(cluster_, plan_.options);
         const std::optional<Frozen>& frozen = project_.frozen;
         const Strings dataset_paths = frozen ? frozen->dataset_paths : locate_datasets(cluster_, spec_.datasets);
         cluster_.warm_up();
         const snapshot::Origin origin = frozen ? frozen->origin : pack_up();
+        if (frozen && !purpose_.kind.empty())
+            cluster_.events().note("Sending no files, since a home folder is no project.");
+        if (auto twin = find_twin(recovered)) return std::move(*twin);
 
         for (size_t call = 1; call <= most_calls + dataset_paths.size(); ++call) {
             request_.inputs["record"] = format_record(record_of(project_, plan_, origin, purpose_));
@@ -214,7 +179,7 @@ public:
             std::optional<remote::Reply> reply;
             try {
                 if (shipment_) shipment_->load(request_, cluster_.events());
-                reply = call_once(cluster_, request_, token_, project_);
+                reply = call_to_queue(cluster_, request_, token_, project_.folder, [this] { return fingerprint(); });
             } catch (const snapshot::UnsteadyFile&) {
                 if (call >= most_calls / 2) throw;
                 continue;
@@ -240,15 +205,50 @@ private:
         const std::string suspect = read_file(hint).value_or("");
         snapshot::OriginQuery query(project_.folder, suspect);
         shipment_ = ship_project(project_, plan_, recipe_, cluster_.profile(), cluster_.events());
+        if (!purpose_.kind.empty()) {
+            cluster_.events().note(
+                printable(fmt::format("Sending {} from {}.", describe_sending(shipment_->unsent(), shipment_->total()),
+                                      project_.folder.string())));
+        }
         snapshot::Origin origin = query.answer();
         if (origin.dirty_file != suspect) save_to_cache(hint, origin.dirty_file);
         return origin;
     }
 
+    [[nodiscard]] std::string fingerprint() const {
+        const config::Profile& profile = cluster_.profile();
+        const std::string files =
+            shipment_ ? shipment_->digest() : join(project_.frozen.value_or(Frozen{}).snapshot, "\n");
+        return sha256(
+            join({project_.folder.string(), purpose_.kind, format_source(spec_), files, recipe_.key,
+                  join(read_secrets(spec_), "\n"), join(profile.setup, "\n"), fmt::format("{}", profile.defaults)},
+                 "\x1f"));
+    }
+
+    // People submit again after Ctrl-C or a lost link, and want one job.
+    std::optional<Submitted> find_twin(const std::vector<RecoveredJob>& recovered) {
+        if (!purpose_.kind.empty() || rebuild_) return std::nullopt;
+        for (const RecoveredJob& earlier : recovered) {
+            if (earlier.fingerprint != fingerprint()) continue;
+            const std::vector<Job> jobs = find_runs(cluster_, {earlier.token}).jobs;
+            if (jobs.empty() || jobs.front().summary().state == "CANCELLED") continue;
+            cluster_.events().note(fmt::format(
+                "Job {} has the same files and options, so no second job was queued. Submit again if you want one.",
+                jobs.front().id));
+            token_ = earlier.token;
+            plan_ = plan_project(project_, spec_, cluster_.profile(), token_);
+            Submitted twin = result({{{"id", earlier.id}}});
+            twin.was_queued_before = true;
+            return twin;
+        }
+        return std::nullopt;
+    }
+
     void open_run() {
         jobfile::JobSpec spec = spec_;
-        const Strings predecessors = resolve_dependencies(cluster_, spec);
         token_ = new_token();
+        Predecessors predecessors = resolve_dependencies(cluster_, spec, cluster_.profile().run_folder(token_));
+        if (!project_.lineage.earlier_token.empty()) predecessors.tokens.push_back(project_.lineage.earlier_token);
         plan_ = plan_project(project_, spec, cluster_.profile(), token_);
         plan_.hold = purpose_.hold;
         request_ = submit_request(project_, plan_, cluster_.profile(), token_);
@@ -259,10 +259,13 @@ private:
                                     {"stand_in", std::string(embedded("job/stand_in.sh"))}});
         }
         request_.inputs["stage_only"] = flag(purpose_.stage_only);
-        request_.inputs.insert({{"source", printf_escape(format_source(spec_))}, {"after", predecessors}});
+        request_.inputs.insert({{"source", printf_escape(format_source(spec_))},
+                                {"after", predecessors.tokens},
+                                {"after_cells", predecessors.cells}});
         if (project_.frozen) {
-            request_.inputs.insert(
-                {{"snapshot", project_.frozen->snapshot}, {"env_path", project_.frozen->environment}});
+            request_.inputs.insert({{"snapshot", project_.frozen->snapshot},
+                                    {"env_path", project_.frozen->environment},
+                                    {"empty_folders", project_.frozen->empty_folders}});
         } else {
             add_environment_inputs(request_, plan_, recipe_, cluster_.profile());
         }
@@ -329,6 +332,19 @@ private:
 };
 
 }  // namespace
+
+Strings withheld_files(const script::JobPlan& plan, const Recipe& recipe) {
+    // The job opens its logs before it unpacks, so a file of the project must not take the place of one.
+    Strings paths;
+    for (const std::string& path : log_paths(plan)) {
+        if (path.starts_with(plan.work_folder + '/')) paths.push_back(path.substr(plan.work_folder.size() + 1));
+    }
+    // An image is stored once, not unpacked for each job.
+    for (const auto& [path, hash] : recipe.files) {
+        if (recipe.method == Recipe::Method::copy) paths.push_back(path);
+    }
+    return paths;
+}
 
 script::JobPlan plan_submit(const Project& project, const script::Overrides& overrides,
                             const config::Profile& profile) {

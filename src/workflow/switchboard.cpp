@@ -120,7 +120,8 @@ void Switchboard::serve() {
             const std::lock_guard held(mutex_);
             entry = clients_.erase(entry);
         }
-        if (Fd socket = watched.front().revents != 0 ? accept_connection(listener_) : Fd()) {
+        if (Fd socket = watched.front().revents != 0 ? accept_connection(listener_) : Fd();
+            socket && !is_from_another_user(socket)) {
             const auto client = std::make_shared<Client>();
             client->socket = std::move(socket);
             std::unique_lock held(mutex_);

@@ -2,37 +2,82 @@
 
 #include <fmt/format.h>
 
+#include "jsub/snapshot/contents.hpp"
+#include "jsub/snapshot/scan.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/shell.hpp"
 #include "jsub/workflow/files.hpp"
+#include "jsub/workflow/project.hpp"
+#include "jsub/workflow/replaced_files.hpp"
 #include "jsub/workflow/rsync.hpp"
 
 namespace jsub::workflow {
 namespace {
 
-std::uint64_t size_of_tree(const fs::path& folder) {
+// Notes what will be of no use on the cluster, and gives the size.
+std::uint64_t survey_upload(const fs::path& source, const Events& events) {
     std::uint64_t total = 0;
-    for (const auto& entry : fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
-        if (!entry.is_symlink() && entry.is_regular_file()) total += entry.file_size();
+    Strings links;
+    Strings pointers;
+    const auto look_at = [&](const fs::directory_entry& entry, const std::string& name) {
+        std::error_code dangles;
+        if (entry.is_symlink()) {
+            if (snapshot::leads_out(name, fs::read_symlink(entry)) || !fs::exists(entry.path(), dangles))
+                links.push_back(name);
+        } else if (entry.is_regular_file()) {
+            total += entry.file_size();
+            if (snapshot::is_lfs_pointer(entry, entry.file_size())) pointers.push_back(name);
+        }
+    };
+    if (fs::is_directory(source)) {
+        for (const auto& entry :
+             fs::recursive_directory_iterator(source, fs::directory_options::skip_permission_denied))
+            look_at(entry, entry.path().lexically_relative(source));
+    } else {
+        look_at(fs::directory_entry(source), source.filename());
     }
+    if (!links.empty())
+        events.note(fmt::format("Sent as links, though what they lead to is not in the upload: {}.",
+                                printable(some_of(links))));
+    if (!pointers.empty()) events.note(describe_lfs_pointers(pointers));
     return total;
 }
 
-Transfer copy(Cluster& cluster, RsyncJob job, bool is_folder) {
-    Transfer transfer{job.local, job.remote};
-    if (!job.is_upload) std::swap(transfer.source, transfer.destination);
-    if (is_folder) {
-        job.local += '/';
-        job.remote += '/';
-        job.options.insert(job.options.end(), {"--recursive", "--links"});
-    } else {
-        job.options.emplace_back("--copy-links");
+Strings links_under(const fs::path& folder) {
+    Strings links;
+    for (const auto& entry : fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+        if (entry.is_symlink()) links.push_back(entry.path().lexically_relative(folder));
     }
-    const RsyncProgress moved = run_rsync(cluster, job);
-    transfer.files = moved.files;
-    transfer.bytes = moved.bytes;
-    transfer.deleted = moved.deleted;
-    return transfer;
+    return links;
+}
+
+// A link to a folder stays, and what belongs in the folder goes through it.
+RsyncJob for_kind(RsyncJob job, bool is_folder, bool mirror) {
+    if (!is_folder) {
+        job.options = {"--copy-links"};
+        return job;
+    }
+    job.local += '/';
+    job.remote += '/';
+    job.options = {"--recursive", "--links"};
+    for (const std::string& option : mirror ? Strings{"--delete-after", "--verbose"} : Strings{"--keep-dirlinks"})
+        job.options.push_back(option);
+    return job;
+}
+
+void confirm_deletions(Cluster& cluster, RsyncJob job) {
+    constexpr size_t names_shown = 40;
+    job.options.emplace_back("--dry-run");
+    job.total_bytes = 0;
+    Strings doomed = run_rsync(cluster, job).deleted;
+    if (doomed.empty()) return;
+    std::ranges::sort(doomed);
+    cluster.events().note(printable(fmt::format("This deletes from {}:", job.remote)));
+    for (size_t i = 0; i < std::min(doomed.size(), names_shown); ++i)
+        cluster.events().note("  " + printable(doomed[i]));
+    if (doomed.size() > names_shown) cluster.events().note(fmt::format("  and {} more", doomed.size() - names_shown));
+    if (!cluster.events().confirm("Delete these?"))
+        throw Error(Fault::failed, "nothing was uploaded or deleted", "Leave out -c to upload and delete nothing.");
 }
 
 }  // namespace
@@ -58,9 +103,13 @@ Transfer upload(Cluster& cluster, const fs::path& source, const std::string& des
         throw Error(Fault::failed, fmt::format("{} is a folder on the cluster", printable(job.remote)),
                     "Give the file another name or folder.");
     }
-    if (is_folder && mirror) job.options = {"--delete-after", "--verbose"};
-    job.total_bytes = is_folder ? size_of_tree(real) : fs::file_size(real);
-    return copy(cluster, job, is_folder);
+    job.total_bytes = survey_upload(real, cluster.events());
+    const RsyncJob copy = for_kind(job, is_folder, mirror);
+    if (is_folder && mirror && far.has("folder") && cluster.events().confirm) confirm_deletions(cluster, copy);
+    const RsyncProgress moved = run_rsync(cluster, copy);
+    const auto deleted =
+        std::ranges::count_if(moved.deleted, [](const std::string& path) { return !path.ends_with('/'); });
+    return {job.local, job.remote, moved.files, moved.bytes, static_cast<std::uint64_t>(deleted)};
 }
 
 Transfer download(Cluster& cluster, const std::string& source, const std::string& destination, bool recursive) {
@@ -82,8 +131,21 @@ Transfer download(Cluster& cluster, const std::string& source, const std::string
     }
     fs::create_directories(local.parent_path());
     local = fs::canonical(local.parent_path()) / local.filename();
-    return copy(cluster, {false, local, remote, {}, parse_number<std::uint64_t>(trim(far["size"])).value_or(0)},
-                is_folder);
+    const RsyncJob job{
+        false, fs::weakly_canonical(local), remote, {}, parse_number<std::uint64_t>(trim(far["size"])).value_or(0)};
+    const RsyncProgress moved = download_keeping_edits(
+        cluster, for_kind(job, is_folder, false), is_folder ? fs::path(job.local) : fs::path(job.local).parent_path());
+    if (is_folder) note_dangling_links(local, links_under(local), cluster.events());
+    return {remote, local, moved.files, moved.bytes};
+}
+
+void note_dangling_links(const fs::path& folder, Strings paths, const Events& events) {
+    std::error_code unreadable;
+    std::erase_if(paths, [&](const std::string& path) {
+        return !fs::is_symlink(folder / path, unreadable) || fs::exists(folder / path, unreadable);
+    });
+    if (!paths.empty())
+        events.note(fmt::format("These are links that lead nowhere on this machine: {}.", printable(some_of(paths))));
 }
 
 }  // namespace jsub::workflow

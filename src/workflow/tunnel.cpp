@@ -30,6 +30,7 @@ std::optional<std::string> relay(Cluster& cluster, const LiveTask& task, const S
     remote::Request request = task.request({"relay"});
     request.inputs["port"] = std::to_string(server.port);
     request.hold_input = true;
+    request.span = remote::Span::open_ended;
     request.forward_from = board.outgoing();
     request.patience = std::chrono::seconds(30);
     request.on_stream = [&](const std::string&, std::string_view bytes) {

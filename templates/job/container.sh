@@ -89,13 +89,19 @@ jsub_enter_image() {
   [ -z "$JSUB_RELAYED" ] || trap - "$JSUB_RELAYED"
   # shellcheck disable=SC2317
   jsub_forgive_sigpipe() { return $(($? == 141 ? 0 : $?)); }
-  if (set -o pipefail) 2>/dev/null; then set -o pipefail; fi
+  jsub_blind=yes
+  if (set -o pipefail) 2>/dev/null; then set -o pipefail && jsub_blind=''; fi
   jsub_take_list JSUB_ARGUMENT && eval "$jsub_taking"
   # shellcheck disable=SC2034
   jsub_count=0 jsub_next=0
   while [ "$jsub_next" -lt "$JSUB_COMMAND" ]; do
     eval "jsub_item=\$JSUB_COMMAND_$jsub_next"
     jsub_next=$((jsub_next + 1))
+    case $jsub_blind$jsub_item in yes*jsub_forgive_sigpipe*)
+      echo "jsub: this image has no bash, and its sh cannot tell whether a pipeline failed; write to a file in place of the |" >&2
+      exit 1
+      ;;
+    esac
     jsub_start_item
     eval "$jsub_item"
     jsub_status=$?

@@ -4,6 +4,7 @@
 jsub_scheduler_state() {
   local file state
   for file in "$JSUB_RUN"/queue/{ending,{ending,requeue}".${SLURM_ARRAY_TASK_ID:-0}"}; do
+    [[ ! -L $file ]] || { readlink -- "$file" && return; }
     read -r state 2>/dev/null <"$file" && echo "$state" && return
   done
   echo RUNNING

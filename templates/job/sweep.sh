@@ -7,7 +7,7 @@ jsub_export_cell() {
   IFS=$'\037' read -ra jsub_keys <"$JSUB_RUN/state/cells"
   mapfile -t -s $((JSUB_CELL + 1)) -n 1 jsub_lines <"$JSUB_RUN/state/cells"
   ((${#jsub_lines[@]})) || jsub_die "the sweep has no cell $JSUB_CELL"
-  IFS=$'\037' read -ra jsub_values <<<"${jsub_lines[0]}"
+  IFS=$'\037' read -ra jsub_values < <(printf '%s\n' "${jsub_lines[0]}")
   for jsub_i in "${!jsub_keys[@]}"; do
     jsub_key=${jsub_keys[jsub_i]}
     [[ $jsub_key == *[!A-Za-z0-9_]* ]] || export "$jsub_key=${jsub_values[jsub_i]}"

@@ -9,6 +9,16 @@ jsub_drop() {
   jsub_dropped=()
 }
 
+jsub_make_empty_folders() {
+  local folder folders=()
+  [[ -f $JSUB_RUN/folders ]] || return 0
+  while IFS= read -r -d '' folder; do
+    folders+=("$folder")
+    ((${#folders[@]} < 200)) || { mkdir -p -- "${folders[@]}" && folders=(); } || return
+  done <"$JSUB_RUN/folders"
+  mkdir -p -- . "${folders[@]}"
+}
+
 # Prints the names that it unpacks.
 # The snapshot is a list of packs, each followed by those of its files that have since changed or gone.
 jsub_unpack() {
@@ -26,7 +36,7 @@ jsub_unpack() {
     TAR_OPTIONS='' tar --extract --gzip --same-permissions --no-same-owner --warning=no-timestamp \
       --verbose --quoting-style=literal --file=- <"$pack" || return
   done <"$JSUB_RUN/snapshot" || return
-  jsub_drop
+  jsub_drop && jsub_make_empty_folders
 }
 
 # Of the cells that share a work folder, one unpacks it. Another takes over if that one stops running.
@@ -42,24 +52,31 @@ jsub_wait_for_turn() {
   done
 }
 
-# `jsub clean` takes the unchanged files of ended jobs, and leaves a mark. This puts them back for the mark $1.
+# `jsub clean` takes the unchanged files of ended jobs, and leaves a mark that lists those which the job had deleted.
+# This puts the files back for the mark $1.
 jsub_restore_trimmed() (
-  local copy=${1%/*}/restoring.$SLURM_JOB_ID.$JSUB_CELL cell=${1##*/unpacked}
-  cell=${cell%-trimmed}
+  local copy=${1%/*}/restoring.$SLURM_JOB_ID.$JSUB_CELL cell=${1##*/unpacked} work path
+  cell=${cell%-trimmed} work=${1%/*}/work/${cell#.}
+  # Another job may have been quicker.
+  { exec 5<"$1"; } 2>/dev/null || { [[ ! -e $1 ]]; return; }
   mkdir -- "$copy" && cd -- "$copy" && JSUB_RUN=${1%/*} jsub_unpack >/dev/null || return
-  # Linking makes each file appear whole. What the job has made stays.
-  cp --archive --link --no-clobber -- . "${1%/*}/work/${cell#.}" 2>/dev/null
+  while IFS= read -r -d '' path <&5; do
+    jsub_dropped+=("$path")
+    ((${#jsub_dropped[@]} < 200)) || jsub_drop || return
+  done
+  jsub_drop || return
+  # Linking makes each file appear whole. What the job has made stays, and some releases of cp call that a failure.
+  { cp --archive --link --no-clobber -- . "$work" || cp --archive --no-clobber -- . "$work"; } 2>/dev/null
+  while IFS= read -r path; do [[ ! -f $path || -e $work/$path || -L $work/$path ]] || return; done <"${1%-trimmed}"
   rm -rf -- "$copy" "$1"
 )
 
-jsub_restore_predecessors() {
-  local token mark
-  [[ -f $JSUB_RUN/after ]] || return 0
-  while read -r token; do
-    for mark in "${JSUB_RUN%/*}/$token"/unpacked*-trimmed; do
-      [[ ! -e $mark ]] || jsub_restore_trimmed "$mark" || jsub_die "cannot restore the files of the job that this one comes after"
-    done
-  done <"$JSUB_RUN/after"
+# A rerun of cells that share a work folder goes on from a copy of that folder.
+jsub_copy_earlier_workdir() {
+  local token
+  read -r token 2>/dev/null <"$JSUB_RUN/earlier" || return 0
+  [[ ! -e ${JSUB_RUN%/*}/$token/unpacked ]] ||
+    cp --archive --reflink=auto --remove-destination -- "${JSUB_RUN%/*}/$token/work/." .
 }
 
 # jsub_enter_workdir USER_FOLDER [shared]
@@ -77,9 +94,9 @@ jsub_enter_workdir() {
   if [[ -e $unpacked ]]; then
     [[ ! -e $unpacked-trimmed ]] || jsub_restore_trimmed "$unpacked-trimmed"
   else
-    jsub_unpack >"$list" && touch -- "$list" && mv -f -- "$list" "$unpacked"
+    jsub_unpack >"$list" && jsub_copy_earlier_workdir && mv -f -- "$list" "$unpacked"
   fi || jsub_die "cannot unpack the project in $JSUB_WORKDIR"
-  jsub_restore_predecessors
+  [[ ! -f $JSUB_RUN/after ]] || jsub_prepare_predecessors
   jsub_shed_login_settings
   jsub_remember_slurm
 }

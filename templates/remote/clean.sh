@@ -8,79 +8,113 @@ tally() {
   echo "$2 $3"
 }
 
-# tally_paths KIND PATH...
-tally_paths() {
-  local kind=$1 path bytes
-  shift
-  for path; do
-    read -r bytes _ < <(du --summarize --bytes -- "$path" 2>/dev/null)
-    tally "$kind" 1 "${bytes:-0}"
-  done
+measure() {
+  bytes=0
+  [[ ! -e $1 ]] || read -r bytes _ < <(du --summarize --bytes -- "$1" 2>/dev/null)
+}
+
+# free_path KIND PATH COMMAND...: counts the path, or if in_apply, what the command has freed of it.
+free_path() {
+  local kind=$1 path=$2 bytes before said
+  shift 2
+  measure "$path" && before=${bytes:-0}
+  [[ -n $in_apply ]] || { tally "$kind" 1 "$before" && return; }
+  said=$("$@" 2>&1) && [[ ! -e $path ]] && tally "$kind" 1 "$before" && return
+  measure "$path"
+  tally "$kind" 0 "$((before > bytes ? before - bytes : 0))"
+  report_failure "$path" "$said"
+  return 1
+}
+
+# report_failure PATH WHAT_THE_COMMAND_SAID
+report_failure() {
+  section failed
+  fields "$1: ${2##*: }"
+}
+
+# The mark comes first, so that a later job knows to put the files back. It lists those that the job itself deleted.
+trim_folder() {
+  local path said left=() size
+  fields "${deleted[@]}" >"$1.draft" && mv -f -- "$1.draft" "$1" || { report_failure "$1" 'cannot write it' && return; }
+  said=$(in_batches rm -f -- "${unchanged[@]}" 2>&1) || report_failure "$PWD" "$said"
+  in_batches rmdir --parents --ignore-fail-on-non-empty -- "${unchanged[@]%/*}" 2>/dev/null
+  for path in "${unchanged[@]}"; do [[ ! -e $path && ! -L $path ]] || left+=("$path"); done
+  while read -r size; do unchanged_bytes=$((unchanged_bytes - size)); done < <(in_batches stat --format=%s -- "${left[@]}")
+  tally source "$((${#unchanged[@]} - ${#left[@]}))" "$unchanged_bytes"
 }
 
 trim_run() {
-  local run=$in_root/runs/$1 list cell batch folders
+  local run=$in_root/runs/$1 list cell unreadable
   [[ ! -L $run/work ]] || return 0
   for list in "$run"/unpacked "$run"/unpacked.[0-9]*; do
-    [[ -f $list && $list != *-trimmed && ! -e $list-trimmed ]] || continue
-    cell=${list##*/unpacked}
-    classify_files "$run/work${cell/./\/}" "$list"
-    tally source "${#unchanged[@]}" "$unchanged_bytes"
-    [[ -n $in_apply && ${#unchanged[@]} -gt 0 ]] && : >"$list-trimmed" || continue
-    for ((batch = 0; batch < ${#unchanged[@]}; batch += 500)); do
-      folders=("${unchanged[@]:batch:500}")
-      rm -f -- "${folders[@]}"
-      rmdir --parents --ignore-fail-on-non-empty -- "${folders[@]%/*}" 2>/dev/null
-    done
+    [[ -f $list && $list != *-trimmed* && ! -e $list-trimmed ]] || continue
+    cell=${list##*/unpacked} unreadable=''
+    classify_files "$run" "${cell#.}"
+    # What cannot be seen must not be taken for deleted.
+    [[ -z $unreadable && ${#unchanged[@]} -gt 0 ]] || continue
+    if [[ -n $in_apply ]]; then trim_folder "$list-trimmed"; else tally source "${#unchanged[@]}" "$unchanged_bytes"; fi
   done
 }
 
-remove_run() {
-  local run=$in_root/runs/$1
-  tally_paths runs "$run"
-  [[ -n $in_apply ]] || return 0
-  cd / && rm -f -- "$in_root/recent/$1" "$run/state/record" && remove_tree "$run"
+# A void run has no job. One that a lookup made must stay until its submit, which may be delayed, has surely come.
+remove_void_runs() {
+  local run now
+  printf -v now '%(%s)T' -1
+  for run in "$in_root"/runs/*; do
+    [[ -L $run/owner && ! -s $run/state/id && $(readlink -- "$run/owner") == void ]] || continue
+    [[ -e $run/rc ]] || (($(stat --format=%Y -- "$run") < now - 86400)) || continue
+    free_path leftovers "$run" discard_run "${run##*/}"
+  done
 }
 
-# Sets `needed` to the packs and builds that the kept runs and the names stand on.
+# Sets `needed` to the packs and builds that the kept runs and the names stand on. Fails if a run cannot be read.
 find_needed() {
   local run entry
   needed=()
   for run in "$in_root"/runs/*; do
+    [[ -x $run || ! -d $run ]] || return
     [[ -z ${going[${run##*/}]} && -f $run/snapshot && (-e $run/state/id || ! -e $run/rc) ]] || continue
-    while IFS= read -r -d '' entry; do [[ $entry == ./* ]] || needed[$entry.tar.gz]=yes; done <"$run/snapshot"
-    [[ ! -f $run/env ]] || { IFS= read -r -d '' entry <"$run/env"; needed[${entry##*/}.]=yes; }
+    while IFS= read -r -d '' entry; do [[ $entry == ./* ]] || needed[$entry.tar.gz]=yes; done <"$run/snapshot" ||
+      [[ ! -e $run/snapshot ]] || return
+    [[ ! -f $run/env ]] || { entry=$(<"$run/env") && needed[${entry##*/}.]=yes; } || [[ ! -e $run/env ]] || return
   done
   for entry in "$in_root"/envs/names/*; do resolve_path "$entry" && needed[${real##*/}.]=yes; done
+  return 0
 }
 
 # A submit writes what it needs and then looks for it. This hides a thing and then looks for who needs it.
 # So one of the two always sees the other.
 free_unneeded() {
-  local path packs=() builds=()
-  find_needed
+  local path packs=() builds=() is_sure=yes
+  find_needed || fail "cannot read every run in $in_root/runs, so packs and environments stay" "Check their permissions."
   for path in "$in_root"/packs/*.tar.gz; do [[ -n ${needed[${path##*/}]} ]] || packs+=("$path"); done
   for path in "$in_root"/envs/*.build-*; do [[ -n ${needed[${path##*/}.]} || ! -e $path/.jsub-ready ]] || builds+=("$path"); done
-  tally_paths packs "${packs[@]}"
-  tally_paths environments "${builds[@]}"
-  [[ -n $in_apply ]] || return 0
+  if [[ -z $in_apply ]]; then
+    for path in "${packs[@]}"; do free_path packs "$path"; done
+    for path in "${builds[@]}"; do free_path environments "$path"; done
+    return 0
+  fi
 
   ((${#builds[@]} == 0)) || take_lock
-  for path in "${packs[@]}"; do mv -f -- "$path" "$path.$in_marker"; done
+  for path in "${packs[@]}"; do said=$(mv -f -- "$path" "$path.$in_marker" 2>&1) || report_failure "$path" "$said"; done
   for path in "${builds[@]}"; do chmod u+w -- "$path" && mv -f -- "$path/.jsub-ready" "$path/.jsub-hidden"; done
-  find_needed
+  find_needed || is_sure=''
   for path in "${packs[@]}"; do
-    if [[ -n ${needed[${path##*/}]} ]]; then mv -f -- "$path.$in_marker" "$path"; else rm -f -- "$path.$in_marker"; fi
+    [[ -e $path.$in_marker ]] || continue
+    [[ -n $is_sure && -z ${needed[${path##*/}]} ]] || { mv -f -- "$path.$in_marker" "$path"; continue; }
+    free_path packs "$path.$in_marker" rm -f -- "$path.$in_marker"
   done
   for path in "${builds[@]}"; do
-    [[ -z ${needed[${path##*/}.]} ]] || { mv -f -- "$path/.jsub-hidden" "$path/.jsub-ready" && chmod u-w -- "$path"; continue; }
+    [[ -n $is_sure && -z ${needed[${path##*/}.]} ]] || { mv -f -- "$path/.jsub-hidden" "$path/.jsub-ready" && chmod u-w -- "$path"; continue; }
     [[ ! ${path%.build-*} -ef $path ]] || rm -f -- "${path%.build-*}"
-    remove_build "$path"
+    free_path environments "$path" remove_build "$path"
   done
+  return 0
 }
 
 main() {
-  local LC_ALL=C live token real before
+  local live token real before said
+  export LC_ALL=C
   local -A busy=() going=() needed=()
   check_store || return 0
   # What is hidden must be put back or removed, whatever becomes of the connection.
@@ -91,13 +125,13 @@ main() {
     [[ -n $token ]] && busy[$token]=yes || continue
     # A job that comes after another reads its folder.
     while read -r before; do busy[$before]=yes; done 2>/dev/null <"$in_root/runs/$token/after"
-  done <<<"$live"
+  done < <(echo "$live")
 
   for token in "${in_remove[@]}"; do
     [[ -z ${busy[$token]} ]] || { section in_use && fields "$token" && continue; }
-    going[$token]=yes
-    remove_run "$token"
+    if free_path runs "$in_root/runs/$token" discard_run "$token"; then going[$token]=yes; else section not_removed && fields "$token"; fi
   done
+  ((${#in_trim[@]} == 0 && ${#in_remove[@]} > 0)) || remove_void_runs
   for token in "${in_trim[@]}"; do [[ -n ${busy[$token]} ]] || trim_run "$token"; done
   free_unneeded
 }

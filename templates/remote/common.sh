@@ -17,6 +17,28 @@ fields() {
   (($# == 0)) || printf '%s\0' "$@"
 }
 
+# Ends the script if path $1 cannot be read, unless that is because there is no such thing.
+check_readable() {
+  local said
+  said=$(LC_ALL=C stat -L -- "$1" 2>&1) && { [[ -r $1 ]] && return || said='Permission denied'; }
+  [[ $said == *@(No such file or directory|Not a directory) ]] || fail "cannot read $1: ${said##*: }" "Check it on the cluster."
+}
+
+# in_batches COMMAND... -- PATH...: runs the command on as many paths at a time as fit a command line anywhere.
+in_batches() {
+  local command=() batch=() size=0 path status=0
+  while [[ $1 != -- ]]; do command+=("$1") && shift; done
+  shift
+  for path; do
+    batch+=("$path")
+    (((size += ${#path} + 9) > 30000)) || continue
+    "${command[@]}" -- "${batch[@]}" || status=$?
+    batch=() size=0
+  done
+  ((size == 0)) || "${command[@]}" -- "${batch[@]}" || status=$?
+  return "$status"
+}
+
 prepare_shell() {
   local line
   for line in "${in_setup[@]}"; do

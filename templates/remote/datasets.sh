@@ -11,7 +11,7 @@ check_link_is_unused() {
     while IFS= read -r -d '' name && read -r -d '' _; do
       [[ $name != "$1" ]] || fail "job $id uses another dataset by the name $1" "Give this one another \`name\`, or wait for that job to end."
     done <"$in_root/runs/$run/datasets"
-  done <<<"$live"
+  done < <(echo "$live")
 }
 
 # link_dataset NAME PATH

@@ -1,32 +1,41 @@
 # shellcheck shell=bash
 # Queues a sweep as one array, or as several where the site's arrays are too small.
-# Inputs: in_allocations, in_throttle, in_dependency, in_held.
+# Inputs: in_allocations, in_chosen[] (those of them that a rerun takes), in_throttle, in_dependency, in_held.
+
+# indexes_of_part OFFSET SIZE: prints them as sbatch takes them. A rerun may have none in this part.
+indexes_of_part() {
+  local index list=''
+  ((${#in_chosen[@]})) || list=0-$((in_allocations - $1 < $2 ? in_allocations - $1 - 1 : $2 - 1))
+  for index in "${in_chosen[@]}"; do ((index < $1 || index >= $1 + $2)) || list+=${list:+,}$((index - $1)); done
+  echo "$list"
+}
 
 # The parts are held until all are queued, so that the sweep runs whole or not at all.
-# state/parts gets the size of a part, and the id of each.
+# state/parts gets the size of a part, and the id of each. The first id also stands for a part with no cells.
 launch_sweep() {
-  local run=$1 size offset count parts=() after first='' cluster
+  local run=$1 size offset indexes places='' parts=() after first='' cluster
   size=$(scheduler_array_limit)
   if ((in_allocations <= size)); then
     scheduler_launch "$run" 0
     return
   fi
   for ((offset = 0; offset < in_allocations; offset += size)); do
-    count=$((in_allocations - offset < size ? in_allocations - offset : size))
+    indexes=$(indexes_of_part "$offset" "$size")
+    [[ -n $indexes ]] || { places+=' none' && continue; }
     # A limit on how many run at once holds within one array, so the parts then take turns.
     after=${in_throttle:+${id:+${in_dependency:+$in_dependency,}afterany:${id%;*}}}
-    launch_output=part scheduler_launch "$run" "$offset" --hold --array="0-$((count - 1))${in_throttle:+%$in_throttle}" \
+    launch_output=part scheduler_launch "$run" "$offset" --hold --array="$indexes${in_throttle:+%$in_throttle}" \
       ${after:+"--dependency=$after"}
     launch_output=part read_launched_id "$run"
     [[ -n $id ]] || break
     first=${first:-$id}
-    parts+=("${id%;*}")
+    parts+=("${id%;*}") places+=" ${id%;*}"
     echo "$in_token" 1<>"$in_root/ids/${id%;*}"
   done
   mv -f -- "$run/part.err" "$run/sbatch.err"
   : >"$run/sbatch.out"
   cluster=${first#"${first%;*}"} cluster=${cluster#;}
-  if [[ -n $id ]] && echo "$size ${parts[*]}" >"$run/state/parts" && echo "$first" >"$run/sbatch.out"; then
+  if [[ -n $id ]] && echo "$size${places//none/${parts[0]}}" >"$run/state/parts" && echo "$first" >"$run/sbatch.out"; then
     [[ -n $in_held ]] || scheduler_signal release "$cluster" "${parts[@]}"
     return
   fi

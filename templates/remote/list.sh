@@ -2,7 +2,7 @@
 # Lists a folder, or one file: for each entry its mode, size, time, name and link target. Input: in_path.
 
 main() {
-  local entries=("$in_path") batch entry
+  local entries=("$in_path") entry
   [[ -e $in_path || -L $in_path ]] || open_store
   [[ -e $in_path || -L $in_path ]] || no_such_path "$in_path"
   if [[ -d $in_path ]]; then
@@ -13,9 +13,11 @@ main() {
     for entry in ./*/; do [[ ! -L ${entry%/} ]] || fields "${entry%/}"; done
   fi
   section entries
-  for ((batch = 0; batch < ${#entries[@]}; batch += 500)); do
-    stat --printf='%A %s %Y %n\0' -- "${entries[@]:batch:500}" 2>/dev/null
-  done
+  # An entry may go meanwhile.
+  in_batches stat --printf='%A %s %Y %n\0' -- "${entries[@]}" 2>/dev/null ||
+    for entry in "${entries[@]}"; do
+      stat -- "$entry" &>/dev/null || [[ ! -e $entry ]] || fail "cannot list $in_path: $(stat -- "$entry" 2>&1)" "Try again."
+    done
   section links
   for entry in "${entries[@]}"; do
     [[ -L $entry ]] && fields "$entry" "$(readlink -- "$entry")"

@@ -3,14 +3,21 @@
 # It stops early if the caller goes, or if in_stamp is given and no longer fits the folders in in_states.
 # Inputs: in_files[], in_offsets[], in_seconds, in_states[], in_stamp.
 
+# send_new_bytes TRY
 send_new_bytes() {
   local i size present=() sizes=()
   for i in "${!in_files[@]}"; do
     # Opening a file makes NFS look at its size afresh.
-    [[ -f ${in_files[i]} ]] && : 2>/dev/null <"${in_files[i]}" && present[i]=${in_files[i]}
+    [[ -f ${in_files[i]} ]] && : 2>/dev/null <"${in_files[i]}" && present[i]=${in_files[i]} && continue
+    [[ ! -f ${in_files[i]} && -x ${in_files[i]%/*}/ ]] || check_readable "${in_files[i]}"
   done
-  ((${#present[@]})) && mapfile -t sizes < <(stat -L --format=%s -- "${present[@]}")
-  ((${#sizes[@]} == ${#present[@]})) || return 0
+  mapfile -t sizes < <(in_batches stat -L --format=%s -- "${present[@]}")
+  # A log may have gone just now.
+  if ((${#sizes[@]} != ${#present[@]})); then
+    (($1 < 3)) || fail "cannot read the sizes of the logs" "Try again."
+    send_new_bytes $(($1 + 1))
+    return
+  fi
 
   set -- "${sizes[@]}"
   for i in "${!present[@]}"; do
@@ -29,12 +36,12 @@ send_new_bytes() {
 
 main() {
   local tick
-  send_new_bytes
+  send_new_bytes 1
   for ((tick = 0; tick < in_seconds * 5; tick++)); do
-    [[ -z $in_stamp || $(stat --format=%y -- "${in_states[@]}") == "$in_stamp" ]] || break
+    [[ -z $in_stamp || $(in_batches stat --format=%y -- "${in_states[@]}") == "$in_stamp" ]] || break
     read -r -t 0.2
     (($? > 128)) || break
-    send_new_bytes
+    send_new_bytes 1
   done
   return 0
 }

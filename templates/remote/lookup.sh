@@ -10,6 +10,8 @@ main() {
 
   # The submit writes `rc` last.
   for _ in {1..300}; do
+    # A submit that was rejected removes its run.
+    [[ -d $run ]] || return 0
     [[ -e $run/rc || -L $run/owner || -s $run/state/id ]] && break
     sleep 0.2
   done

@@ -4,6 +4,7 @@
 # Ends the script with the names in the nearest folder that does exist.
 no_such_path() {
   local missing=$1 names
+  check_readable "$1"
   while [[ -n ${missing%/*} && ! -e ${missing%/*} ]]; do missing=${missing%/*}; done
   names=("${missing%/*}"/*)
   names=("${names[@]:0:5000}")

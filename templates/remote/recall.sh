@@ -3,7 +3,7 @@
 
 main() {
   local file
-  for file in source snapshot env datasets; do
+  for file in source snapshot folders env datasets after; do
     section "$file"
     [[ ! -f $in_root/runs/$in_token/$file ]] || cat -- "$in_root/runs/$in_token/$file" || return
   done

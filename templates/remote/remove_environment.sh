@@ -24,7 +24,7 @@ main() {
   while read -r id run; do
     [[ $(cat -- "$in_root/runs/$run/env" 2>/dev/null) != */"$key".build-* ]] ||
       fail "job $id uses $in_env_name" "Wait for it to end, or run \`jsub cancel $id\`."
-  done <<<"$live"
+  done < <(echo "$live")
   for name in "$envs"/names/*; do [[ $name -ef $envs/$key ]] && rm -f -- "$name"; done
   rm -f -- "$envs/$key"
   for build in "$envs/$key".build-*; do chmod u+w -- "$build" && rm -f -- "$build/.jsub-ready" && remove_build "$build" || return; done

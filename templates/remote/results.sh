@@ -2,15 +2,16 @@
 # Lists what a job has made or changed. Inputs: in_token, in_cells[] (none if the job has one work folder).
 
 main() {
-  local LC_ALL=C run=$in_root/runs/$in_token cell bytes=0
-  section results
+  local run=$in_root/runs/$in_token cell unreadable=''
+  export LC_ALL=C
+  check_readable "$run/snapshot"
   for cell in "${in_cells[@]:-}"; do
     # A folder that is still being unpacked has nothing yet.
     [[ -f $run/unpacked${cell:+.$cell} ]] || continue
-    classify_files "$run/work${cell:+/$cell}" "$run/unpacked${cell:+.$cell}"
-    fields "${made[@]/#./${cell:-.}}"
-    bytes=$((bytes + made_bytes))
+    classify_files "$run" "$cell"
+    section "results $cell"
+    fields "${made[@]}"
   done
-  section size
-  printf %s "$bytes"
+  section unreadable
+  printf %s "$unreadable"
 }

@@ -10,7 +10,12 @@ cannot_write() {
 # Fails if there is no store yet.
 check_store() {
   local format site
-  read -r format site 2>/dev/null <"$in_root/format" || return 1
+  if ! read -r format site 2>/dev/null <"$in_root/format"; then
+    check_readable "$in_root/format"
+    # A crash may have emptied the file.
+    [[ -e $in_root/format && -d $in_root/runs ]]
+    return
+  fi
   [[ $format == "$store_format" ]] || fail "$in_root was written by a newer jsub (format $format)" "Upgrade jsub."
   # Clusters may share a home folder, and each would take the other's jobs for gone.
   [[ -z $site || -z $in_site || $site == "$in_site" ]] || fail "$in_root holds the jobs of $site, and this is $in_site" \
@@ -47,6 +52,15 @@ resolve_path() {
 # Images and packages hold folders that not even their owner may write in.
 remove_tree() {
   rm -rf -- "$1" 2>/dev/null || { chmod -R u+rwX -- "$1" && rm -rf -- "$1"; }
+}
+
+# discard_run TOKEN: `state` goes last, so that a run which could not be removed is still listed.
+discard_run() {
+  local run=$in_root/runs/$1 entry
+  for entry in "$run"/*; do
+    [[ ! -d $entry || $entry == */state ]] || remove_tree "$entry" || return
+  done
+  remove_tree "$run" && rm -f -- "$in_root/recent/$1" "$in_root"/reruns/*."$1"
 }
 
 # remove_build FOLDER: also its image, if Docker or Podman keeps that.

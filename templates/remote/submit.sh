@@ -1,7 +1,9 @@
 # shellcheck shell=bash
 # Stores a snapshot and queues its job. The payload, if in_streamed_as is set, is a pack followed by its SHA-256.
 # Inputs: in_token, in_project, in_record, in_script, in_helpers, in_snapshot[], in_secrets[], in_unset[], in_folders[],
-# in_source, in_cells, in_after[], in_limits (the hash of those that the laptop judged the job by), in_stage_only.
+# in_empty_folders[], in_source, in_cells, in_after[], in_after_cells[], in_origin and in_earlier (the first and the
+# latest run of a sweep whose cells this one repeats), in_limits (the hash of those that the laptop judged the job by),
+# in_stage_only.
 
 # Passes on all of its input but the last 64 bytes, and writes to descriptor 5 their text and the SHA-256 of the rest.
 check_on_the_way() {
@@ -19,7 +21,7 @@ receive_pack() {
   fi
   # shellcheck disable=SC2181
   (($? == 0)) || cannot_write "$in_root/packs"
-  read -r -d '' sum other <<<"${sums//-/}"
+  read -r -d '' sum other < <(echo "${sums//-/}")
   [[ $sum == "$other" ]] || fail "the project arrived damaged" "Submit again."
   mv -f -- "$draft" "$in_root/packs/$sum.tar.gz" || cannot_write "$in_root/packs"
   trap - EXIT
@@ -56,6 +58,10 @@ write_run() {
     printf %b "$in_source" >"$run/source" &&
     { [[ -z $in_cells ]] || printf %s "$in_cells" >"$run/state/cells"; } &&
     { ((${#in_after[@]} == 0)) || printf '%s\n' "${in_after[@]}" >"$run/after"; } &&
+    { ((${#in_after_cells[@]} == 0)) || printf '%s %s\n' "${in_after_cells[@]}" >"$run/after_cells"; } &&
+    { ((${#in_empty_folders[@]} == 0)) || fields "${in_empty_folders[@]}" >"$run/folders"; } &&
+    { [[ -z $in_earlier ]] || echo "$in_earlier" >"$run/earlier"; } &&
+    { [[ -z $in_origin ]] || { make_private "$in_root/reruns" && : >"$in_root/reruns/$in_origin.$in_token"; }; } &&
     printf %s "$in_record" >"$run/state/record" &&
     { ((${#datasets[@]} == 0)) || fields "${datasets[@]}" >"$run/datasets"; } &&
     { [[ -z $prefix ]] || printf %s "$prefix" >"$run/env"; } &&
@@ -83,7 +89,7 @@ confirm_limits() {
 }
 
 main() {
-  local run=$in_root/runs/$in_token prefix='' datasets=() run_folders=() id='' renaming='' status asking
+  local run=$in_root/runs/$in_token prefix='' datasets=() run_folders=() id='' renaming='' status asking is_rejected=''
   need_scheduler sbatch
   [[ -z $in_limits ]] || exec {asking}< <(scheduler_limits)
   open_store
@@ -99,14 +105,14 @@ main() {
   trap '' HUP INT PIPE TERM
   mkdir -m 700 -- "$run" "$run/state" || cannot_write "$in_root/runs"
   if ! write_run "$run"; then
-    rm -rf -- "$run/secrets" "$run/state"
+    discard_run "$in_token"
     cannot_write "$run"
   fi
   [[ -z $renaming ]] || wait "$renaming" || cannot_write "$in_root/packs"
   renaming=''
   # `jsub clean` sees from now on what this run needs, but may have taken it just before.
   if report_missing_packs || [[ $prefix == */envs/*.build-* && ! -e $prefix/.jsub-ready ]]; then
-    remove_tree "$run" && rm -f -- "$in_root/recent/$in_token"
+    discard_run "$in_token"
     section cleaned_away
     return 0
   fi
@@ -114,6 +120,7 @@ main() {
   if ((in_allocations > 0)); then launch_sweep "$run"; else scheduler_launch "$run" 0; fi
   status=$?
   if ! settle_run "$in_token"; then
+    is_rejected=yes
     section partitions
     scheduler_partitions 2>/dev/null
   fi
@@ -122,5 +129,7 @@ main() {
   section notices
   [[ -s $run/sbatch.err ]] && printf '%s\n' "$(<"$run/sbatch.err")"
   while IFS= read -r line || [[ -n $line ]]; do [[ $line == "$id" ]] || printf '%s\n' "$line"; done <"$run/sbatch.out"
+  # After a time-out a job may still appear, and the void run then tells it why it must not start.
+  [[ -z $is_rejected || $(<"$run/sbatch.err") == *@([Tt]imed out|Zero Bytes|Communication|Unable to contact)* ]] || discard_run "$in_token"
   return 0
 }

@@ -1,28 +1,71 @@
 # shellcheck shell=bash
-# Tells what a job made or changed from what it only unpacked. The file `unpacked` lists the latter, and has its time.
+# Tells what a job made or changed from what it only unpacked, by comparing its work folder with its snapshot.
 
-# classify_files WORK_FOLDER UNPACKED: sets `made` and `unchanged` to `./PATH`s, and made_bytes and unchanged_bytes
-# to their sizes. No link is followed.
+# Runs a command that prints records with a NUL after each, and adds the record `!ERRORS`. A running job may delete
+# a file at any time, which is no error.
+with_errors() {
+  local errors line status kept=''
+  { errors=$("$@" 2>&1 >&5); } 5>&1
+  status=$?
+  while IFS= read -r line; do [[ -z $line || $line == *'No such file or directory' ]] || kept+=$line$'\n'; done < <(echo "$errors")
+  ((status == 0)) || [[ -n $errors ]] || kept="$1 ended with status $status"
+  printf '!%s\0' "$kept"
+}
+
+# Sets `verdicts` for the files of pack $1 that are not in `dropped`: `same`, `mode` or `other`.
+# tar prints each name in quotes, and then a line for whatever differs or goes wrong.
+compare_with_pack() {
+  local line path=''
+  while IFS= read -r line; do
+    if [[ $line == \"*\" ]]; then
+      path=./${line:1:${#line}-2}
+      [[ $path != *\\* ]] || printf -v path %b "${path//\\\"/\"}"
+      [[ -z ${dropped[$path]} ]] && verdicts[$path]=same || path=''
+    elif [[ -n $path && $line == *': Mode differs' ]]; then
+      verdicts[$path]=mode
+    elif [[ -n $path ]]; then
+      verdicts[$path]=other
+    fi
+  done < <(
+    { TAR_OPTIONS='' tar --compare --gzip --verbose --quoting-style=c --file=- <"$in_root/packs/$1.tar.gz" || (($? < 3)) || echo killed; } 2>&1 |
+      grep -avE ': (Uid|Gid|Mod time) differs$|^tar: Exiting with failure'
+  )
+}
+
+compare_with_snapshot() {
+  local entry pack=''
+  local -A dropped=()
+  while IFS= read -r -d '' entry; do
+    [[ $entry != ./* ]] || { dropped[$entry]=yes && continue; }
+    [[ -z $pack ]] || compare_with_pack "$pack"
+    pack=$entry dropped=()
+  done <"$1"
+  [[ -z $pack ]] || compare_with_pack "$pack"
+}
+
+# classify_files RUN_FOLDER [CELL]: sets `made` to `SIZE TIME ./PATH`s, `unchanged` and `deleted` to `./PATH`s, and
+# unchanged_bytes. Adds to `unreadable` what went wrong. A file that only got another mode is in no list.
+# No link is followed.
 classify_files() {
-  local -A unpacked=()
-  local path paths=() batch kind size changed modified since=''
-  made=() unchanged=() made_bytes=0 unchanged_bytes=0
-  [[ -d $1 && ! -L $1 ]] && cd -- "$1" || return 0
-  if [[ -f $2 ]]; then
-    since=$(TZ=UTC stat --format=%y -- "$2")
-    while IFS= read -r path; do unpacked[./$path]=yes; done <"$2"
-  fi
-  while IFS= read -r -d '' path; do paths+=("${path#*$'\t'}"); done < <(du --all --count-links --null . 2>/dev/null)
-  for ((batch = 0; batch < ${#paths[@]}; batch += 1000)); do
-    while IFS='|' read -r -d '' kind size changed modified path; do
-      [[ $kind == [-l]* ]] || continue
-      path=${path%/}
-      # Where the clock is coarse, a new file shares its time with the last one unpacked, which has an older mtime.
-      if [[ -n ${unpacked[$path]} && ! $changed > $since && ($changed < $since || $modified < $since) ]]; then
-        unchanged+=("$path") unchanged_bytes=$((unchanged_bytes + size))
-      else
-        made+=("$path") made_bytes=$((made_bytes + size))
-      fi
-    done < <(TZ=UTC stat --printf='%A|%s|%z|%y|%n/\0' -- "${paths[@]:batch:1000}" 2>/dev/null)
-  done
+  local -A verdicts=()
+  local record paths=() kind size time path work=$1/work${2:+/$2}
+  made=() unchanged=() deleted=() unchanged_bytes=0
+  [[ -e $work && ! -L $work ]] || return 0
+  cd -- "$work" 2>/dev/null || { unreadable+="cannot enter $work"$'\n' && return 0; }
+  compare_with_snapshot "$1/snapshot"
+  while IFS= read -r -d '' record; do
+    if [[ $record == !* ]]; then unreadable+=${record:1}; else paths+=("${record#*$'\t'}"); fi
+  done < <(with_errors du --all --count-links --null .)
+  while IFS='|' read -r -d '' kind size time path; do
+    [[ $kind != !* ]] || unreadable+=${kind:1}
+    [[ $kind == [-l]* ]] || continue
+    path=${path%/}
+    case ${verdicts[$path]} in
+      same) unchanged+=("$path") unchanged_bytes=$((unchanged_bytes + size)) ;;
+      mode) ;;
+      *) made+=("$size $time $path") ;;
+    esac
+    verdicts[$path]=present
+  done < <(with_errors in_batches stat --printf='%A|%s|%Y|%n/\0' -- "${paths[@]}")
+  for path in "${!verdicts[@]}"; do [[ ${verdicts[$path]} == present ]] || deleted+=("$path"); done
 }

@@ -13,6 +13,11 @@
 
 namespace jsub::cli {
 
+struct JobsOnCluster {
+    std::string cluster;
+    Strings ids;
+};
+
 /// What every command gets.
 struct Context {
     Terminal terminal;
@@ -27,7 +32,15 @@ struct Context {
     std::function<int()> action;
 
     /// The cluster that `-C` names, or the default one.
-    workflow::Cluster open_cluster();
+    workflow::Cluster open_cluster() { return open_cluster(cluster_name); }
+    workflow::Cluster open_cluster(const std::string& name);
+
+    /// Sorts jobs by their cluster: the one in `lab:812`, or else that of `-C`, or else the default one.
+    /// With no jobs, it gives the cluster that has this folder's latest.
+    std::vector<JobsOnCluster> locate_jobs(const Strings& references);
+
+    /// For a command that works on one cluster: opens that of the jobs, and leaves their bare ids in `references`.
+    workflow::Cluster open_cluster_of(Strings& references);
 };
 
 struct Help {

@@ -17,6 +17,9 @@ struct LaunchOptions {
     [[nodiscard]] script::Overrides read() const;
 };
 
+/// Opens the cluster of the jobs in `ids`, `--after` and `--after-any`, and leaves their bare ids there.
+workflow::Cluster open_cluster_for_launch(Context& context, script::Overrides& overrides, Strings& ids);
+
 /// Binds only `-s`.
 void bind_settings(CLI::App& command, LaunchOptions& options);
 void bind_launch_options(CLI::App& command, LaunchOptions& options);

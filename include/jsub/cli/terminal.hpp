@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "jsub/cli/hint_text.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/interrupt.hpp"
 #include "jsub/workflow/events.hpp"
@@ -54,8 +55,12 @@ public:
     void print_json(const Json& value) { print(format_json(value)); }
     /// Writes to stderr as it is.
     void print_aside(std::string_view bytes);
-    void note(const std::string& line) { print_aside(line + '\n'); }
+    void note(const std::string& line) { print_aside(with_cluster(line) + '\n'); }
     void report(const Error& error);
+
+    /// From now on, the commands in notes and errors name this cluster. An empty name leaves them as they are.
+    void name_cluster(const std::string& name) { cluster_ = name; }
+    [[nodiscard]] std::string with_cluster(std::string_view text) const { return with_cluster_option(text, cluster_); }
     [[nodiscard]] bool can_ask() const;
     /// Asks for a yes. With no terminal to ask on, the answer is no.
     bool confirm(const std::string& question);
@@ -72,6 +77,7 @@ private:
     std::optional<Clock::time_point> progress_started_;
     Clock::time_point progress_drawn_;
     bool bar_is_shown_ = false;
+    std::string cluster_;
 };
 
 }  // namespace jsub::cli

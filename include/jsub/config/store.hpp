@@ -29,6 +29,11 @@ struct Config {
         return clusters.empty() && name.empty() && default_cluster != built_in_name ? first : select(name);
     }
     [[nodiscard]] Strings names() const;
+
+    /// Empty before the first `init`.
+    [[nodiscard]] std::string default_name() const {
+        return default_cluster.empty() && !clusters.empty() ? clusters.front().name : default_cluster;
+    }
 };
 
 fs::path config_path();

@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "jsub/remote/master.hpp"
 #include "jsub/remote/request.hpp"
+#include "jsub/remote/session_pool.hpp"
 
 namespace jsub::remote {
 
@@ -12,6 +12,12 @@ namespace jsub::remote {
 class LostCall : public Error {
 public:
     using Error::Error;
+};
+
+/// A command that reaches the host, with the session that it may use.
+struct SessionCommand {
+    Slot slot;
+    Command command;
 };
 
 /// Runs scripts on one host.
@@ -26,34 +32,34 @@ public:
     /// `stored_at` may name a copy of `stored_script` on the host, which saves the round trip that input costs.
     Reply call(const Request& request, const std::string& stored_at = {});
 
-    /// What runs a command line on the host, with pipes. It takes none of the sessions that calls share.
-    Command command(const std::string& command_line);
+    /// What runs a command line on the host, with pipes.
+    SessionCommand command(const std::string& command_line, Span span);
     /// What runs a file on the host with this process's own streams, and with a terminal if asked to.
-    Command terminal_command(const std::string& path, bool with_terminal, bool with_x11);
+    SessionCommand terminal_command(const std::string& path, bool with_terminal, bool with_x11);
 
     /// Whether a call would need no login.
-    [[nodiscard]] bool is_open() const { return !master_ || master_->is_running(); }
+    [[nodiscard]] bool is_open() const { return !pool_ || pool_->first().is_running(); }
     void forbid_login() {
-        if (master_) master_->forbid_login();
+        if (pool_) pool_->first().forbid_login();
     }
 
     [[nodiscard]] std::chrono::seconds timeout() const { return target_.timeout; }
 
 private:
     struct Session {
-        Session(Fd held, const Command& command, std::string line)
-            : slot(std::move(held)), process(command), command_line(std::move(line)) {}
-        Fd slot;
+        Session(SessionCommand start, std::string line)
+            : slot(std::move(start.slot)), process(start.command), command_line(std::move(line)) {}
+        Slot slot;
         Process process;
         std::string command_line;
     };
     class Exchange;
 
-    std::unique_ptr<Session> open_session(const std::string& command_line, bool for_long);
+    std::unique_ptr<Session> open_session(const std::string& command_line, Span span);
     std::optional<Reply> try_call(const Request& request, const std::string& stored_at);
 
     Target target_;
-    std::optional<Master> master_;
+    std::optional<SessionPool> pool_;
     std::unique_ptr<Session> warm_;
 };
 

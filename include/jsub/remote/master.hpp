@@ -10,7 +10,8 @@ namespace jsub::remote {
 class Master {
 public:
     /// `on_login_text` gets what the site shows a user who is logging in on a terminal.
-    Master(Target target, Sink on_login_text);
+    /// The one with `number` 0 is the usual one; others take the sessions that it has no room for.
+    Master(Target target, Sink on_login_text, size_t number);
 
     /// Logs in, unless the master is running. Throws an `unreachable` Error if that fails.
     void ensure_running();
@@ -23,9 +24,8 @@ public:
     /// alone, and the next call starts one of jsub's.
     void distrust();
 
-    /// Waits for one of the few sessions that a server allows, and holds it until the result is closed.
-    /// Long calls never take the last of them.
-    [[nodiscard]] Fd take_slot(bool for_long) const;
+    /// Takes the lock of that name among this master's, if it is free.
+    [[nodiscard]] Fd try_lock_on(const std::string& name) const { return try_lock(socket_.string() + '.' + name); }
 
     /// Runs `command_line` through the master, and fails rather than log in afresh.
     [[nodiscard]] Command command(std::string_view command_line, bool with_terminal = false) const;
@@ -39,7 +39,7 @@ private:
     Target target_;
     Sink on_login_text_;
     fs::path socket_;
-    bool may_borrow_ = true;
+    bool may_borrow_;
     bool may_log_in_ = true;
 };
 

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -13,6 +14,9 @@
 namespace jsub::remote {
 
 enum class Shell { login, plain };
+
+/// How long a call keeps its session: a moment, until its work is done, or for as long as the user likes.
+enum class Span { brief, long_running, open_ended };
 
 /// A script to run on a host.
 struct Request {
@@ -39,6 +43,8 @@ struct Request {
     bool awaits_aside = false;
     /// How long the script may stay silent, once it has begun.
     std::chrono::seconds patience{120};
+    /// By default a call is brief, unless it holds its input or streams.
+    std::optional<Span> span = {};
 };
 
 /// The sections that a script wrote.

@@ -30,6 +30,8 @@ Stamp stamp_at(const fs::path& path);
 struct File {
     std::string path;
     Stamp stamp;
+    /// git tracks it, or .jsubignore names it.
+    bool is_asked_for = false;
 };
 
 struct Limits {
@@ -46,9 +48,20 @@ struct Scan {
     /// A folder stands for all that is in it, and ends in a slash.
     Strings left_out;
     Strings links_leading_out;
+    /// Links within the project to something that is not sent.
+    Strings dangling_links;
+    Strings unfetched_submodules;
+    /// Each as `./PATH`.
+    Strings empty_folders;
+    /// What `inspect_contents` has found.
+    Strings private_files;
+    Strings lfs_pointers;
 };
 
-/// Throws if the project is past the limits, naming its largest folders. `scratch` is a folder for git's use.
+/// Whether the link at `path` in some folder leads out of that folder.
+bool leads_out(const fs::path& path, const fs::path& target);
+
+/// Throws if the folder is a home, or the project is past the limits. `scratch` is a folder for git's use.
 /// The files in `withheld` are passed over in silence.
 Scan scan_project(const fs::path& folder, const Limits& limits, const fs::path& scratch, const Strings& withheld = {});
 

@@ -16,12 +16,15 @@ struct CleanPlan {
     /// These go whole, with their results.
     Strings remove;
     Strings removed_ids;
+    /// What could not be removed, and why.
+    Strings failures = {};
 };
 
 /// Results go only for the jobs in `ids`, or for those that ended longer ago than `age`.
 CleanPlan plan_clean(Cluster& cluster, const Strings& ids, std::optional<std::chrono::seconds> age);
 
-/// Counts by kind: `source`, `packs`, `environments` and `runs`. Only with `apply` is anything removed.
+/// Counts by kind: `source`, `packs`, `environments`, `runs` and `leftovers`.
+/// With `apply` it removes them, and counts only what has gone.
 /// Runs that a live job comes after are spared, and leave the plan.
 std::map<std::string, Amount> clean(Cluster& cluster, CleanPlan& plan, bool apply);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jsub/config/profile.hpp"
+#include "jsub/config/store.hpp"
 #include "jsub/remote/connection.hpp"
 #include "jsub/workflow/events.hpp"
 
@@ -39,6 +39,9 @@ private:
 
 /// Where the laptop keeps what it knows of a cluster.
 fs::path cache_folder_of(const config::Profile& profile);
+
+/// Version 0.1.0 named a cache without the port, jump host and ssh config. This moves one that no other profile shares.
+void migrate_cache(const config::Config& config, const config::Profile& profile);
 
 /// A cache that cannot be written only costs time later, so this never fails.
 void save_to_cache(const fs::path& path, std::string_view bytes);

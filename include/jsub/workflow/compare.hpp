@@ -24,6 +24,7 @@ struct Difference {
 };
 
 /// Each project is a frozen one, or a folder as it is now.
-Difference compare_projects(Cluster& cluster, const Project& before, const Project& after);
+Difference compare_projects(Cluster& cluster_before, const Project& before, Cluster& cluster_after,
+                            const Project& after);
 
 }  // namespace jsub::workflow

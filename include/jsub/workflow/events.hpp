@@ -16,6 +16,8 @@ struct Events {
     std::function<void(std::string_view label, std::uint64_t done, std::uint64_t total)> progress = [](auto...) {};
     /// What another program says while it works, such as a solver.
     Sink chatter = [](std::string_view) {};
+    /// Asks for a yes. It is empty if there is nobody to ask.
+    std::function<bool(const std::string&)> confirm = {};
 };
 
 }  // namespace jsub::workflow

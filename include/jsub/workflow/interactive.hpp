@@ -26,6 +26,7 @@ LiveTask live_task_of(const Submitted& job);
 LiveTask find_live_task(Cluster& cluster, const Strings& ids);
 
 /// The folder's project, or an empty one if it has no job file, as one job that is never queued again.
+/// Nothing is sent from a home folder.
 Project load_interactive_project(const fs::path& path);
 
 /// Waits until the task can be entered, and says why it waits. Returns nothing if it ends first.
@@ -38,6 +39,7 @@ struct Visit {
     bool with_x11 = false;
     /// For a job that was queued for this visit, whose command then runs as its entrypoint would.
     std::optional<script::JobPlan> plan = {};
+    fs::path project = {};
 };
 
 /// Runs a shell or command in a task that is ready, on this process's own streams, and returns its status.

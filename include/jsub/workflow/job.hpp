@@ -58,6 +58,10 @@ struct Job {
     std::chrono::seconds time_limit{};
     bool is_packed = false;
     bool shares_workdir = false;
+    /// The first run of this sweep or array, the indexes that it had, and the runs that have repeated some of them.
+    std::string first_token = {};
+    std::vector<slurm::TaskIndex> all_indexes = {};
+    Strings reruns = {};
     /// Never empty.
     std::vector<Task> tasks;
 

@@ -9,24 +9,23 @@ namespace jsub::workflow {
 
 /// A name for a new run, which sorts by time.
 std::string new_token();
+std::int64_t time_of_token(const std::string& token);
 
-/// A note on the laptop that a submit is under way. If the submit never learns its outcome, the note outlives it.
-class PendingSubmit {
-public:
-    PendingSubmit(const Cluster& cluster, const std::string& token, const std::string& project);
+/// Makes the call that may queue the job of run `token`. Returns nothing if the call broke off and queued none.
+/// A note on the laptop outlives a call that never learns its outcome. `fingerprint` is asked for once all is sent,
+/// and tells this job from any that has other bytes or options.
+std::optional<remote::Reply> call_to_queue(Cluster& cluster, remote::Request request, const std::string& token,
+                                           const fs::path& project, const std::function<std::string()>& fingerprint);
 
-    /// The outcome is known.
-    void settle();
-
-private:
-    fs::path path_;
-    Fd lock_;
+/// A job that a submit queued before it broke off.
+struct RecoveredJob {
+    std::string token;
+    /// `ID` or `ID;CLUSTER`
+    std::string id;
+    std::string fingerprint;
 };
 
-/// Finds the job, as `ID` or `ID;CLUSTER`, of a submit that broke off. If there is none, none can start later.
-std::optional<std::string> look_up_submit(Cluster& cluster, const std::string& token, const std::string& project);
-
 /// Tells the user what became of earlier submits that broke off. Makes no call if there were none.
-void report_pending_submits(Cluster& cluster);
+std::vector<RecoveredJob> report_pending_submits(Cluster& cluster);
 
 }  // namespace jsub::workflow

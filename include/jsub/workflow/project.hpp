@@ -15,6 +15,19 @@ struct Frozen {
     std::string environment;
     Strings dataset_paths;
     snapshot::Origin origin;
+    /// The project's folders that hold no file.
+    Strings empty_folders = {};
+    /// The runs that the job came after.
+    Strings predecessors = {};
+};
+
+/// What ties a rerun of some cells to the rest of their sweep.
+struct Lineage {
+    std::string first_token;
+    /// All of the sweep's indexes, as ranges.
+    std::string whole;
+    /// The run whose shared work folder this one starts from.
+    std::string earlier_token;
 };
 
 /// A job file, and the folder that it lies in.
@@ -24,6 +37,7 @@ struct Project {
     Strings notes;
     /// If set, the folder is not read.
     std::optional<Frozen> frozen;
+    Lineage lineage = {};
 };
 
 bool has_job_file(const fs::path& folder);
@@ -39,6 +53,8 @@ Project load_project(const fs::path& path);
 
 /// Stands for this folder of this machine in the cluster's history.
 std::string project_key(const fs::path& folder);
+
+std::string describe_lfs_pointers(const Strings& paths);
 
 /// What the user should know about the files that are sent, and those that are not.
 Strings notes_on_files(const jobfile::JobSpec& spec, const snapshot::Scan& scan);

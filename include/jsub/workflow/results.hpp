@@ -7,9 +7,9 @@
 
 namespace jsub::workflow {
 
-/// Fetches what the job has made or changed in its work folder, with a folder for each cell.
-/// An empty `destination` means `jsub-results/ID`, which git and later submits ignore.
-/// `patterns` have git's syntax; with none, all is fetched.
+/// Fetches what the job has made or changed in its work folder, with a folder for each cell. A sweep and its reruns
+/// count as one. An empty `destination` means the job's folder in `jsub-results`.
+/// `patterns` have git's syntax; with none, all is fetched but environments and caches.
 Transfer download_results(Cluster& cluster, const Job& job, const std::string& destination, const Strings& patterns);
 
 }  // namespace jsub::workflow

@@ -22,7 +22,7 @@ struct RsyncJob {
 struct RsyncProgress {
     std::uint64_t files = 0;
     std::uint64_t bytes = 0;
-    std::uint64_t deleted = 0;
+    Strings deleted;
     std::uint64_t bytes_of_current_file = 0;
     std::string unfinished_line;
 

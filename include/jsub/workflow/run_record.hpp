@@ -29,6 +29,11 @@ struct RunRecord {
     std::string kind;
     /// In seconds, or 0 if none was asked for.
     std::int64_t time_limit = 0;
+    /// The cells that this run has, as ranges, if it has only some of a sweep's.
+    std::string chosen = {};
+    /// If it repeats tasks of another run: the token of the first such run, and all the indexes which that had.
+    std::string origin = {};
+    std::string whole = {};
 
     /// The indexes of an array, or else one that is empty.
     [[nodiscard]] std::vector<std::optional<slurm::TaskIndex>> indexes() const;

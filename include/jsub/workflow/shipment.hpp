@@ -14,6 +14,9 @@ struct Amount {
     std::uint64_t bytes = 0;
 };
 
+/// "2 files (1.5 KiB) of 40"
+std::string describe_sending(const Amount& sent, const Amount& project);
+
 /// The files of a project, within that cluster's limits.
 snapshot::Scan scan_for(const config::Profile& profile, const fs::path& folder, const Strings& withheld = {});
 
@@ -27,6 +30,10 @@ public:
     [[nodiscard]] const std::vector<snapshot::File>& to_send() const { return update_.to_send; }
     [[nodiscard]] Amount total() const { return {scan_.files.size(), scan_.bytes}; }
     [[nodiscard]] Amount sent() const { return sent_; }
+    [[nodiscard]] Amount unsent() const { return {to_send().size(), update_.bytes_to_send}; }
+
+    /// Equal for equal files, however they are spread over packs. It reads those that have not been packed yet.
+    [[nodiscard]] std::string digest() const;
 
     /// Gives a request the snapshot, and as its payload the files that the cluster lacks.
     void load(remote::Request& request, const Events& events);

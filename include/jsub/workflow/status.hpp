@@ -23,9 +23,15 @@ struct Status {
 /// Live jobs and those that ended within a day, or else the whole history. Oldest first.
 Status list_jobs(Cluster& cluster, bool whole_history);
 
-/// The jobs with these ids, in this order. No id means the latest job from this folder, or else from any.
+/// The jobs with these ids, in this order. No id means the latest job from this project, or outside one, from any.
 /// Throws if one is unknown.
 Status find_jobs(Cluster& cluster, const Strings& ids);
+
+/// The jobs of those of these runs that are still there. Oldest first.
+Status find_runs(Cluster& cluster, const Strings& tokens);
+
+/// The run of the job that no id means, or an empty text if there is none.
+std::string latest_token(Cluster& cluster);
 
 struct Inspection {
     Job job;
@@ -35,9 +41,6 @@ struct Inspection {
 
 /// As `find_jobs` for one job, in a call that also runs these scripts. Throws if Slurm does not answer.
 Inspection inspect_job(Cluster& cluster, const Strings& ids, const Strings& scripts);
-
-/// Throws a usage Error unless each of `ids` has the form of a job's id.
-void check_ids(const Strings& ids);
 
 /// The error to show when `status.queue_error` is set.
 Error queue_failure(const Status& status);

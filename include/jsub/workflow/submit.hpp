@@ -7,6 +7,7 @@
 #include "jsub/snapshot/index.hpp"
 #include "jsub/workflow/cluster.hpp"
 #include "jsub/workflow/project.hpp"
+#include "jsub/workflow/recipe.hpp"
 #include "jsub/workflow/shipment.hpp"
 
 namespace jsub::workflow {
@@ -19,6 +20,9 @@ struct Preview {
     /// Those of the project's files that the cluster is not known to have.
     std::vector<snapshot::File> to_send;
 };
+
+/// The project's files that are no part of its snapshot.
+Strings withheld_files(const script::JobPlan& plan, const Recipe& recipe);
 
 /// These two touch no network.
 script::JobPlan plan_submit(const Project& project, const script::Overrides& overrides, const config::Profile& profile);
@@ -34,6 +38,8 @@ struct Submitted {
     std::string log;
     Amount project;
     Amount sent;
+    /// A submit that broke off had queued this very job, so no other was.
+    bool was_queued_before = false;
 };
 
 /// What an interactive job is for.

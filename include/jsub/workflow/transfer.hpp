@@ -24,4 +24,7 @@ Transfer upload(Cluster& cluster, const fs::path& source, const std::string& des
 
 Transfer download(Cluster& cluster, const std::string& source, const std::string& destination, bool recursive);
 
+/// Tells the user which of these paths in `folder` are links to nothing.
+void note_dangling_links(const fs::path& folder, Strings paths, const Events& events);
+
 }  // namespace jsub::workflow

@@ -34,8 +34,8 @@ outcome_of() (
 wait_for_predecessors() {
   local condition outcome
   for condition in "${job_conditions[@]}"; do
-    while outcome=$(outcome_of "${condition#*:}") && [[ $outcome == waiting && ! -e $run/queue/ending ]]; do wait_because Dependency 1; done
-    [[ $condition == afterany:* || $condition == "after$outcome":* ]] || echo CANCELLED >"$run/queue/ending"
+    while outcome=$(outcome_of "${condition#*:}") && [[ $outcome == waiting ]] && ! is_ending; do wait_because Dependency 1; done
+    [[ $condition == afterany:* || $condition == "after$outcome":* ]] || write_ending ending CANCELLED || exit
   done
 }
 
@@ -104,7 +104,7 @@ describe_task() {
 
 # run_attempt TASK RESTARTS: sets `status`, and `ending` if the task was made to end.
 run_attempt() {
-  local now log pid
+  local now log pid is_late=''
   printf -v now '%(%s)T' -1
   echo "RUNNING $2 $now" >"$run/queue/task.$1"
   ((job_seconds == 0)) || export SLURM_JOB_END_TIME=$((now + job_seconds))
@@ -120,9 +120,9 @@ run_attempt() {
   while kill -0 "$pid" 2>/dev/null && ! read_ending "$1"; do
     pause 0.05
     printf -v now '%(%s)T' -1
-    ((job_seconds == 0 || now <= SLURM_JOB_END_TIME)) || echo TIMEOUT >"$run/queue/ending.$1"
+    ((job_seconds == 0 || now <= SLURM_JOB_END_TIME)) || { is_late=yes && write_ending "ending.$1" TIMEOUT; break; }
   done
-  read_ending "$1" || ending=''
+  read_ending "$1" || ending=${is_late:+TIMEOUT}
   # A job that has asked to be requeued still has its record to write.
   for _ in {1..20}; do [[ $ending == REQUEUED ]] && kill -0 "$pid" 2>/dev/null && pause 0.05 || break; done
   stop_tasks "$1"
@@ -156,7 +156,7 @@ keep() {
   wait_for_predecessors
   room=$(count_room)
   for task in "${job_tasks[@]}"; do
-    [[ ! -e $run/queue/ending ]] || break
+    ! is_ending || break
     wait_for_turn "$task" || continue
     run_task "$task" &
     runners[$!]=$task

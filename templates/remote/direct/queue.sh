@@ -26,7 +26,8 @@ for_each_live_job() {
   ((${#listed[@]})) || return 0
   find_marked || { echo "cannot list this host's processes" >&2 && return 1; }
   for file in "${listed[@]}"; do
-    read -r number 2>/dev/null <"$file" && open_run "$in_root/runs/${file##*/}" 2>/dev/null && is_run_alive && "$@"
+    { read -r number <"$file" || read -r number <"$in_root/runs/${file##*/}/state/id"; } 2>/dev/null || continue
+    open_run "$in_root/runs/${file##*/}" 2>/dev/null && is_run_alive && "$@"
   done
   return 0
 }
@@ -97,6 +98,7 @@ scheduler_launch() (
   unset -v "${in_unset[@]}"
   cd -- "$1" && exec </dev/null >sbatch.out 2>sbatch.err || exit
   mkdir -p -- queue bin "$in_root/live" && printf %s "$in_plan" >queue/plan && printf %s "$in_keeper" >queue/keeper.sh &&
+    printf %32768s '' >queue/reserve &&
     printf %s "$in_stand_in" >bin/srun && chmod +x bin/srun && ln -s srun bin/scontrol && { [[ -z $in_held ]] || : >queue/held; } &&
     open_run "$1" && check_predecessors && take_id "${1##*/}" && ulimit -S -x "$mark" && exec 5<>queue/alive || exit
   flock --shared 5 2>/dev/null
@@ -114,7 +116,7 @@ scheduler_array_limit() {
 cancel_tasks() {
   local task live
   if ((${#tasks[@]})); then
-    for task in "${tasks[@]}"; do echo CANCELLED >"$run/queue/ending.$task" || return; done
+    for task in "${tasks[@]}"; do write_ending "ending.$task" CANCELLED || return; done
     stop_tasks "${tasks[@]}"
     for task in "${tasks[@]}"; do
       [[ ! -e $run/queue/task.$task ]] || remove_containers "$task"
@@ -122,7 +124,7 @@ cancel_tasks() {
     done
     return
   fi
-  echo CANCELLED >"$run/queue/ending" || return
+  write_ending ending CANCELLED || return
   for ((SECONDS = 0; SECONDS < 4 * seconds_after_term; )); do
     find_marked && is_run_alive || return 0
     list_live_tasks
@@ -142,7 +144,7 @@ requeue_tasks() {
     read_task "$task"
     [[ $state == RUNNING && -n ${pids_of[mark]} ]] || { echo "with no scheduler, only a running job that has its keeper can start again; \`jsub rerun\` repeats any" && return 1; }
   done
-  for task in "${tasks[@]}"; do echo REQUEUED >"$run/queue/requeue.$task"; done
+  for task in "${tasks[@]}"; do write_ending "requeue.$task" REQUEUED || return; done
 }
 
 scheduler_signal() (

@@ -5,6 +5,7 @@
 #   alive                    locked by the job's processes, for a reader that cannot see them
 #   task.N                   STATE RESTARTS STARTED, once the keeper has dealt with task N
 #   ending, ending.N         why all tasks, or that one, must end; requeue.N says that it must start again
+#   reserve                  space for the last records, in case the job fills the disk
 #   told.N, held, reason     it has had its TERM; start no task; why the next one waits
 
 seconds_after_term=10 first_mark=1000000000000000000
@@ -37,10 +38,26 @@ list_live_tasks() {
   for found in "${!pids_of[@]}"; do ((found <= mark || found >= mark + 10000000)) || live+=($((found - mark - 1))); done
 }
 
+# write_ending NAME STATE: a full disk still has room for a link.
+write_ending() {
+  { echo "$2" >"$run/queue/$1"; } 2>/dev/null || ln -sfT -- "$2" "$run/queue/$1" ||
+    { rm -f -- "$run/queue/reserve" && echo "$2" >"$run/queue/$1"; }
+}
+
+# Sets `ending` from the file $1. Fails if there is none.
+read_ending_file() {
+  if [[ -L $run/queue/$1 ]]; then ending=$(readlink -- "$run/queue/$1"); else read -r ending <"$run/queue/$1"; fi
+} 2>/dev/null
+
+is_ending() {
+  local ending
+  read_ending_file ending
+}
+
 # Sets `ending` to why task $1 must end. Fails if it need not.
 read_ending() {
-  read -r ending <"$run/queue/ending" || read -r ending <"$run/queue/ending.$1" || read -r ending <"$run/queue/requeue.$1"
-} 2>/dev/null
+  read_ending_file ending || read_ending_file "ending.$1" || read_ending_file "requeue.$1"
+}
 
 # Removes the containers of task $1, or of all. Docker's are no children of the job.
 remove_containers() {
@@ -53,13 +70,14 @@ remove_containers() {
 # stop_tasks TASK...: one TERM for each of their processes, and later a KILL. Returns once they are gone.
 # shellcheck disable=SC2086
 stop_tasks() {
-  local task pids left empty=0 deadline=$((SECONDS + seconds_after_term))
+  local task pids left told=() empty=0 deadline=$((SECONDS + seconds_after_term))
   # One search can miss a process that forks and exits meanwhile.
   while ((empty < 2 && SECONDS < deadline + 20)) && find_marked; do
     left=''
     for task; do
       pids=${pids_of[mark + task + 1]} left+=$pids
-      if [[ -n $pids ]] && (set -C && : >"$run/queue/told.$task"); then
+      if [[ -n $pids && -z ${told[task]} ]] && { (set -C && : >"$run/queue/told.$task") || [[ ! -e $run/queue/told.$task ]]; }; then
+        told[task]=yes
         kill -TERM $pids
         kill -CONT $pids
       fi
@@ -87,7 +105,9 @@ end_record() {
   [[ -e $1 ]] || draft=$1
   IFS= read -r -d '' text 2>/dev/null <"$1"
   [[ $text != state=@(COMPLETED|FAILED|CANCELLED|TIMEOUT)* ]] || return 0
-  printf 'state=%s\n%stime=%(%s)T\n%s\n' "$2" "${text#*$'\n'}" -1 "$3" >"$draft" && { [[ $draft == "$1" ]] || mv -f -- "$draft" "$1"; }
+  printf -v text 'state=%s\n%stime=%(%s)T\n%s\n' "$2" "${text#*$'\n'}" -1 "$3"
+  { printf %s "$text" >"$draft"; } 2>/dev/null || { rm -f -- "$run/queue/reserve" && printf %s "$text" >"$draft"; } || return
+  [[ $draft == "$1" ]] || mv -f -- "$draft" "$1"
 }
 
 # end_task TASK STATE [LINE]
@@ -104,14 +124,14 @@ close_run() {
   remove_containers ''
   [[ ! -e $run/queue/engine ]] || rm -rf -- "$run/queue/exports"
   for file in "$run"/queue/task.*; do
-    read -r state _ 2>/dev/null <"$file" && [[ $state != ENDED ]] || continue
+    [[ -e $file ]] && { read -r state _ <"$file"; [[ $state != ENDED ]]; } || continue
     if read_ending "${file##*.}" && [[ $ending != REQUEUED ]]; then end_task "${file##*.}" "$ending"; else end_task "${file##*.}" FAILED "$unfinished"; fi || return
   done
-  if read -r ending 2>/dev/null <"$run/queue/ending"; then
+  if read_ending_file ending; then
     end_record "$run/state/task" "$ending"
   elif [[ ! -e $run/queue/all-started ]]; then
     end_record "$run/state/task" FAILED "$unfinished"
-  fi && rm -f -- "${run%/runs/*}/live/${run##*/}"
+  fi && rm -f -- "${run%/runs/*}/live/${run##*/}" "$run/queue/reserve"
 }
 
 # Whether the job has any process, seen by `find_marked` or in another container. One that has none is closed: it
@@ -131,7 +151,8 @@ is_run_alive() {
 open_job() {
   local token
   number=${1%%_*} tasks=()
-  [[ $1 != *_* ]] || read -ra tasks <<<"${1//[!0-9]/ }"
+  # shellcheck disable=SC2206
+  [[ $1 != *_* ]] || tasks=(${1//[!0-9]/ })
   tasks=("${tasks[@]:1}")
   read -r token <"$in_root/ids/$number" && open_run "$in_root/runs/$token"
 } 2>/dev/null

@@ -39,7 +39,7 @@ scheduler_live_runs() {
   rows=$(slurm_ask squeue --noheader --all --user="$UID" --format='%F %Z') || return
   while read -r id folder; do
     [[ $folder != */runs/* ]] || echo "$id ${folder##*/}"
-  done <<<"$rows"
+  done < <(echo "$rows")
 }
 
 # slurm_run OPTION... COMMAND...: becomes a command on a compute node, once Slurm has room for it.

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <set>
+
+#include "jsub/workflow/rsync.hpp"
+
+namespace jsub::workflow {
+
+/// Runs a download into `folder`, and loses no local work to it. A file that it replaces stays beside the new one, as
+/// NAME.local, if it is the newer of the two, is of another kind, or is among the paths in `edited`.
+RsyncProgress download_keeping_edits(Cluster& cluster, RsyncJob job, const fs::path& folder,
+                                     const std::set<std::string>& edited = {});
+
+}  // namespace jsub::workflow

@@ -1,0 +1,68 @@
+#include "jsub/workflow/replaced_files.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "jsub/snapshot/reading.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/hash.hpp"
+
+namespace jsub::workflow {
+namespace {
+
+bool is_worth_keeping(const fs::path& backups, const fs::path& folder, const std::string& path, bool is_edited) {
+    const snapshot::Stamp old = snapshot::stamp_at(backups / path);
+    const snapshot::Stamp now = snapshot::stamp_at(folder / path);
+    if ((old.mode & S_IFMT) != (now.mode & S_IFMT)) return true;
+    if (old.modified_ns <= now.modified_ns && !is_edited) return false;
+    if (old.size != now.size) return true;
+    const auto before = snapshot::hash_file(backups, path);
+    const auto after = snapshot::hash_file(folder, path);
+    return !before || !after || before->hash != after->hash;
+}
+
+fs::path move_beside(const fs::path& backup, const fs::path& place) {
+    fs::path name = place.string() + ".local";
+    for (int number = 2; fs::exists(fs::symlink_status(name)); ++number)
+        name = fmt::format("{}.local{}", place.string(), number);
+    // A linked folder may lie on another disk.
+    std::error_code other_disk;
+    fs::rename(backup, name, other_disk);
+    if (other_disk) fs::copy(backup, name, fs::copy_options::copy_symlinks);
+    return name;
+}
+
+void sort_out_backups(const fs::path& backups, const fs::path& folder, const std::set<std::string>& edited,
+                      const Events& events) {
+    if (!fs::exists(backups)) return;
+    Strings paths;
+    for (const auto& entry : fs::recursive_directory_iterator(backups)) {
+        if (entry.is_symlink() || !entry.is_directory()) paths.push_back(entry.path().lexically_relative(backups));
+    }
+    std::ranges::sort(paths);
+    for (const std::string& path : paths) {
+        if (!is_worth_keeping(backups, folder, path, edited.contains(path))) continue;
+        events.note(printable(fmt::format("Your {} was newer than the cluster's, or edited here. It is kept as {}.",
+                                          path, move_beside(backups / path, folder / path).string())));
+    }
+    fs::remove_all(backups);
+}
+
+}  // namespace
+
+RsyncProgress download_keeping_edits(Cluster& cluster, RsyncJob job, const fs::path& folder,
+                                     const std::set<std::string>& edited) {
+    const fs::path backups = folder / (".jsub-replaced-" + random_hex(8));
+    job.options.insert(job.options.end(), {"--backup", "--backup-dir=" + backups.filename().string()});
+    RsyncProgress progress;
+    try {
+        progress = run_rsync(cluster, job);
+    } catch (const Error&) {
+        sort_out_backups(backups, folder, edited, cluster.events());
+        throw;
+    }
+    sort_out_backups(backups, folder, edited, cluster.events());
+    return progress;
+}
+
+}  // namespace jsub::workflow

@@ -1,0 +1,41 @@
+#include "jsub/workflow/whole_sweep.hpp"
+
+#include <map>
+
+namespace jsub::workflow {
+
+WholeSweep choose_attempts(std::vector<Job> jobs) {
+    const auto has_failed = [](const Task& task) { return task.ended && task.state != "COMPLETED"; };
+    struct Attempt {
+        std::string token;
+        bool failed;
+    };
+    std::map<std::optional<slurm::TaskIndex>, Attempt> chosen;
+    std::stable_partition(jobs.begin(), jobs.end(), [](const Job& job) { return job.token == job.first_token; });
+    for (const Job& job : jobs) {
+        for (const Task& task : job.tasks) {
+            const auto earlier = chosen.find(task.index);
+            if (earlier == chosen.end() || earlier->second.failed || !has_failed(task))
+                chosen[task.index] = {job.token, has_failed(task)};
+        }
+    }
+    WholeSweep whole{std::move(jobs), {}};
+    for (Job& job : whole.jobs)
+        std::erase_if(job.tasks, [&](const Task& task) { return chosen[task.index].token != job.token; });
+    for (const slurm::TaskIndex index : whole.jobs.front().all_indexes) {
+        if (!chosen.contains(index)) whole.missing.push_back(index);
+    }
+    std::erase_if(whole.jobs, [](const Job& job) { return job.tasks.empty(); });
+    return whole;
+}
+
+WholeSweep find_whole_sweep(Cluster& cluster, const Job& job) {
+    if (job.reruns.empty() || job.id != job.base_id()) return {{job}, {}};
+    Strings tokens = job.reruns;
+    tokens.push_back(job.first_token);
+    const Status status = find_runs(cluster, tokens);
+    if (!status.queue_error.empty()) throw queue_failure(status);
+    return choose_attempts(status.jobs.empty() ? std::vector<Job>{job} : status.jobs);
+}
+
+}  // namespace jsub::workflow

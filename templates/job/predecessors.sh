@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Makes the files of the jobs that this one comes after ready to be read.
+
+# Joins the cells of a sweep and of its reruns in one folder. Hard links cost no space, and every tool follows them.
+jsub_join_cells() {
+  local joined=$JSUB_RUN/predecessor draft=$JSUB_RUN/.joining.$SLURM_JOB_ID.$JSUB_CELL cell token source
+  [[ -f $JSUB_RUN/after_cells && ! -e $joined ]] || return 0
+  rm -rf -- "$draft" && mkdir -- "$draft" || return
+  while read -r cell token; do
+    source=${JSUB_RUN%/*}/$token/work/$cell
+    [[ -d $source ]] || continue
+    cp --archive --update --remove-destination --link -T -- "$source" "$draft/$cell" 2>/dev/null ||
+      cp --archive --update --remove-destination -T -- "$source" "$draft/$cell" || return
+  done <"$JSUB_RUN/after_cells"
+  # Another cell of this job may have been quicker.
+  mv -T -- "$draft" "$joined" 2>/dev/null || rm -rf -- "$draft"
+  [[ -d $joined ]]
+}
+
+jsub_prepare_predecessors() {
+  local token mark
+  while read -r token; do
+    for mark in "${JSUB_RUN%/*}/$token"/unpacked*-trimmed; do
+      [[ ! -e $mark ]] || jsub_restore_trimmed "$mark" || jsub_die "cannot restore the files of the job that this one comes after"
+    done
+  done <"$JSUB_RUN/after"
+  jsub_join_cells || jsub_die "cannot join the cells of the sweep that this job comes after"
+}
