@@ -180,7 +180,7 @@ std::string_view ShellScanner::scan(std::string_view line) {
     position_ = line_start + std::min(at, line.size());
     end_word();
     emit(Kind::line_end, "");
-    if (!open_.empty()) at_command_ = true;
+    at_command_ = true;
     return line.substr(0, line.substr(0, at).find_last_not_of(" \t") + 1);
 }
 

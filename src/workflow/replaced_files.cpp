@@ -25,10 +25,7 @@ fs::path move_beside(const fs::path& backup, const fs::path& place) {
     fs::path name = place.string() + ".local";
     for (int number = 2; fs::exists(fs::symlink_status(name)); ++number)
         name = fmt::format("{}.local{}", place.string(), number);
-    // A linked folder may lie on another disk.
-    std::error_code other_disk;
-    fs::rename(backup, name, other_disk);
-    if (other_disk) fs::copy(backup, name, fs::copy_options::copy_symlinks);
+    fs::rename(backup, name);
     return name;
 }
 

@@ -70,27 +70,42 @@ std::set<std::string> edited_since(std::int64_t time, const fs::path& folder, co
     return paths;
 }
 
+// The part of `path`, with a last slash, up to its deepest folder that is a link in `destination`.
+std::string linked_part(const fs::path& destination, const std::string& path) {
+    std::error_code absent;
+    for (fs::path part = fs::path(path).parent_path(); !part.empty(); part = part.parent_path()) {
+        if (fs::is_symlink(destination / part, absent) && fs::is_directory(destination / part, absent))
+            return part / "";
+    }
+    return "";
+}
+
+// Files go through a link to a folder. New releases of rsync refuse that, so each such folder is fetched apart.
 void fetch_from(Cluster& cluster, const Job& job, const ResultFiles& files, Transfer& transfer) {
-    const TemporaryFolder scratch;
-    RsyncJob copy{false,
-                  transfer.destination + '/',
-                  job.workdir + '/',
-                  {"--links", "--no-implied-dirs", "--from0", "--files-from=" + (scratch.path() / "list").string()}};
-    Strings paths;
-    std::string list;
+    std::map<std::string, ResultFiles> groups;
     for (const auto& [path, file] : files) {
         if (file.workdir != job.workdir) continue;
-        paths.push_back(path);
-        list += "./" + path + '\0';
-        copy.total_bytes += file.size;
+        const std::string part = linked_part(transfer.destination, path);
+        groups[part][path.substr(part.size())] = file;
     }
-    if (paths.empty()) return;
-    replace_file(scratch.path() / "list", list);
-    const RsyncProgress moved = download_keeping_edits(cluster, copy, transfer.destination,
-                                                       edited_since(job.submitted, transfer.destination, files));
-    transfer.files += moved.files;
-    transfer.bytes += moved.bytes;
-    note_dangling_links(transfer.destination, paths, cluster.events());
+    const TemporaryFolder scratch;
+    for (const auto& [part, group] : groups) {
+        const fs::path folder = fs::canonical(fs::path(transfer.destination) / part);
+        RsyncJob copy{false,
+                      folder / "",
+                      job.workdir + '/' + part,
+                      {"--links", "--from0", "--files-from=" + (scratch.path() / "list").string()}};
+        std::string list;
+        for (const auto& [path, file] : group) {
+            list += "./" + path + '\0';
+            copy.total_bytes += file.size;
+        }
+        replace_file(scratch.path() / "list", list);
+        const RsyncProgress moved =
+            download_keeping_edits(cluster, copy, folder, edited_since(job.submitted, folder, group));
+        transfer.files += moved.files;
+        transfer.bytes += moved.bytes;
+    }
 }
 
 void note_what_is_left(const ResultListing& listing, const WholeSweep& whole, const Events& events) {
@@ -122,6 +137,9 @@ Transfer download_results(Cluster& cluster, const Job& job, const std::string& d
         fs::create_directories(folder);
         transfer.destination = fs::canonical(folder);
         for (const Job& part : whole.jobs) fetch_from(cluster, part, listing.wanted, transfer);
+        Strings paths;
+        for (const auto& [path, file] : listing.wanted) paths.push_back(path);
+        note_dangling_links(folder, paths, cluster.events());
     }
     if (listing.unreadable.empty()) return transfer;
     throw Error(Fault::failed,

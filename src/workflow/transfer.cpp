@@ -7,6 +7,7 @@
 #include "jsub/util/display.hpp"
 #include "jsub/util/shell.hpp"
 #include "jsub/workflow/files.hpp"
+#include "jsub/workflow/folder_copy.hpp"
 #include "jsub/workflow/project.hpp"
 #include "jsub/workflow/replaced_files.hpp"
 #include "jsub/workflow/rsync.hpp"
@@ -51,20 +52,6 @@ Strings links_under(const fs::path& folder) {
     return links;
 }
 
-// A link to a folder stays, and what belongs in the folder goes through it.
-RsyncJob for_kind(RsyncJob job, bool is_folder, bool mirror) {
-    if (!is_folder) {
-        job.options = {"--copy-links"};
-        return job;
-    }
-    job.local += '/';
-    job.remote += '/';
-    job.options = {"--recursive", "--links"};
-    for (const std::string& option : mirror ? Strings{"--delete-after", "--verbose"} : Strings{"--keep-dirlinks"})
-        job.options.push_back(option);
-    return job;
-}
-
 void confirm_deletions(Cluster& cluster, RsyncJob job) {
     constexpr size_t names_shown = 40;
     job.options.emplace_back("--dry-run");
@@ -78,6 +65,12 @@ void confirm_deletions(Cluster& cluster, RsyncJob job) {
     if (doomed.size() > names_shown) cluster.events().note(fmt::format("  and {} more", doomed.size() - names_shown));
     if (!cluster.events().confirm("Delete these?"))
         throw Error(Fault::failed, "nothing was uploaded or deleted", "Leave out -c to upload and delete nothing.");
+}
+
+RsyncProgress mirror_folder(Cluster& cluster, RsyncJob job, bool may_delete) {
+    job.options = {"--delete-after", "--verbose"};
+    if (may_delete && cluster.events().confirm) confirm_deletions(cluster, for_contents(job));
+    return run_rsync(cluster, for_contents(job));
 }
 
 }  // namespace
@@ -104,9 +97,10 @@ Transfer upload(Cluster& cluster, const fs::path& source, const std::string& des
                     "Give the file another name or folder.");
     }
     job.total_bytes = survey_upload(real, cluster.events());
-    const RsyncJob copy = for_kind(job, is_folder, mirror);
-    if (is_folder && mirror && far.has("folder") && cluster.events().confirm) confirm_deletions(cluster, copy);
-    const RsyncProgress moved = run_rsync(cluster, copy);
+    if (!is_folder) job.options = {"--copy-links"};
+    const RsyncProgress moved = !is_folder ? run_rsync(cluster, job)
+                                : mirror   ? mirror_folder(cluster, job, far.has("folder"))
+                                           : copy_folder(cluster, job);
     const auto deleted =
         std::ranges::count_if(moved.deleted, [](const std::string& path) { return !path.ends_with('/'); });
     return {job.local, job.remote, moved.files, moved.bytes, static_cast<std::uint64_t>(deleted)};
@@ -131,10 +125,11 @@ Transfer download(Cluster& cluster, const std::string& source, const std::string
     }
     fs::create_directories(local.parent_path());
     local = fs::canonical(local.parent_path()) / local.filename();
-    const RsyncJob job{
-        false, fs::weakly_canonical(local), remote, {}, parse_number<std::uint64_t>(trim(far["size"])).value_or(0)};
-    const RsyncProgress moved = download_keeping_edits(
-        cluster, for_kind(job, is_folder, false), is_folder ? fs::path(job.local) : fs::path(job.local).parent_path());
+    const fs::path real = fs::weakly_canonical(local);
+    const RsyncJob job{false, real, remote, is_folder ? Strings{} : Strings{"--copy-links"},
+                       parse_number<std::uint64_t>(trim(far["size"])).value_or(0)};
+    const RsyncProgress moved =
+        is_folder ? copy_folder(cluster, job) : download_keeping_edits(cluster, job, real.parent_path());
     if (is_folder) note_dangling_links(local, links_under(local), cluster.events());
     return {remote, local, moved.files, moved.bytes};
 }

@@ -28,7 +28,9 @@ jsub_catch_failures() {
 
 # Follows a pipeline that has failed. A part that died of SIGPIPE only lost its reader, as `yes` does in `yes | head`.
 jsub_forgive_sigpipe() {
-  local jsub_statuses=("${PIPESTATUS[@]}") jsub_part jsub_result=0
+  local jsub_status=$? jsub_statuses=("${PIPESTATUS[@]}") jsub_part jsub_result=0
+  # In `a && b | c`, the failure may be a's.
+  [[ ${jsub_statuses[*]} == *141* ]] || return "$jsub_status"
   for jsub_part in "${jsub_statuses[@]}"; do
     ((jsub_part == 0 || jsub_part == 141)) || jsub_result=$jsub_part
   done

@@ -21,7 +21,7 @@ main() {
   echo "$SLURM_CONF $SLURM_CONF_SERVER $SLURM_JWT"
   [[ -z $in_direct ]] || { type -P nvidia-smi; echo "$CUDA_VISIBLE_DEVICES $DOCKER_HOST ${!CONTAINER*} $XDG_DATA_HOME"; }
   section missing
-  for tool in $(scheduler_commands) tar gzip sha256sum rsync; do type "$tool" &>/dev/null || fields "$tool"; done
+  for tool in $(scheduler_commands) tar gzip grep sha256sum rsync; do type "$tool" &>/dev/null || fields "$tool"; done
   [[ -n $in_brief ]] && return 0
 
   section tcloud

@@ -27,6 +27,12 @@ struct RsyncProgress {
     std::string unfinished_line;
 
     void feed(std::string_view output);
+
+    RsyncProgress& operator+=(const RsyncProgress& other) {
+        files += other.files;
+        bytes += other.bytes;
+        return *this;
+    }
 };
 
 /// Runs rsync with jsub itself as the remote shell. An unfinished file stays aside, and the next run resumes it.
