@@ -227,6 +227,10 @@ class Lab:
     def wait_for_ps(self, job, **fields):
         until(lambda: fields.items() <= self.ps(job).items(), fields)
 
+    def wait_for_state_of(self, job, state):
+        """Waits until each task of the job has that state."""
+        until(lambda: {task["state"] for task in self.json("ps", job["id"])} == {state}, state)
+
     def export(self, **variables):
         """Gives jobs these variables, as a user would in their shell's start-up file."""
         lines = "".join(f"export {name}={value}\n" for name, value in variables.items())
@@ -252,6 +256,14 @@ class Lab:
         for path in [self.home, *self.home.rglob("*")]:
             with contextlib.suppress(FileNotFoundError):
                 os.lchown(path, self.cluster.owner.pw_uid, self.cluster.owner.pw_gid)
+
+    def plain_sbatch(self, script, *options):
+        """Runs a script with no part of jsub in it, and returns its log."""
+        self.remote_write({"plain.sh": script})
+        job = self.cluster.run("sbatch", "--parsable", "--output=plain.log", *options, "plain.sh", cwd=self.home,
+                               env={"HOME": str(self.home)}).strip()
+        self.wait_for_state(job, "COMPLETED")
+        return (self.home / "plain.log").read_text()
 
     def wrap(self, command, body):
         """Puts a script in front of one of the cluster's commands. It finds the real one in $real."""

@@ -224,7 +224,7 @@ def test_a_sweep_runs_as_many_cells_as_fit(gpus, local_lab, option, at_once):
     lab = local_lab
     lab.wrap("nvidia-smi", gpus)
     lab.wrap("nproc", "echo 8")
-    job = lab.submit("entrypoint: until test -e ~/go; do sleep 0.1; done", "--sweep", "n=1..10", "-s", option)
+    job = lab.submit("entrypoint: until test -e ~/go; do sleep 0.1$n; done", "--sweep", "n=1..10", "-s", option)
     until(lambda: lab.json("ps")[0]["tasks"].get("RUNNING") == at_once and lab.json("why")["reason"])
     assert lab.json("ps")[0]["tasks"] == {"RUNNING": at_once, "PENDING": 10 - at_once}
     lab.remote_write({"go": ""})

@@ -100,7 +100,7 @@ def test_a_second_laptop_sees_and_does_the_same(lab):
     second = {"env": {"HOME": str(lab.folder / "second")}, "cwd": lab.folder / "second/project"}
     (second["cwd"] / "code").write_text("second\n")
     lab.jsub("init", "lab", "-F", lab.ssh_config, **second)
-    lab.jsub("release", **second)
+    lab.jsub("release", job["id"], **second)
     assert lab.jsub("logs", "-f", job["id"], **second).stdout == "first\n"
     assert [lab.run(**second), lab.run()] == ["second\n", "first\n"]
     assert lab.json("ps", "-a") == lab.json("ps", "-a", **second)

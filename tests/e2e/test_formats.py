@@ -55,7 +55,7 @@ def check_profile_and_cache(lab):
 def test_format_1_opens_whole(fresh, stored):
     lab, ended, sweep = fresh, stored["ended"], stored["sweep"]
     check_profile_and_cache(lab)
-    assert {job["name"]: (job["id"], job["state"]) for job in lab.json("ps", "-a")} == {
+    assert {job["name"]: (job["id"], job["state"]) for job in lab.json("ps", "-a") if job["project"]} == {
         "ended": (ended, "COMPLETED"), "sweep": (sweep, "FAILED"), "held": (stored["held"], "PENDING")}
     assert [(cell["id"], cell["values"], cell["state"]) for cell in lab.json("ps", sweep)] == [
         (f"{sweep}_0", {"n": "a"}, "COMPLETED"), (f"{sweep}_1", {"n": "b"}, "FAILED"),

@@ -67,7 +67,7 @@ def test_modules_load_in_a_shell_that_lacks_the_function(lab):
 
 def test_cpus_per_task_reaches_the_step(lab):
     assert lab.run("entrypoint: scontrol show step $SLURM_JOB_ID.0 | grep -o 'CPUs=[0-9]*'\n"
-                   "job: {general: [ntasks=1, cpus-per-task=3]}") == "CPUs=3\n"
+                   "job: {launcher: srun, general: [ntasks=1, cpus-per-task=3]}") == "CPUs=3\n"
 
 
 def test_export_none_does_not_reach_the_step(lab):
@@ -87,7 +87,7 @@ def test_a_submit_from_inside_a_job_drops_that_jobs_variables(lab):
           - ~/bin/jsub submit -f inner 2>/dev/null
         job: {general: [mem=2G, ntasks=2]}
         """)
-    assert log == "[] 100 1\n"
+    assert log == "[] 100\n"
 
 
 def test_the_jobs_umask_is_the_users(lab):

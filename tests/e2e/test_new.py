@@ -76,8 +76,8 @@ def test_modules_and_conda_get_their_own_keys_with_no_cluster_set_up(fresh):
 
 @pytest.mark.parametrize("line, advice", [
     ("#SBATCH hetjob", "heterogeneous"), ("#SBATCH --nodse=2", "'nodes'"), ("#SBATCH -J 'open", "never closed"),
-    ("#PBS -l nodes=2", "#PBS"), ("#BSUB -n 2", "#BSUB"), ("#SBATCH --signal=B:USR1@60", "`resume`"),
-    ("#SBATCH –mem=2G", "typographic dash"), ("#SBATCH --mem = 4G", "not an option")])
+    ("#PBS -l nodes=2", "#PBS"), ("#BSUB -n 2", "#BSUB"),
+    ("#SBATCH –mem=2G", "en dash"), ("#SBATCH --mem = 4G", "not an option")])
 def test_what_cannot_be_converted_is_refused_with_its_line(fresh, line, advice):
     fresh.write({"job.sh": f"#!/bin/bash\n{line}\nls\n"})
     said = fresh.jsub("new", "--from", "job.sh", status=2).stderr

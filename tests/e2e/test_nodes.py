@@ -47,7 +47,7 @@ def test_an_srun_of_the_users_own_does_not_hang(lab):
     assert lab.run("entrypoint: [echo once, srun echo task]\njob: {general: [nodes=2]}") == "once\ntask\ntask\n"
     lab.write({"job.sh": "srun echo inner"})
     assert lab.run("entrypoint: bash job.sh\njob: {general: mem=1G}") == "inner\n"
-    assert "job.sh calls srun" in lab.jsub("submit", "--dry-run").stderr
+    assert "job.sh calls srun" in lab.jsub("submit", "--dry-run", "-s", "nodes=2").stderr
 
 
 @pytest.mark.parametrize("command, job, advice", [

@@ -65,7 +65,7 @@ def test_entering_a_job_restores_its_variables_and_folder(lab):
     lab.jsub("wait", status=None)
     assert "has ended" in lab.jsub("run", "-j", job["id"], status=1).stderr
 
-    sweep = lab.submit("entrypoint: sleep 600", "--sweep", "lr=1,2")["id"]
+    sweep = lab.submit("entrypoint: sleep 600 $lr", "--sweep", "lr=1,2")["id"]
     assert "Name one" in lab.jsub("run", "-j", sweep, status=2).stderr
     assert lab.jsub("run", "-j", f"{sweep}_1", "--", "printenv", "lr").stdout == "2\n"
 

@@ -177,7 +177,8 @@ IN_OLD_SLURM = {
     "sinfo": "states noheader summarize format version all exact sort Node Format",
     "scancel": "clusters",
     "scontrol": "clusters all oneliner",
-    "srun": "export kill-on-bad-exit cpus-per-task nodes ntasks ntasks-per-node jobid nodelist mem mpi chdir quiet",
+    "srun": "export kill-on-bad-exit cpus-per-task nodes ntasks ntasks-per-node jobid nodelist mem mpi chdir quiet "
+            "gpus",
 }
 
 

@@ -46,7 +46,7 @@ def test_a_time_out_is_known_without_accounting(bare_lab):
 
 
 def test_a_killed_step_fails_the_job_and_reports_the_signal(lab):
-    job = lab.submit("entrypoint: echo ready; sleep 600")
+    job = lab.submit("entrypoint: echo ready; sleep 600\njob: {launcher: srun}")
     lab.wait_for_log(job, "ready")
     lab.cluster.run("scancel", "--signal=KILL", job["id"] + ".0")
     (row,) = lab.json("wait", status=137)

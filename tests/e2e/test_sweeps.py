@@ -66,7 +66,7 @@ def test_a_sweep_larger_than_the_sites_arrays_is_still_one_thing(lab, small_arra
 
 
 def test_max_parallel(lab):
-    job = lab.submit("entrypoint: echo ready; sleep 600", "--sweep", "n=1..4", "--max-parallel", "2")
+    job = lab.submit("entrypoint: echo $n; sleep 600", "--sweep", "n=1..4", "--max-parallel", "2")
     until(lambda: lab.json("ps", job["id"])[3]["reason"] == "JobArrayTaskLimit")
     assert states(lab, job) == ["RUNNING"] * 2 + ["PENDING"] * 2
 

@@ -57,11 +57,11 @@ def test_many_connections_share_one_session_and_keep_their_bytes(lab):
         assert list(pool.map(echo, connections, sent)) == sent
     connections[1].sendall(b"bye")
     assert connections[1].recv(1) == b"" and echo(connections[2], b"still") == b"still"
-    assert lab.logins() == logins and len(lab.cluster.run("squeue", "-h", "-s").splitlines()) == 3
+    assert lab.logins() == logins and len(lab.cluster.run("squeue", "-h", "-s").splitlines()) == 2
 
     tunnel.send_signal(signal.SIGINT)
     assert tunnel.wait() == 130 and lab.cluster.field(job, "State") == "RUNNING"
-    until(lambda: len(lab.cluster.run("squeue", "-h", "-s").splitlines()) == 2, "the relay's end")
+    until(lambda: len(lab.cluster.run("squeue", "-h", "-s").splitlines()) == 1, "the relay's end")
 
 
 def test_a_client_that_stops_reading_holds_up_no_other_and_loses_nothing(lab):

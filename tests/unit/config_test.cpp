@@ -1,3 +1,4 @@
+#include "jsub/config/comments.hpp"
 #include "jsub/config/settings.hpp"
 #include "jsub/config/store.hpp"
 #include "support.hpp"
@@ -36,6 +37,25 @@ TEST_CASE("config files") {
                        "f")
               .select("")
               .port == "22");
+}
+
+TEST_CASE("comments stay with their keys") {
+    const std::string before =
+        "# top\nclusters:\n  lab:  # ours\n    # why\n    gone: 1  # old\n\n    setup:\n      - \"a # b\"  # line\n# "
+        "end\n";
+    CHECK(with_comments_of(before, "version: 1\nclusters:\n  lab:\n    setup:\n      - \"a # b\"\n") ==
+          "version: 1\n# top\nclusters:\n  lab:  # ours\n    # why\n    # old\n\n    setup:\n      - \"a # b\"  # "
+          "line\n# end\n");
+
+    rc::prop("they never change what the file says", [] {
+        Config config;
+        config.clusters.emplace_back().name = "lab";
+        config.clusters.front().setup = {"a" + *text_of({"a", " #", "#", "'", "\"", ": ", "\n", " "})};
+        const std::string plain = format_config(config);
+        const std::string kept = with_comments_of("# one\n" + replace_all(plain, "lab:", "lab: # two"), plain);
+        RC_ASSERT(contains(kept, "# one") && contains(kept, "# two"));
+        RC_ASSERT(format_config(parse_config(kept, "f")) == format_config(parse_config(plain, "f")));
+    });
 }
 
 }  // namespace jsub::config

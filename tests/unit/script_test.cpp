@@ -72,7 +72,6 @@ datasets: mnist
 )"));
     CHECK_THAT(script, Contains(R"sh(
   jsub_enter_workdir /h/jsub/user
-  jsub_find_master srun
   jsub_dataset JSUB_DATASET_MNIST mnist
   jsub_module load cuda/12.1 gcc
   jsub_activate torch
@@ -83,14 +82,15 @@ datasets: mnist
   jsub_setup=(
     'ulimit -n 4096'
   )
-  for jsub_item in "${jsub_setup[@]}"; do jsub_before_item; eval "$jsub_item"; jsub_after_item; done
+  jsub_catch_failures
+  for jsub_item in "${jsub_setup[@]}"; do eval "$jsub_item"; jsub_after_item; done
   cd -- src || exit
 
   jsub_entrypoint=(
     'python train.py --data ${JSUB_USERDIR}/mnist'
     'python eval.py'
   )
-  jsub_launch srun --export=ALL --kill-on-bad-exit=1 --cpus-per-task=4 -- "${jsub_entrypoint[@]}"
+  jsub_launch jsub_once -- "${jsub_entrypoint[@]}"
 )sh"));
     CHECK(records(script).size() < 40);
 }

@@ -1,6 +1,7 @@
 #include <random>
 
 #include "jsub/script/render.hpp"
+#include "jsub/snapshot/contents.hpp"
 #include "jsub/snapshot/ignore_rules.hpp"
 #include "jsub/snapshot/pack.hpp"
 #include "jsub/util/shell.hpp"
@@ -124,6 +125,18 @@ TEST_CASE("a large file that changes while it is read is never packed torn") {
     CHECK_THROWS_AS(write_pack(
                         bench.project, bench.scan().files, [](std::string_view) {}, append_once),
                     UnsteadyFile);
+}
+
+TEST_CASE("a private key is known by its content") {
+    const auto block = [](const std::string& kind) {
+        return "-----BEGIN " + kind + "-----\nAAAA\n-----END " + kind + "-----\n";
+    };
+    const std::string key = block("RSA PRIVATE KEY");
+    for (const std::string& text :
+         {key, "\xef\xbb\xbf# deploy\r\n" + key, block("CERTIFICATE") + key, "{\n \"private_key\": \"" + key + "\"}"})
+        CHECK(is_private_key(text));
+    for (const std::string& text : {block("PUBLIC KEY"), block("CERTIFICATE"), "import ssl\n" + key})
+        CHECK_FALSE(is_private_key(text));
 }
 
 }  // namespace jsub::snapshot

@@ -32,7 +32,7 @@ TEST_CASE("sweeps keep values as typed") {
 TEST_CASE("wrong sweeps are refused with their place") {
     const auto [text, advice] = GENERATE(table<std::string, std::string>({{"{PATH: [a]}", "overwrite"},
                                                                           {"{LD_PRELOAD: [a]}", "overwrite"},
-                                                                          {"{a-b: [1]}", "name of a variable"},
+                                                                          {"{a b: [1]}", "name of a variable"},
                                                                           {"{a: []}", "no values"},
                                                                           {"{a: [null]}", "in quotes"},
                                                                           {"{a: 5..1}", "1..5"},
@@ -41,6 +41,18 @@ TEST_CASE("wrong sweeps are refused with their place") {
                                                                           {"{a: 1..999, b: 1..999}", "more than"},
                                                                           {"[{a: 1}, {b: 1}]", "keys of the first"}}));
     CHECK_THAT(error_of([text = text] { sweep_of(text); }), Contains("f:2:") && Contains(advice));
+}
+
+TEST_CASE("a comma in brackets or quotes parts no values") {
+    rc::prop("values that are joined with commas come back", [] {
+        const Strings values = *rc::gen::nonEmpty(rc::gen::container<Strings>(rc::gen::element<std::string>(
+            "1", "a b", "it's", "[1,2]", "[[1,2],[3]]", "{a:1,b:2}", "(1,2)", "'a,b'", "[\"],\"]")));
+        Sweep sweep;
+        add_axis(sweep, "k=" + join(values, ","));
+        Strings found;
+        for (const Strings& cell : sweep.cells) found.push_back(cell.front());
+        RC_ASSERT(found == values);
+    });
 }
 
 }  // namespace jsub::jobfile

@@ -1,0 +1,100 @@
+"""Results are told from source by their content."""
+
+import os
+from pathlib import Path
+
+import pytest
+from harness import tree
+
+
+@pytest.fixture
+def lab(host_lab):
+    return host_lab
+
+
+def finished(lab, job_file):
+    job = lab.submit(job_file)
+    lab.jsub("wait")
+    return job
+
+
+def test_a_folder_moved_over_the_source_is_a_result(lab):
+    lab.write({"model/weights": "old", "model/same": "same"})
+    lab.remote_write({"trained/weights": "new", "trained/same": "same"})
+    os.utime(lab.home / "trained/weights", (0, int((lab.project / "model/weights").stat().st_mtime)))
+    job = finished(lab, "entrypoint: rm -r model && mv ~/trained model")
+    lab.jsub("clean", "--yes")
+    lab.jsub("download", "-j", job["id"], lab.folder / "out")
+    assert tree(lab.folder / "out") == {"model/weights"} and (lab.folder / "out/model/weights").read_text() == "new"
+
+
+def test_a_change_of_mode_or_time_is_no_result(lab):
+    lab.write({"run.sh": "echo 1", "notes": "1", 'odd\n"é\\ name': ""})
+    job = finished(lab, "entrypoint: chmod +x run.sh && touch notes made")
+    lab.write({"run.sh": "echo 2", "notes": "2"})
+    assert lab.json("download", "-j", job["id"], ".")["files"] == 1
+    assert [(lab.project / name).read_text() for name in ["run.sh", "notes", "made"]] == ["echo 2", "2", ""]
+
+
+def test_a_file_that_the_project_once_had_is_a_result(lab):
+    lab.write({"out": "1\n", "code": "stays"})
+    finished(lab, "entrypoint: ls")
+    (lab.project / "out").unlink()
+    job = finished(lab, "entrypoint: echo 1 >out")
+    lab.jsub("clean", "--yes")
+    assert tree(job["workdir"]) == {"out"}
+
+
+def test_environments_and_caches_are_no_results(lab):
+    lab.write({"module.py": ""})
+    job = finished(lab, """
+        entrypoint:
+          - python3 -m venv --without-pip .venv && python3 -m venv --without-pip tools && python3 -c 'import module'
+          - mkdir -p .pixi/envs conda/conda-meta && touch .pixi/envs/a.json conda/conda-meta/b.json metrics.json
+        """)
+    assert ".pixi/, .venv/, conda/, tools/" in lab.jsub("download", "-j", job["id"], lab.folder / "all").stderr
+    lab.jsub("download", "-j", job["id"], "--include", "*.json", lab.folder / "json")
+    assert tree(lab.folder / "all") == tree(lab.folder / "json") == {"metrics.json"}
+    lab.jsub("download", "-j", job["id"], "--include", ".pixi", lab.folder / "asked")
+    assert tree(lab.folder / "asked") == {".pixi/envs/a.json"}
+
+
+def test_what_a_job_deleted_stays_deleted_after_clean(lab):
+    lab.write({"kept": "", "lock": ""})
+    job = finished(lab, "entrypoint: rm lock")
+    lab.jsub("clean", "--yes")
+    assert lab.run("entrypoint: ls $JSUB_AFTER_WORKDIR", "--after", job["id"]) == "jsub.yaml\nkept\n"
+
+
+def test_results_that_cannot_be_read_are_an_error(lab):
+    job = finished(lab, "entrypoint: mkdir closed && touch closed/a open && chmod 0 closed")
+    assert "closed" in lab.jsub("download", "-j", job["id"], lab.folder / "out", status=1).stderr
+    assert tree(lab.folder / "out") == {"open"}
+    (Path(job["workdir"]) / "closed").chmod(0o700)
+
+
+def test_diff_does_not_take_an_image_for_added(lab):
+    lab.wrap("apptainer", "true")
+    lab.write({"image.sif": "#!/usr/bin/env run-singularity\n\0SIF_MAGIC one"})
+    job = lab.submit("entrypoint: ls\nenvironment: {container: image.sif}", "-s", "hold")
+    assert lab.json("diff", job["id"]) == {"before": ["option: hold"], "after": [], "files": [], "patch": ""}
+    lab.write({"image.sif": "#!/usr/bin/env run-singularity\n\0SIF_MAGIC another"})
+    assert [fact.split(":")[0] for fact in lab.json("diff", job["id"])["after"]] == ["build"]
+
+
+@pytest.mark.parametrize("after", ["entrypoint: [ls, pwd]\njob: {workdir: shared}", "entrypoint: [pwd, ls]"])
+def test_diff_of_two_jobs_names_every_change(lab, after):
+    lab.write({".jsubignore": "jsub.yaml"})
+    jobs = [finished(lab, job_file)["id"] for job_file in ["entrypoint: [ls, pwd]", after]]
+    assert len(lab.json("diff", *jobs)["after"]) == 1
+
+
+@pytest.mark.parametrize("ids", [[], ["1"]])
+def test_clean_counts_only_what_it_has_freed(lab, ids):
+    lab.write({"stuck/big": bytes(1 << 20)})
+    job = finished(lab, "entrypoint: touch made")
+    lab.wrap("chmod", "exit 1")
+    (Path(job["workdir"]) / "stuck").chmod(0o555)
+    result = lab.jsub("clean", "--yes", *ids, status=1)
+    assert "could not remove" in result.stderr and "MiB" not in result.stdout + result.stderr
+    assert [job["id"] for job in lab.json("ps")] == ["1"]

@@ -1,0 +1,114 @@
+"""A transfer changes only what it was asked to, and says what will not work on the other side."""
+
+import os
+import stat
+import time
+
+import pytest
+from harness import tree
+
+LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 123456789\n"
+
+
+@pytest.fixture
+def lab(host_lab):
+    return host_lab
+
+
+@pytest.fixture(params=["job", "folder"])
+def fetch(lab, request):
+    """Gives a function that downloads `out/data/a` and `out/b` into the laptop's folder `out`."""
+    job = lab.submit("entrypoint: mkdir data && echo cluster | tee data/a >b && mkdir $JSUB_USERDIR/out && "
+                     "cp -r data b $JSUB_USERDIR/out")
+    lab.jsub("wait")
+    arguments = ["-j", job["id"], "out"] if request.param == "job" else ["-r", "out"]
+    (lab.project / "out").mkdir(0o700)
+    return lambda: lab.jsub("download", *arguments)
+
+
+def test_a_download_keeps_the_destinations_mode_and_links(lab, fetch):
+    (lab.folder / "big_disk").mkdir(0o700)
+    (lab.project / "out/data").symlink_to(lab.folder / "big_disk")
+    fetch()
+    assert (lab.project / "out/data").is_symlink() and tree(lab.folder / "big_disk") == {"a"}
+    assert {stat.S_IMODE(path.stat().st_mode) for path in [lab.project / "out", lab.folder / "big_disk"]} == {0o700}
+
+
+def test_a_download_keeps_a_newer_file_and_says_where(lab, fetch):
+    lab.write({"out/b": "my edit", "out/data/a": "stale", "out/b.local": "an earlier one"})
+    os.utime(lab.project / "out/b", (time.time() + 60,) * 2)
+    os.utime(lab.project / "out/data/a", (0, 0))
+    assert str(lab.project / "out/b.local2") in fetch().stderr
+    assert {name: (lab.project / "out" / name).read_text() for name in tree(lab.project / "out")} == {
+        "b": "cluster\n", "data/a": "cluster\n", "b.local": "an earlier one", "b.local2": "my edit"}
+    assert fetch().stderr == ""
+
+
+def test_a_download_keeps_a_file_that_stands_in_a_folders_place(lab, fetch):
+    lab.write({"out/data": "mine"})
+    assert "data.local" in fetch().stderr and (lab.project / "out/data.local").read_text() == "mine"
+
+
+def test_the_download_of_one_file_keeps_a_newer_one(lab):
+    lab.remote_write({"jsub/user/notes": "cluster"})
+    os.utime(lab.userdir / "notes", (0, 0))
+    lab.write({"notes": "my edit"})
+    assert "notes.local" in lab.jsub("download", "notes").stderr
+    assert [(lab.project / name).read_text() for name in ["notes", "notes.local"]] == ["cluster", "my edit"]
+
+
+def test_an_upload_goes_through_links_on_the_cluster(lab):
+    lab.remote_write({"scratch/old": "", "jsub/user/data/b": ""})
+    (lab.userdir / "data/ra[w]").symlink_to(lab.home / "scratch")
+    lab.hand_over()
+    lab.write({"data/ra[w]/deep/a": "", "data/raw/c": ""})
+    assert lab.json("upload", "data")["files"] == 2
+    assert (lab.userdir / "data/ra[w]").is_symlink() and tree(lab.home / "scratch") == {"old", "deep/a"}
+
+
+def test_an_upload_keeps_setgid(lab):
+    shared = lab.remote_folder("shared/data")
+    shared.chmod(0o2770)
+    lab.write({"data/new/a": "", "data/run.sh": "#!/bin/sh"})
+    lab.jsub("upload", "data", shared.parent)
+    assert stat.S_IMODE(shared.stat().st_mode) == 0o2770 and (shared / "new").stat().st_mode & stat.S_ISGID
+    assert (shared / "run.sh").stat().st_mode & stat.S_IXUSR
+
+
+@pytest.mark.parametrize("answer, status, left", [("n", 1, {"only there"}), ("y", 0, {"a"})])
+def test_a_mirror_asks_on_a_terminal(lab, answer, status, left):
+    lab.remote_write({"jsub/user/data/only there": ""})
+    lab.write({"data/a": ""})
+    terminal = lab.terminal("upload", "-c", "data")
+    terminal.expect("[y/N]")
+    terminal.type(answer + "\n")
+    assert "  only there" in terminal.finish(status) and tree(lab.userdir / "data") == left
+
+
+def test_links_that_will_dangle_are_named(lab):
+    lab.write({".gitignore": "data/", "data/train": "", "src/a": "", "jsub.yaml": "entrypoint: ln -s /nowhere last"})
+    for name, target in {"src/fine": "a", "src/train": "../data/train", "src/gone": "nothing"}.items():
+        (lab.project / name).symlink_to(target)
+    said = lab.jsub("submit", "--download").stderr
+    assert "is not sent: src/gone, src/train." in said and "lead nowhere on this machine: last." in said
+    assert {"gone", "train"} == set(lab.jsub("upload", "src").stderr.strip(".\n").split(": ")[1].split(", "))
+    assert "lead nowhere" in lab.jsub("download", "-r", "src", lab.folder).stderr
+
+
+def test_lfs_pointers_and_unfetched_submodules_are_named(lab):
+    lab.write({"model.bin": LFS_POINTER, ".gitattributes": "*.bin filter=lfs", "jsub.yaml": "entrypoint: ls"})
+    (lab.project / "vendor").mkdir()
+    lab.git("init")
+    lab.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor")
+    for _ in range(2):
+        said = lab.jsub("submit").stderr
+        assert "git-lfs pointers, not the files themselves: model.bin" in said and "are empty: vendor" in said
+    assert "git-lfs" in lab.jsub("upload", "model.bin").stderr
+
+
+def test_config_set_keeps_comments(lab):
+    path = lab.folder / "laptop/.config/jsub/config.yaml"
+    path.write_text("# My clusters\n" + path.read_text().replace("host: lab\n", "host: lab  # needs the VPN\n"))
+    lab.jsub("config", "set", "defaults.time", "10")
+    lab.init()
+    assert path.read_text().startswith("# My clusters\n") and "host: lab  # needs the VPN\n" in path.read_text()

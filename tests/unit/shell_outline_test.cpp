@@ -1,0 +1,76 @@
+#include "jsub/jobfile/shell_outline.hpp"
+
+#include "jsub/jobfile/arguments.hpp"
+#include "jsub/script/pipelines.hpp"
+#include "jsub/util/embedded.hpp"
+#include "support.hpp"
+
+namespace jsub::jobfile {
+namespace {
+
+// Valid shell with pipelines at every depth, and bars that are no pipes. Each pipe is read to its end.
+std::string random_shell(int depth) {
+    const Strings plain = {
+        "true",       "false",          "(exit 3)",           "echo 'a | b'",   "echo \"$((1 | 2))\"",
+        "echo a\\|b", "[[ a =~ a|b ]]", "echo x >|/dev/null", "echo ${v:-a|b}", "echo done fi"};
+    const Strings forms = {"{ A; } | { cat; B; }",
+                           "{ A; } |& cat | cat",
+                           "A && B",
+                           "A || B",
+                           "A; B",
+                           "A\nB",
+                           "{ A; } |\ncat",
+                           "{ A; }",
+                           "( A )",
+                           "{ ! { A; } | cat; }",
+                           "false | cat && A",
+                           "if A; then B; fi",
+                           "for i in 1; do A; done",
+                           "case a in b|a) A;; esac",
+                           "echo \"$( A )\"",
+                           "v=$( A )",
+                           "{ f() { false | cat; }; f; } || A",
+                           "A # a | b\nB",
+                           "cat <<E\na | b\nE\nA"};
+    if (depth == 0 || *rc::gen::resize(100, rc::gen::inRange(0, 5)) == 0) return *rc::gen::elementOf(plain);
+    std::string text;
+    for (const char c : *rc::gen::elementOf(forms))
+        text += c == 'A' || c == 'B' ? random_shell(depth - 1) : std::string(1, c);
+    return text;
+}
+
+std::string with_arguments(const std::string& command) {
+    Strings commands = {command};
+    insert_arguments(commands, "ARGS", "them");
+    return commands.front();
+}
+
+}  // namespace
+
+TEST_CASE("forgiving SIGPIPE changes nothing else") {
+    rc::prop("bash gives the same output and status", [] {
+        const std::string text = random_shell(3);
+        const auto run = [](const std::string& command) {
+            return bash_output(std::string(embedded("job/items.sh")) + "exec </dev/null; set -o pipefail\n" + command +
+                               "\necho status $?");
+        };
+        const std::string expected = run(text);
+        RC_ASSERT(contains(expected, "status"));
+        RC_ASSERT(run(script::forgiving_sigpipe(text)) == expected);
+    });
+    rc::prop("any text is outlined within its bounds", [] {
+        const std::string text = *awkward_text();
+        for (const SimpleCommand& command : outline_shell(text).commands) RC_ASSERT(command.end <= text.size());
+        RC_ASSERT(script::forgiving_sigpipe(text).size() >= text.size());
+    });
+}
+
+TEST_CASE("arguments go to the program, and not to what keeps its output") {
+    CHECK(with_arguments("python a.py 2>&1 | tee log") == "python a.py 2>&1 ARGS | tee log");
+    CHECK(with_arguments("cat in | python a.py | grep x # note") == "cat in | python a.py ARGS | grep x # note");
+    CHECK(with_arguments("cd src && X=$(a | b) python a.py") == "cd src && X=$(a | b) python a.py ARGS");
+    for (const char* unclear : {"a | b", "a || b", "a; echo done", "for i in 1; do a; done", "bash -c 'a'", "a &"})
+        CHECK_THAT(error_of([&] { with_arguments(unclear); }), Contains("\"$@\""));
+}
+
+}  // namespace jsub::jobfile
