@@ -91,7 +91,10 @@ int report_launch(Context& context, workflow::Cluster& cluster, const workflow::
                              {"sent_files", job.sent.files},
                              {"sent_bytes", job.sent.bytes}});
     } else if (!follows && !terminal.out().is_terminal()) {
-        terminal.print_line(job.id);
+        // A bare id would mean a job of the default cluster to the next command.
+        const std::string& name = cluster.profile().name;
+        const bool is_implied = !context.cluster_name.empty() || name == config::load_config().default_name();
+        terminal.print_line(is_implied ? job.id : name + ':' + job.id);
     } else if (!follows) {
         terminal.note(fmt::format("Follow it with `jsub logs -f {}`.", job.id));
     }

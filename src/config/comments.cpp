@@ -39,7 +39,15 @@ struct Comments {
     /// An empty one is a blank line.
     Strings above;
     std::string beside;
+    /// Whole lines that end a block, such as a setting that is commented out.
+    std::string below = {};
 };
+
+bool ends_block(const std::vector<std::string_view>& lines, size_t number, const std::map<size_t, std::string>& names) {
+    const auto next = names.upper_bound(number);
+    return lines[number].find_first_not_of(' ') >
+           (next == names.end() ? 0 : lines.at(next->first).find_first_not_of(' '));
+}
 
 // Those at the end of the text get the empty name.
 std::map<std::string, Comments> find_comments(const std::string& text, const Strings& surviving) {
@@ -49,11 +57,16 @@ std::map<std::string, Comments> find_comments(const std::string& text, const Str
     name_lines(top, "", names);
     std::map<std::string, Comments> found;
     Strings waiting;
+    std::string last_name;
     const auto lines = records(text);
     for (size_t number = 0; number < lines.size(); ++number) {
         const std::string comment = comment_of(text, lines[number], meaning);
         if (names.contains(number) && is_among(names[number], surviving) && !found.contains(names[number])) {
-            found[names[number]] = {std::exchange(waiting, {}), comment};
+            last_name = names[number];
+            found[last_name] = {std::exchange(waiting, {}), comment};
+        } else if (waiting.empty() && !last_name.empty() && !comment.empty() && trim(lines[number]) == comment &&
+                   ends_block(lines, number, names)) {
+            found[last_name].below.append(lines[number]) += '\n';
         } else if (!comment.empty() || trim(lines[number]).empty()) {
             waiting.push_back(comment);
         }
@@ -77,7 +90,7 @@ std::string with_comments_of(const std::string& before, const std::string& after
         const Comments own = names.contains(number) ? std::exchange(comments[names[number]], {}) : Comments{};
         const std::string indent(lines[number].find_first_not_of(' '), ' ');
         for (const std::string& comment : own.above) text += comment.empty() ? "\n" : indent + comment + '\n';
-        text.append(lines[number]).append(own.beside.empty() ? "" : "  " + own.beside) += '\n';
+        text.append(lines[number]).append(own.beside.empty() ? "" : "  " + own.beside) += '\n' + own.below;
     }
     for (const std::string& comment : comments[""].above) text += comment + '\n';
     return text;

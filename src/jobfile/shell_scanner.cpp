@@ -42,7 +42,7 @@ bool ShellScanner::in_text() const {
 }
 
 void ShellScanner::emit(ShellToken::Kind kind, std::string_view text, size_t length) const {
-    if (on_token_) on_token_({kind, std::string(text), position_ + length});
+    if (on_token_) on_token_({kind, std::string(text), position_ + length, word_start_});
 }
 
 void ShellScanner::end_word() {
@@ -153,6 +153,7 @@ std::string_view ShellScanner::scan(std::string_view line) {
         const std::string_view rest = line.substr(at);
         position_ = line_start + at;
         const bool quoted = in_word();
+        if (!quoted && word_.empty()) word_start_ = position_;
         if (!quoted && word_.empty() && rest.starts_with('#')) break;
         if (!quoted && trim(rest) == "\\" && rest.starts_with('\\')) {
             end_word();

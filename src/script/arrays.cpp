@@ -37,12 +37,7 @@ void plan_sweep_style(jobfile::JobSpec& spec) {
         throw Error(Fault::usage, fmt::format("'{}' cannot be the name of a variable", *odd),
                     "Use letters, digits and underscores, or add `--sweep-as flags` or `--sweep-as overrides`.");
     }
-    if (jobfile::reads_arguments(spec.entrypoint, false)) return;
-    if (!spec.arguments.empty()) {
-        throw Error(Fault::usage, "the entrypoint reads its arguments one by one, so the sweep's values have no place",
-                    "Write \"$@\" after the program that should get them.");
-    }
-    jobfile::insert_arguments(spec.entrypoint, "\"$@\"", "the sweep's values");
+    jobfile::make_room_for_cell_arguments(spec);
 }
 
 }  // namespace

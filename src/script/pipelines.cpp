@@ -5,13 +5,30 @@
 #include "jsub/jobfile/shell_outline.hpp"
 
 namespace jsub::script {
+namespace {
+
+// An `||` would turn off `set -e` in the stage, and a helper would be missing where a function is exported.
+// job/items.sh takes these out again for its messages.
+constexpr std::string_view stage_opener = " ( trap : TERM; trap '[ $? != 141 ] || exit 0' EXIT; ( ";
+constexpr std::string_view stage_closer = " ) ) ";
+
+bool reads_to_the_end(const jobfile::Stage& stage) {
+    static const Strings programs = {"cat", "cut", "gzip", "sort", "tail", "tee", "tr", "ts", "uniq", "wc"};
+    return is_among(stage.reader.program(), programs);
+}
+
+}  // namespace
 
 std::string forgiving_sigpipe(const std::string& command) {
-    if (!contains(command, "|") || contains(command, "PIPESTATUS") || contains(command, "pipefail")) return command;
+    // A command that looks at the statuses itself must see the real ones.
+    if (!contains(command, "|") || contains(command, "PIPESTATUS")) return command;
     std::map<size_t, std::string> insertions;
-    for (const auto& [end, negation] : jobfile::outline_shell(command).pipelines) {
-        if (negation) insertions[*negation] += " {";
-        insertions[end] += negation ? " || jsub_forgive_sigpipe; }" : " || jsub_forgive_sigpipe";
+    for (const std::vector<jobfile::Stage>& stages : jobfile::outline_shell(command).pipelines) {
+        const auto last = std::find_if_not(stages.rbegin(), stages.rend(), reads_to_the_end).base();
+        for (auto stage = stages.begin(); stage != last; ++stage) {
+            insertions[stage->start] += stage_opener;
+            insertions[stage->end] += stage_closer;
+        }
     }
     std::string result;
     size_t done = 0;

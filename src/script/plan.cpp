@@ -123,11 +123,7 @@ void plan_logs(JobPlan& plan, const config::Profile& profile) {
 
 jobfile::JobSpec apply_overrides(jobfile::JobSpec spec, const Overrides& overrides) {
     spec.options.insert(spec.options.end(), overrides.options.begin(), overrides.options.end());
-    if (!overrides.arguments.empty() && jobfile::reads_arguments(spec.entrypoint, true)) {
-        spec.arguments = overrides.arguments;
-    } else if (!overrides.arguments.empty()) {
-        jobfile::insert_arguments(spec.entrypoint, shell_join(overrides.arguments), "what follows `--`");
-    }
+    if (!overrides.arguments.empty()) jobfile::add_arguments(spec, overrides.arguments);
     std::set<std::string_view> swept;
     for (const std::string& axis : overrides.sweeps) {
         jobfile::add_axis(spec.sweep, axis);

@@ -23,8 +23,19 @@ Data list_of(const Strings& texts) {
 }
 
 Data commands_of(Strings commands) {
-    for (std::string& command : commands) command = forgiving_sigpipe(command);
-    return list_of(commands);
+    Strings items;
+    bool judges_pipelines = true;
+    for (std::string& command : commands) {
+        // With pipefail off, a line may judge the pipeline above it, whose statuses do not outlast an item.
+        if (!judges_pipelines && contains(command, "PIPESTATUS")) {
+            items.back() += '\n' + command;
+        } else {
+            items.push_back(std::move(command));
+        }
+        judges_pipelines = judges_pipelines && !contains(items.back(), "+o pipefail");
+    }
+    for (std::string& item : items) item = forgiving_sigpipe(item);
+    return list_of(items);
 }
 
 // A section that is left out when `text` is empty.
@@ -118,6 +129,8 @@ void describe_software(Data& data, const JobPlan& plan, const config::Profile& p
                                                               : printable(environment.name)));
     data.set("venv", Data(!environment.venv.empty()));
     data.set("container", unless_empty(container_arguments(plan, profile)));
+    data.set("pipeline_in_container", Data(!environment.container.empty() &&
+                                           !jobfile::outline_shell(join(spec.entrypoint, "\n")).pipelines.empty()));
     data.set("container_variables", unless_empty(container_variables(spec)));
     const std::string commands = join(spec.setup, "\n") + '\n' + join(spec.entrypoint, "\n");
     const bool runs_pip =

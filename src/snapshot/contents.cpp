@@ -13,6 +13,8 @@ constexpr std::uint64_t largest_key = 32 << 10;
 bool is_credential_path(std::string_view path) {
     static const Strings names = {".ssh", ".aws", ".gnupg", ".kube", ".azure", ".netrc", ".pypirc", ".git-credentials"};
     const bool has_hidden_part = path.starts_with('.') || contains(path, "/.");
+    if (has_hidden_part && (contains(path, ".config/gcloud") || path.ends_with(".docker/config.json"))) return true;
+    if (path.ends_with(".p12") || path.ends_with(".pfx")) return true;
     return has_hidden_part &&
            std::ranges::any_of(split(path, '/'), [](std::string_view part) { return is_among(part, names); });
 }
@@ -68,12 +70,13 @@ bool inspect_contents(Scan& scan, const std::vector<File>& fresh) {
             scan.lfs_pointers.push_back(file.path);
     }
     std::set<std::string> keys;
+    const bool is_all_private = is_credential_path(scan.folder.string());
     for (const File& file : fresh) {
         if (!file.is_asked_for && holds_private_key(scan.folder, file)) keys.insert(file.path);
     }
     for (const File& file : scan.files) {
-        if (!file.is_asked_for &&
-            (is_credential_path(file.path) || (is_named_like_key(file.path) && holds_private_key(scan.folder, file))))
+        if (!file.is_asked_for && (is_all_private || is_credential_path(file.path) ||
+                                   (is_named_like_key(file.path) && holds_private_key(scan.folder, file))))
             keys.insert(file.path);
     }
     if (keys.empty()) return false;

@@ -62,7 +62,7 @@ private:
         while (const dirent* entry = readdir(folder.get())) {
             const std::string_view name = entry->d_name;
             if (name == "." || name == ".." || name == ".git" || name == ".jsub-partial" ||
-                name.starts_with(".jsub-replaced-"))
+                name.starts_with(backup_prefix))
                 continue;
             std::string path = prefix + entry->d_name;
             struct stat status {};
@@ -75,7 +75,9 @@ private:
                 const std::optional<Verdict> own = rules_.judge(path, false);
                 const std::optional<Verdict> verdict = own ? own : inherited;
                 if (verdict ? verdict == Verdict::keep : kind != GitListing::Kind::absent) {
-                    keep({std::move(path), stamp_of(status), verdict || kind == GitListing::Kind::tracked});
+                    const bool is_asked_for =
+                        kind == GitListing::Kind::tracked || own || (inherited && is_in_named_hidden_folder(path));
+                    keep({std::move(path), stamp_of(status), is_asked_for});
                 } else {
                     scan_.left_out.push_back(std::move(path));
                 }
@@ -113,6 +115,15 @@ private:
                                    [](const BareFolder& below) { return below.verdict != Verdict::keep; }),
                     bare_.end());
         bare_.push_back({path, &git, verdict});
+    }
+
+    // `!.ssh/` asks for keys, but `!data/` does not ask for one that has strayed there.
+    [[nodiscard]] bool is_in_named_hidden_folder(const fs::path& path) const {
+        for (fs::path folder = path.parent_path(); !folder.empty(); folder = folder.parent_path()) {
+            if (folder.filename().string().starts_with('.') && rules_.judge(folder.string(), true) == Verdict::keep)
+                return true;
+        }
+        return false;
     }
 
     void find_dangling_links() {

@@ -24,6 +24,15 @@ Fd open_lock_file(const fs::path& path) {
     return file;
 }
 
+Fd wait_for_lock(const fs::path& path, int kind) {
+    Fd file = open_lock_file(path);
+    while (flock(file.get(), kind) != 0) {
+        if (errno != EINTR) throw_errno("cannot lock " + path.string());
+        throw_if_interrupted();
+    }
+    return file;
+}
+
 // Whether a failed read or write is worth repeating. Waits if the descriptor is non-blocking.
 bool can_retry(int fd, short event) {
     throw_if_interrupted();
@@ -107,12 +116,11 @@ Fd try_lock(const fs::path& path) {
 }
 
 Fd lock(const fs::path& path) {
-    Fd file = open_lock_file(path);
-    while (flock(file.get(), LOCK_EX) != 0) {
-        if (errno != EINTR) throw_errno("cannot lock " + path.string());
-        throw_if_interrupted();
-    }
-    return file;
+    return wait_for_lock(path, LOCK_EX);
+}
+
+Fd lock_shared(const fs::path& path) {
+    return wait_for_lock(path, LOCK_SH);
 }
 
 std::optional<std::string> environment_variable(const std::string& name) {

@@ -1,9 +1,14 @@
 #include "jsub/workflow/called_scripts.hpp"
 
+#include <fmt/format.h>
+
 #include <deque>
 
+#include "jsub/jobfile/arguments.hpp"
 #include "jsub/jobfile/shell_outline.hpp"
 #include "jsub/script/launcher.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/error.hpp"
 #include "jsub/workflow/project.hpp"
 
 namespace jsub::workflow {
@@ -16,7 +21,9 @@ std::string script_path_in(const jobfile::SimpleCommand& command) {
     Strings words = command.program_words();
     if (jobfile::is_shell_name(command.program()) || is_among(command.program(), Strings{"source", "."})) {
         words.erase(words.begin());
-        std::erase_if(words, [](const std::string& word) { return word.starts_with('-'); });
+        // `-o` takes a value.
+        while (!words.empty() && words.front().starts_with('-'))
+            words.erase(words.begin(), words.begin() + (words.size() > 1 && words.front().ends_with('o') ? 2 : 1));
     }
     if (words.empty()) return "";
     const std::string path = replace_all(words.front(), "\"", "");
@@ -68,6 +75,26 @@ std::optional<jobfile::OwnLauncher> find_launcher_in_scripts(const fs::path& fol
         if (!program.empty() && jobfile::runs_program(text, program)) return jobfile::OwnLauncher{program, path};
     }
     return std::nullopt;
+}
+
+void check_script_takes_arguments(const fs::path& folder, const jobfile::JobSpec& spec) {
+    if (spec.entrypoint.empty() || jobfile::reads_arguments(spec.entrypoint)) return;
+    const auto receiver = jobfile::find_receiver(spec.entrypoint);
+    if (!receiver) return;
+    const std::string name = fs::path(script_path_in(*receiver)).filename();
+    for (const auto& [path, text] : read_called_scripts(folder, spec.entrypoint)) {
+        if (fs::path(path).filename() != name) continue;
+        // A sourced file gets the arguments too, and other shells have other names for them.
+        const bool may_read_them = jobfile::reads_arguments({text}) || contains(text, "argv") ||
+                                   (contains(text, "source ") &&
+                                    std::ranges::any_of(read_called_scripts(folder, {text}), [](const auto& other) {
+                                        return jobfile::reads_arguments({other.second});
+                                    }));
+        if (may_read_them) return;
+        throw Error(Fault::usage,
+                    fmt::format("{} never reads its arguments, so they would reach no program", printable(path)),
+                    "Write \"$@\" in that script, after the program that should get them.");
+    }
 }
 
 }  // namespace jsub::workflow

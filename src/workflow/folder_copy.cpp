@@ -1,5 +1,8 @@
 #include "jsub/workflow/folder_copy.hpp"
 
+#include <fmt/format.h>
+
+#include "jsub/util/display.hpp"
 #include "jsub/workflow/replaced_files.hpp"
 
 namespace jsub::workflow {
@@ -32,25 +35,37 @@ std::string exclude_option(std::string path) {
     return "--exclude=/" + path;
 }
 
-}  // namespace
-
-RsyncJob for_contents(RsyncJob job) {
-    job.local += '/';
-    job.remote += '/';
-    job.options.insert(job.options.end(), {"--recursive", "--links"});
-    return job;
+void confirm_deletions(Cluster& cluster, RsyncJob job) {
+    constexpr size_t names_shown = 40;
+    job.options.emplace_back("--dry-run");
+    job.total_bytes = 0;
+    Strings doomed = run_rsync(cluster, job).deleted;
+    if (doomed.empty()) return;
+    std::ranges::sort(doomed);
+    cluster.events().note(printable(fmt::format("This deletes from {}:", job.remote)));
+    for (size_t i = 0; i < std::min(doomed.size(), names_shown); ++i)
+        cluster.events().note("  " + printable(doomed[i]));
+    if (doomed.size() > names_shown) cluster.events().note(fmt::format("  and {} more", doomed.size() - names_shown));
+    if (!cluster.events().confirm("Delete these?"))
+        throw Error(Fault::failed, "nothing was uploaded or deleted", "Leave out -c to upload and delete nothing.");
 }
 
-RsyncProgress copy_folder(Cluster& cluster, RsyncJob job) {
-    RsyncProgress total;
-    for (const std::string& name : find_linked_folders(cluster, job)) {
+}  // namespace
+
+RsyncProgress copy_folder(Cluster& cluster, const RsyncJob& job, bool mirror) {
+    const Strings linked = find_linked_folders(cluster, job);
+    RsyncJob contents{job.is_upload, job.local + '/', job.remote + '/', {"--recursive", "--links"}, job.total_bytes};
+    for (const std::string& name : linked) contents.options.push_back(exclude_option(name));
+    if (mirror) contents.options.insert(contents.options.end(), {"--delete-after", "--verbose"});
+    if (mirror && cluster.events().confirm) confirm_deletions(cluster, contents);
+
+    RsyncProgress total =
+        job.is_upload ? run_rsync(cluster, contents) : download_keeping_edits(cluster, contents, job.local);
+    for (const std::string& name : linked)
         total += copy_folder(
             cluster,
             {job.is_upload, fs::canonical(fs::path(job.local) / name), job.remote + '/' + name, {}, job.total_bytes});
-        job.options.push_back(exclude_option(name));
-    }
-    return total += job.is_upload ? run_rsync(cluster, for_contents(job))
-                                  : download_keeping_edits(cluster, for_contents(job), job.local);
+    return total;
 }
 
 }  // namespace jsub::workflow

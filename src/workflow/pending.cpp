@@ -45,6 +45,10 @@ std::optional<std::string> look_up_submit(Cluster& cluster, const std::string& t
     return reply.has("id") ? std::optional<std::string>(reply["id"]) : std::nullopt;
 }
 
+fs::path recovered_path(const Cluster& cluster, const fs::path& project) {
+    return cache_folder_of(cluster.profile()) / "recovered" / project_key(project);
+}
+
 // Wi-Fi takes a few seconds to come back.
 std::optional<std::string> look_up_patiently(Cluster& cluster, const std::string& token, const std::string& project) {
     for (std::chrono::seconds pause(1);; pause *= 2) {
@@ -100,8 +104,7 @@ std::optional<remote::Reply> call_to_queue(Cluster& cluster, remote::Request req
     }
 }
 
-std::vector<RecoveredJob> report_pending_submits(Cluster& cluster) {
-    std::vector<RecoveredJob> recovered;
+void report_pending_submits(Cluster& cluster) {
     std::error_code none;
     for (const auto& entry : fs::directory_iterator(cache_folder_of(cluster.profile()) / "pending", none)) {
         const std::string note = read_file(entry.path()).value_or("");
@@ -117,11 +120,19 @@ std::vector<RecoveredJob> report_pending_submits(Cluster& cluster) {
                 "An earlier submit from {} broke off; {}.", printable(project),
                 id ? fmt::format("it did queue job {0}, which `jsub cancel {0}` stops", split(*id, ';').front())
                    : "it queued no job"));
-            if (id) recovered.push_back({entry.path().filename(), *id, std::string(split(note, '\0').back())});
+            if (id)
+                save_to_cache(recovered_path(cluster, project),
+                              join({entry.path().filename(), *id, std::string(split(note, '\0').back())}, "\n"));
         }
         fs::remove(entry.path());
     }
-    return recovered;
+}
+
+std::optional<RecoveredJob> take_recovered_job(const Cluster& cluster, const fs::path& project) {
+    const fs::path path = recovered_path(cluster, project);
+    const Strings fields = words(read_file(path).value_or(""));
+    if (fields.size() != 3 || !fs::remove(path)) return std::nullopt;
+    return RecoveredJob{fields[0], fields[1], fields[2]};
 }
 
 }  // namespace jsub::workflow

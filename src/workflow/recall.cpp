@@ -34,6 +34,38 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobSpec, entrypoint, setup, name
 
 namespace jsub::workflow {
 
+namespace {
+
+// Each rerun goes on from a copy of the shared folder, so two at once would each miss what the other writes.
+std::string last_run_of(Cluster& cluster, const Job& job) {
+    Strings tokens = job.reruns;
+    tokens.push_back(job.first_token);
+    const Status status = find_runs(cluster, tokens);
+    for (const Job& run : status.jobs) {
+        if (run.ended()) continue;
+        throw Error(Fault::failed,
+                    fmt::format("job {} still uses the shared work folder that this rerun goes on from", run.id),
+                    fmt::format("Run `jsub wait {}` first.", run.id));
+    }
+    const auto has_run = [](const Job& run) {
+        return run.token != run.first_token && std::ranges::any_of(run.tasks, &Task::started);
+    };
+    const auto last = std::find_if(status.jobs.rbegin(), status.jobs.rend(), has_run);
+    return last != status.jobs.rend() ? last->token : job.first_token;
+}
+
+// Programs divide their work by these, so a rerun's task must see what the first run's did.
+void keep_array_size(jobfile::JobSpec& spec, const std::vector<slurm::TaskIndex>& indexes) {
+    if (spec.pack > 1 || indexes.empty()) return;
+    std::erase_if(spec.variables,
+                  [](const jobfile::Variable& variable) { return variable.name.starts_with("SLURM_ARRAY_TASK_"); });
+    spec.variables.insert(spec.variables.begin(), {{"SLURM_ARRAY_TASK_COUNT", std::to_string(indexes.size())},
+                                                   {"SLURM_ARRAY_TASK_MIN", std::to_string(indexes.front())},
+                                                   {"SLURM_ARRAY_TASK_MAX", std::to_string(indexes.back())}});
+}
+
+}  // namespace
+
 // MessagePack, unlike JSON, keeps text that is not UTF-8.
 std::string format_source(const jobfile::JobSpec& spec) {
     std::string bytes;
@@ -58,6 +90,7 @@ Project recall_project(Cluster& cluster, const Job& job) {
     Frozen frozen{fields_of(reply["snapshot"]), std::string(reply["env"]), {}, job.origin};
     frozen.empty_folders = fields_of(reply["folders"]);
     frozen.predecessors = words(reply["after"]);
+    frozen.time = job.frozen_at;
     const Strings datasets = fields_of(reply["datasets"]);
     for (size_t i = 1; i < datasets.size(); i += 2) frozen.dataset_paths.push_back(datasets[i]);
     return {job.project, source.get<jobfile::JobSpec>(), {}, frozen};
@@ -99,8 +132,9 @@ Project project_to_rerun(Cluster& cluster, const Job& job, bool failed_only) {
     }
     narrow_to_tasks(project, tasks);
     if (tasks.front().index) {
+        keep_array_size(project.spec, job.all_indexes);
         project.lineage = {job.first_token, slurm::format_task_ranges(job.all_indexes),
-                           job.shares_workdir ? whole.jobs.back().token : ""};
+                           job.shares_workdir ? last_run_of(cluster, job) : ""};
     }
     return project;
 }

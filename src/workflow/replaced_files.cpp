@@ -29,8 +29,9 @@ fs::path move_beside(const fs::path& backup, const fs::path& place) {
     return name;
 }
 
-void sort_out_backups(const fs::path& backups, const fs::path& folder, const std::set<std::string>& edited,
-                      const Events& events) {
+// Without `edited`, every file counts as edited.
+void sort_out_backups(const fs::path& backups, const std::set<std::string>* edited, const Events& events) {
+    const fs::path folder = backups.parent_path();
     if (!fs::exists(backups)) return;
     Strings paths;
     for (const auto& entry : fs::recursive_directory_iterator(backups)) {
@@ -38,27 +39,42 @@ void sort_out_backups(const fs::path& backups, const fs::path& folder, const std
     }
     std::ranges::sort(paths);
     for (const std::string& path : paths) {
-        if (!is_worth_keeping(backups, folder, path, edited.contains(path))) continue;
-        events.note(printable(fmt::format("Your {} was newer than the cluster's, or edited here. It is kept as {}.",
-                                          path, move_beside(backups / path, folder / path).string())));
+        if (!is_worth_keeping(backups, folder, path, edited == nullptr || edited->contains(path))) continue;
+        events.note(printable(fmt::format("The download replaced your own {}, which is kept as {}.", path,
+                                          move_beside(backups / path, folder / path).string())));
     }
     fs::remove_all(backups);
+}
+
+// Each download holds this while it runs. A sole holder knows that any backups are those of one that was killed.
+Fd lock_downloads(const fs::path& folder, const Events& events) {
+    const fs::path path = config::cache_folder() / "downloads" / (short_hash(folder.string()) + ".lock");
+    if (const Fd alone = try_lock(path)) {
+        std::vector<fs::path> left;
+        std::error_code absent;
+        for (const auto& entry : fs::directory_iterator(folder, absent)) {
+            if (entry.path().filename().string().starts_with(snapshot::backup_prefix)) left.push_back(entry);
+        }
+        for (const fs::path& backups : left) sort_out_backups(backups, nullptr, events);
+    }
+    return lock_shared(path);
 }
 
 }  // namespace
 
 RsyncProgress download_keeping_edits(Cluster& cluster, RsyncJob job, const fs::path& folder,
                                      const std::set<std::string>& edited) {
-    const fs::path backups = folder / (".jsub-replaced-" + random_hex(8));
+    const Fd held = lock_downloads(folder, cluster.events());
+    const fs::path backups = folder / (snapshot::backup_prefix + random_hex(8));
     job.options.insert(job.options.end(), {"--backup", "--backup-dir=" + backups.filename().string()});
     RsyncProgress progress;
     try {
         progress = run_rsync(cluster, job);
     } catch (const Error&) {
-        sort_out_backups(backups, folder, edited, cluster.events());
+        sort_out_backups(backups, &edited, cluster.events());
         throw;
     }
-    sort_out_backups(backups, folder, edited, cluster.events());
+    sort_out_backups(backups, &edited, cluster.events());
     return progress;
 }
 

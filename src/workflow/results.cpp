@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "jsub/snapshot/scan.hpp"
 #include "jsub/util/display.hpp"
+#include "jsub/workflow/download_record.hpp"
 #include "jsub/workflow/recall.hpp"
 #include "jsub/workflow/replaced_files.hpp"
 #include "jsub/workflow/results_folder.hpp"
@@ -52,22 +52,16 @@ void list_results(Cluster& cluster, const Job& job, const Strings& patterns, Res
     for (const std::string& cell : cells.empty() ? Strings{""} : cells) {
         ResultFiles files = parse_results(reply["results " + cell], job);
         add_results(listing.made, files, cell);
+        ResultFiles matching = files;
+        keep_matching(matching, patterns);
         for (const std::string& folder : drop_tool_folders(files, patterns)) {
-            if (patterns.empty() && !folder.ends_with("__pycache__/")) listing.tool_folders.insert(folder);
+            const auto first = matching.lower_bound(folder);
+            if (first != matching.end() && first->first.starts_with(folder) && !folder.ends_with("__pycache__/"))
+                listing.tool_folders.insert(folder);
         }
         keep_matching(files, patterns);
         add_results(listing.wanted, files, cell);
     }
-}
-
-// A file that was written here has equal times, which one that rsync fetched never has.
-std::set<std::string> edited_since(std::int64_t time, const fs::path& folder, const ResultFiles& files) {
-    std::set<std::string> paths;
-    for (const auto& [path, file] : files) {
-        const snapshot::Stamp here = snapshot::stamp_at(folder / path);
-        if (here.modified_ns == here.changed_ns && here.modified_ns / 1'000'000'000 > time) paths.insert(path);
-    }
-    return paths;
 }
 
 // The part of `path`, with a last slash, up to its deepest folder that is a link in `destination`.
@@ -101,10 +95,27 @@ void fetch_from(Cluster& cluster, const Job& job, const ResultFiles& files, Tran
             copy.total_bytes += file.size;
         }
         replace_file(scratch.path() / "list", list);
+        // What lies behind a link is none of this job's files, however old it is.
+        DownloadRecord record(folder);
         const RsyncProgress moved =
-            download_keeping_edits(cluster, copy, folder, edited_since(job.submitted, folder, group));
+            download_keeping_edits(cluster, copy, folder, record.written_here(group, part.empty() ? job.frozen_at : 0));
+        record.add(group, job.token);
         transfer.files += moved.files;
         transfer.bytes += moved.bytes;
+    }
+}
+
+// What a failed attempt left must not pass for part of the cell's result. The cluster still has it.
+void remove_superseded(const WholeSweep& whole, const ResultFiles& made, Transfer& transfer) {
+    const DownloadRecord record(transfer.destination);
+    for (const Job& job : whole.jobs) {
+        if (job.token == job.first_token || job.shares_workdir) continue;
+        Strings others = whole.tokens;
+        std::erase(others, job.token);
+        for (const Task& task : job.tasks) {
+            for (const std::string& path : record.untouched_from(others, fmt::format("{}/", task.index.value_or(0))))
+                transfer.deleted += !made.contains(path) && fs::remove(fs::path(transfer.destination) / path) ? 1 : 0;
+        }
     }
 }
 
@@ -117,7 +128,7 @@ void note_what_is_left(const ResultListing& listing, const WholeSweep& whole, co
         events.note(fmt::format("The cells {} of this sweep have been removed from the cluster.",
                                 slurm::format_task_ranges(whole.missing)));
     Strings ids;
-    for (const Job& job : whole.jobs) ids.push_back(job.id);
+    for (const Job& job : whole.jobs) ids.push_back(job.id + (job.ended() ? "" : " (not ended)"));
     if (ids.size() > 1) events.note(fmt::format("The sweep's cells come from the jobs {}.", some_of(ids)));
 }
 
@@ -136,6 +147,7 @@ Transfer download_results(Cluster& cluster, const Job& job, const std::string& d
                                                     : fs::path(destination);
         fs::create_directories(folder);
         transfer.destination = fs::canonical(folder);
+        remove_superseded(whole, listing.made, transfer);
         for (const Job& part : whole.jobs) fetch_from(cluster, part, listing.wanted, transfer);
         Strings paths;
         for (const auto& [path, file] : listing.wanted) paths.push_back(path);

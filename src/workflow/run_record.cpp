@@ -10,7 +10,7 @@ namespace jsub::workflow {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, name, project, submitted, log, error_log, array, cells, pack,
                                                 shares_workdir, dependency, commit, dirty, kind, time_limit, chosen,
-                                                origin, whole)
+                                                origin, whole, frozen_at)
 
 std::vector<std::optional<slurm::TaskIndex>> RunRecord::indexes() const {
     const auto tasks = slurm::parse_task_ranges(!chosen.empty() ? chosen

@@ -208,6 +208,7 @@ private:
                 .first_token = record->origin.empty() ? token : record->origin,
                 .all_indexes = slurm::parse_task_ranges(record->whole).value_or(std::vector<slurm::TaskIndex>{}),
                 .reruns = words(file_of(files, "reruns")),
+                .frozen_at = record->frozen_at != 0 ? record->frozen_at : record->submitted,
                 .tasks = {}};
         for (const Index cell : record->indexes()) {
             if (cell && record->whole.empty()) job.all_indexes.push_back(*cell);

@@ -85,7 +85,8 @@ RunRecord record_of(const Project& project, const script::JobPlan& plan, const s
             .time_limit = time_limit ? time_limit->count() : 0,
             .chosen = slurm::format_task_ranges(plan.spec.chosen_cells),
             .origin = project.lineage.first_token,
-            .whole = project.lineage.whole};
+            .whole = project.lineage.whole,
+            .frozen_at = project.frozen ? project.frozen->time : 0};
 }
 
 void check_copies(const script::JobPlan& plan, const Amount& project, const config::Profile& profile) {
@@ -102,6 +103,7 @@ Shipment ship_project(const Project& project, const script::JobPlan& plan, const
     Shipment shipment(project.folder, profile, withheld_files(plan, recipe));
     check_copies(plan, shipment.total(), profile);
     check_sweep_is_read(plan.spec, shipment.scan());
+    if (plan.spec.entrypoint != project.spec.entrypoint) check_script_takes_arguments(project.folder, project.spec);
     for (const Strings& notes : {project.notes, plan.notes, notes_on_files(plan.spec, shipment.scan())}) {
         for (const std::string& note : notes) events.note(note);
     }
@@ -161,7 +163,7 @@ public:
     }
 
     Submitted run() {
-        const std::vector<RecoveredJob> recovered = report_pending_submits(cluster_);
+        report_pending_submits(cluster_);
         LimitCheck limits(cluster_, plan_.options);
         const std::optional<Frozen>& frozen = project_.frozen;
         const Strings dataset_paths = frozen ? frozen->dataset_paths : locate_datasets(cluster_, spec_.datasets);
@@ -169,7 +171,7 @@ public:
         const snapshot::Origin origin = frozen ? frozen->origin : pack_up();
         if (frozen && !purpose_.kind.empty())
             cluster_.events().note("Sending no files, since a home folder is no project.");
-        if (auto twin = find_twin(recovered)) return std::move(*twin);
+        if (auto twin = find_twin()) return std::move(*twin);
 
         for (size_t call = 1; call <= most_calls + dataset_paths.size(); ++call) {
             request_.inputs["record"] = format_record(record_of(project_, plan_, origin, purpose_));
@@ -226,22 +228,20 @@ private:
     }
 
     // People submit again after Ctrl-C or a lost link, and want one job.
-    std::optional<Submitted> find_twin(const std::vector<RecoveredJob>& recovered) {
-        if (!purpose_.kind.empty() || rebuild_) return std::nullopt;
-        for (const RecoveredJob& earlier : recovered) {
-            if (earlier.fingerprint != fingerprint()) continue;
-            const std::vector<Job> jobs = find_runs(cluster_, {earlier.token}).jobs;
-            if (jobs.empty() || jobs.front().summary().state == "CANCELLED") continue;
-            cluster_.events().note(fmt::format(
-                "Job {} has the same files and options, so no second job was queued. Submit again if you want one.",
-                jobs.front().id));
-            token_ = earlier.token;
-            plan_ = plan_project(project_, spec_, cluster_.profile(), token_);
-            Submitted twin = result({{{"id", earlier.id}}});
-            twin.was_queued_before = true;
-            return twin;
-        }
-        return std::nullopt;
+    std::optional<Submitted> find_twin() {
+        const auto earlier = purpose_.kind.empty() ? take_recovered_job(cluster_, project_.folder) : std::nullopt;
+        if (!earlier || rebuild_ || earlier->fingerprint != fingerprint()) return std::nullopt;
+        const std::vector<Job> jobs = find_runs(cluster_, {earlier->token}).jobs;
+        if (jobs.empty() || jobs.front().summary().state == "CANCELLED") return std::nullopt;
+        cluster_.events().note(
+            fmt::format("Job {}, from a submit that broke off, has the same files and options, so no second job was "
+                        "queued. Submit again if you want one.",
+                        jobs.front().id));
+        token_ = earlier->token;
+        plan_ = plan_project(project_, spec_, cluster_.profile(), token_);
+        Submitted twin = result({{{"id", earlier->id}}});
+        twin.was_queued_before = true;
+        return twin;
     }
 
     void open_run() {

@@ -13,20 +13,22 @@ namespace {
 
 // What comes before the name in os.environ.get("lr"), getenv("lr"), ENV["lr"], ${oc.env:lr} and their like.
 bool is_lookup(std::string_view before) {
-    static const Strings lookups = {"environ",  "environ.get", "environ.pop", "environ.setdefault",
-                                    "getenv",   "env",         "env.get",     "env.fetch",
-                                    "env::var", "envvar",      "lookupenv",   "printenv"};
-    const size_t end = before.find_last_not_of(" \t\n\"'\\([{.:,=") + 1;
-    if (end == before.size()) return false;
-    const std::string text = to_lower(before.substr(0, end).substr(end - std::min<size_t>(end, 32)));
-    return std::ranges::any_of(lookups, [&](const std::string& lookup) {
-        // `env` alone is also a common name for other things, as in env.seed.
-        const bool is_attribute = lookup == "env" && before.ends_with('.') && !text.ends_with("process.env");
-        return text.ends_with(lookup) && !is_attribute;
-    });
+    static const Strings before_bare_name = {"env:", "process.env.", "$ENV{", "$env(", "printenv "};
+    static const Strings before_quoted_name = {"environ[",   "environ.get(", "environ.pop(", "environ.setdefault(",
+                                               "getenv(",    "getenv(key=",  "env[",         "env(",
+                                               "env.get(",   "env.fetch(",   "env::var(",    "envvar=",
+                                               "lookupenv(", "$env{",        "get(env,"};
+    if (std::ranges::any_of(before_bare_name, [&](const std::string& lookup) { return before.ends_with(lookup); }))
+        return true;
+    if (!before.ends_with('"') && !before.ends_with('\'')) return false;
+    std::string text = to_lower(before);
+    std::erase_if(text, [](char c) { return is_among(c, std::string_view(" \t\r\n\"'\\")); });
+    return std::ranges::any_of(before_quoted_name, [&](const std::string& lookup) { return text.ends_with(lookup); });
 }
 
 bool is_expansion(std::string_view line_before) {
+    if (line_before.ends_with(" '$") || line_before.ends_with(" '${") || line_before.ends_with("='$"))
+        return contains(line_before, "sh ");
     return line_before.ends_with('$') || line_before.ends_with("${") || line_before.ends_with("$(") ||
            (contains(line_before, "((") && line_before.find("))", line_before.rfind("((")) == std::string_view::npos);
 }
@@ -36,6 +38,8 @@ bool overwrites(std::string_view shell, const std::string& key) {
     for (const jobfile::SimpleCommand& command : jobfile::outline_shell(shell).commands) {
         const std::string text = join(command.words, " ");
         if (contains(text, '$' + key) || contains(text, "${" + key)) return false;
+        const bool loops_over_it = command.words.size() > 1 && command.words[0] == key && command.words[1] == "in";
+        if (loops_over_it || (command.program() == "read" && is_among(key, command.words))) return true;
         const bool only_assigns = command.program().empty() || command.program() == "export";
         const bool is_first_thing = !command.is_nested && !command.is_fallback;
         if (only_assigns && is_first_thing && contains(' ' + text, ' ' + key + '=')) return true;
@@ -49,8 +53,11 @@ bool reads_variable(std::string_view text, const std::string& key, bool is_shell
         const std::string_view line = before.substr(before.rfind('\n') + 1);
         const bool is_whole_name = variable_name_length(text.substr(at)) == key.size() &&
                                    (line.empty() || !is_variable_name(std::string{'_', line.back()}));
-        if (!is_whole_name || trim(line).starts_with('#') || trim(line).starts_with("//")) continue;
-        const bool is_assigned = text.substr(at + key.size()).starts_with('=');
+        const bool is_comment = contains(' ' + jobfile::unquoted_part(line), " #") || trim(line).starts_with("//");
+        if (!is_whole_name || is_comment) continue;
+        const std::string_view after = text.substr(at + key.size(), 8);
+        const std::string_view next = after.substr(std::min(after.find_first_not_of("\"'] "), after.size()));
+        const bool is_assigned = next.starts_with('=') && !next.starts_with("==");
         if ((is_lookup(before) && !is_assigned) || (is_shell && is_expansion(line)))
             return !is_shell || !overwrites(text, key);
     }
@@ -60,11 +67,12 @@ bool reads_variable(std::string_view text, const std::string& key, bool is_shell
 std::string shell_text_of(const jobfile::JobSpec& spec) {
     Strings lines;
     for (const jobfile::Variable& variable : spec.variables)
-        lines.push_back(": " + shell_quote(variable.value.value_or("")));
+        lines.push_back(": " + shell_quote_keeping_variables(variable.expands ? variable.value.value_or("") : ""));
     for (const slurm::Option& option : spec.options) {
-        if (option.name == "chdir") lines.push_back(": " + shell_quote(option.value.value_or("")));
+        if (option.name == "chdir") lines.push_back(": " + shell_quote_keeping_variables(option.value.value_or("")));
     }
-    lines.push_back(": " + shell_join(spec.environment.binds) + ' ' + shell_join(spec.environment.flags));
+    lines.push_back(": " + shell_quote_keeping_variables(join(spec.environment.binds, " ") + ' ' +
+                                                         join(spec.environment.flags, " ")));
     return join(lines, "\n") + '\n' + join(spec.setup, "\n") + '\n' + join(spec.entrypoint, "\n");
 }
 

@@ -52,27 +52,6 @@ Strings links_under(const fs::path& folder) {
     return links;
 }
 
-void confirm_deletions(Cluster& cluster, RsyncJob job) {
-    constexpr size_t names_shown = 40;
-    job.options.emplace_back("--dry-run");
-    job.total_bytes = 0;
-    Strings doomed = run_rsync(cluster, job).deleted;
-    if (doomed.empty()) return;
-    std::ranges::sort(doomed);
-    cluster.events().note(printable(fmt::format("This deletes from {}:", job.remote)));
-    for (size_t i = 0; i < std::min(doomed.size(), names_shown); ++i)
-        cluster.events().note("  " + printable(doomed[i]));
-    if (doomed.size() > names_shown) cluster.events().note(fmt::format("  and {} more", doomed.size() - names_shown));
-    if (!cluster.events().confirm("Delete these?"))
-        throw Error(Fault::failed, "nothing was uploaded or deleted", "Leave out -c to upload and delete nothing.");
-}
-
-RsyncProgress mirror_folder(Cluster& cluster, RsyncJob job, bool may_delete) {
-    job.options = {"--delete-after", "--verbose"};
-    if (may_delete && cluster.events().confirm) confirm_deletions(cluster, for_contents(job));
-    return run_rsync(cluster, for_contents(job));
-}
-
 }  // namespace
 
 Transfer upload(Cluster& cluster, const fs::path& source, const std::string& destination, bool mirror) {
@@ -98,9 +77,7 @@ Transfer upload(Cluster& cluster, const fs::path& source, const std::string& des
     }
     job.total_bytes = survey_upload(real, cluster.events());
     if (!is_folder) job.options = {"--copy-links"};
-    const RsyncProgress moved = !is_folder ? run_rsync(cluster, job)
-                                : mirror   ? mirror_folder(cluster, job, far.has("folder"))
-                                           : copy_folder(cluster, job);
+    const RsyncProgress moved = is_folder ? copy_folder(cluster, job, mirror) : run_rsync(cluster, job);
     const auto deleted =
         std::ranges::count_if(moved.deleted, [](const std::string& path) { return !path.ends_with('/'); });
     return {job.local, job.remote, moved.files, moved.bytes, static_cast<std::uint64_t>(deleted)};

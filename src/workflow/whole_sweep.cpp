@@ -20,6 +20,7 @@ WholeSweep choose_attempts(std::vector<Job> jobs) {
         }
     }
     WholeSweep whole{std::move(jobs), {}};
+    for (const Job& job : whole.jobs) whole.tokens.push_back(job.token);
     for (Job& job : whole.jobs)
         std::erase_if(job.tasks, [&](const Task& task) { return chosen[task.index].token != job.token; });
     for (const slurm::TaskIndex index : whole.jobs.front().all_indexes) {

@@ -87,22 +87,20 @@ jsub_enter_image() {
   trap : USR1 USR2
   [ -z "$JSUB_SIGNAL" ] || trap - "$JSUB_SIGNAL"
   [ -z "$JSUB_RELAYED" ] || trap - "$JSUB_RELAYED"
-  # shellcheck disable=SC2317
-  jsub_forgive_sigpipe() { return $(($? == 141 ? 0 : $?)); }
-  jsub_blind=yes
-  if (set -o pipefail) 2>/dev/null; then set -o pipefail && jsub_blind=''; fi
+  if (set -o pipefail) 2>/dev/null; then
+    set -o pipefail
+  elif [ -n "$JSUB_HAS_PIPELINE" ]; then
+    echo "jsub: this image has no bash, and its sh cannot tell whether a pipeline failed; write to a file in place of the |" >&2
+    exit 1
+  fi
   jsub_take_list JSUB_ARGUMENT && eval "$jsub_taking"
   # shellcheck disable=SC2034
   jsub_count=0 jsub_next=0
   while [ "$jsub_next" -lt "$JSUB_COMMAND" ]; do
+    jsub_start_item
+    eval "$jsub_restore"
     eval "jsub_item=\$JSUB_COMMAND_$jsub_next"
     jsub_next=$((jsub_next + 1))
-    case $jsub_blind$jsub_item in yes*jsub_forgive_sigpipe*)
-      echo "jsub: this image has no bash, and its sh cannot tell whether a pipeline failed; write to a file in place of the |" >&2
-      exit 1
-      ;;
-    esac
-    jsub_start_item
     eval "$jsub_item"
     jsub_status=$?
     [ "$jsub_status" = 0 ] || exit "$jsub_status"

@@ -26,39 +26,34 @@ jsub_catch_failures() {
   trap 'case $- in *e*) jsub_after_item ;; esac' ERR
 }
 
-# Follows a pipeline that has failed. A part that died of SIGPIPE only lost its reader, as `yes` does in `yes | head`.
-jsub_forgive_sigpipe() {
-  local jsub_status=$? jsub_statuses=("${PIPESTATUS[@]}") jsub_part jsub_result=0
-  # In `a && b | c`, the failure may be a's.
-  [[ ${jsub_statuses[*]} == *141* ]] || return "$jsub_status"
-  for jsub_part in "${jsub_statuses[@]}"; do
-    ((jsub_part == 0 || jsub_part == 141)) || jsub_result=$jsub_part
-  done
-  return $((jsub_part != 0 ? jsub_part : jsub_result))
-}
-
 # `set -e` would miss `false && x`, and `eval ... || exit` would turn off a `set -e` of the user's own.
 jsub_after_item() {
-  local status=$?
+  local status=$? opener=" ( trap : TERM; trap '[ \$? != 141 ] || exit 0' EXIT; ( " typed
   ((status != 0)) || return 0
-  [[ -e ${JSUB_PROGRESS:-/nonexistent}/signalled ]] || printf 'jsub: this command ended with status %s: %s\n' "$status" \
-    "${jsub_item// || jsub_forgive_sigpipe/}" >&2
+  typed=${jsub_item//"$opener"/}
+  [[ -e ${JSUB_PROGRESS:-/nonexistent}/signalled ]] ||
+    printf 'jsub: this command ended with status %s: %s\n' "$status" "${typed// ) ) |/|}" >&2
   exit "$status"
 }
 
-# In a job that resumes: starts nothing after the signal, and notes how far this task is, with its folder and exports.
-# A later attempt gets those back. Any sh can run this.
+# jsub_start_item ARGUMENT...: in a job that resumes, starts nothing after the signal, and notes how far this task is,
+# with its folder and the shell's state. A later attempt gets jsub_restore, the shell that brings those back.
+# Any sh can run this.
 jsub_start_item() {
+  jsub_restore=:
   [ -n "${JSUB_SIGNAL:-}" ] || return 0
   [ -z "$JSUB_SIGNAL_AT" ] || [ "$(date +%s)" -lt "$JSUB_SIGNAL_AT" ] || exit 0
   jsub_saved=$JSUB_PROGRESS/shell.${SLURM_PROCID:-0}.$jsub_count
   if [ "$jsub_count" -gt 0 ] && [ "$jsub_count" -le "${JSUB_FIRST_ITEM:-0}" ]; then
     IFS= read -r jsub_folder <"$jsub_saved.folder" && cd "$jsub_folder" || exit
-    # shellcheck source=/dev/null
-    [ ! -f "$jsub_saved" ] || . "$jsub_saved"
+    # shellcheck disable=SC2016
+    [ ! -f "$jsub_saved" ] || jsub_restore='. "$jsub_saved" 2>/dev/null || :'
+    # A plain sh has saved all its variables, and this attempt's own must win.
+    [ -n "${BASH_VERSION:-}" ] || jsub_restore="$jsub_restore; $(export -p); jsub_count=$((jsub_count + 1))"
   else
     printf '%s\n' "$PWD" >|"$jsub_saved.folder"
-    [ -z "${BASH_VERSION:-}" ] || { (umask 077 && : >|"$jsub_saved") && jsub_print_changed_exports >|"$jsub_saved"; }
+    (umask 077 && : >|"$jsub_saved")
+    if [ -n "${BASH_VERSION:-}" ]; then jsub_print_shell_state "$@"; else set && export -p; fi >|"$jsub_saved"
   fi
   [ "$jsub_count" -lt "${JSUB_FIRST_ITEM:-0}" ] || echo "$jsub_count" >"$JSUB_PROGRESS/item.${SLURM_PROCID:-0}"
   jsub_count=$((jsub_count + 1))
@@ -76,7 +71,8 @@ jsub_run_items() {
   jsub_count=0
   jsub_catch_failures
   for jsub_item in "${jsub_items[@]}"; do
-    jsub_start_item
+    jsub_start_item "$@"
+    eval "$jsub_restore"
     eval "$jsub_item"
     jsub_after_item
   done

@@ -1,22 +1,24 @@
 # shellcheck shell=bash
 # A job inherits the login's variables. These keep them from redirecting what jsub has built or frozen.
 
-# Whether PYTHONPATH's folder $1 has a module that folder $2 of the project has too.
+# jsub_has_same_module OWN OTHER: whether a module in the project's folder OWN is also in the folder OTHER.
 jsub_has_same_module() {
-  local path
-  for path in "$2"/*.py "$2"/*/__init__.py; do
-    [[ -e $path && -e $1/${path#"$2"/} ]] && return
+  local own=$1 other=$2 path
+  for path in "$own"/*.py "$own"/*/*.py; do
+    [[ -e $path && -e $other/${path#"$own"/} ]] && return
   done
   return 1
 }
 
 # The rest of PYTHONPATH may be needed, so another copy of the project only moves behind this one.
 jsub_prefer_frozen_modules() {
-  local entry own folders=() entries
+  local entry own ending candidates folders=() entries
   IFS=: read -ra entries <<<"$PYTHONPATH"
   for entry in "${entries[@]}"; do
-    for own in "$JSUB_WORKDIR" "$JSUB_WORKDIR"/{src,lib,python}; do
-      if [[ $entry == /* ]] && jsub_has_same_module "$entry" "$own"; then folders+=("$own"); fi
+    candidates=("$JSUB_WORKDIR" "$JSUB_WORKDIR"/{src,lib,python}) ending=${entry%/}
+    while [[ $ending == */* ]]; do ending=${ending#*/} candidates+=("$JSUB_WORKDIR/$ending"); done
+    for own in "${candidates[@]}"; do
+      if [[ $entry == /* && ${folders[*]: -1} != "$own" ]] && jsub_has_same_module "$own" "$entry"; then folders+=("$own"); fi
     done
     folders+=("$entry")
   done

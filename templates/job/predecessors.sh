@@ -8,6 +8,7 @@ jsub_join_cells() {
   rm -rf -- "$draft" && mkdir -- "$draft" || return
   while read -r cell token; do
     source=${JSUB_RUN%/*}/$token/work/$cell
+    [[ -d ${JSUB_RUN%/*}/$token ]] || return
     [[ -d $source ]] || continue
     cp --archive --update --remove-destination --link -T -- "$source" "$draft/$cell" 2>/dev/null ||
       cp --archive --update --remove-destination -T -- "$source" "$draft/$cell" || return

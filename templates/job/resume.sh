@@ -67,7 +67,7 @@ jsub_signal_in_time() {
 }
 
 # Sets jsub_items to the commands in its arguments. Those that are done run again only if all they do is set up
-# the shell, with such things as functions and limits, which are not saved.
+# the shell, since such things as limits are not saved.
 jsub_skip_done_items() {
   local jsub_i jsub_defines='^(function |[[:alnum:]_]+ *\(\))'
   local jsub_sets_up='^((export|unset|source|\.|module|ml|set|shopt|declare|ulimit|umask|trap|eval)[[:space:]]|[[:alnum:]_]+=\()[^;&|]*$'
@@ -77,14 +77,25 @@ jsub_skip_done_items() {
   done
 }
 
-# Prints the shell that exports again what the items so far have exported. The first call sets the starting point.
-jsub_print_changed_exports() {
+# jsub_print_shell_state ARGUMENT...: prints the shell that sets again the variables, functions, options and traps
+# which the items so far have set. The first call notes the starting point.
+jsub_print_shell_state() {
   local jsub_name
-  for jsub_name in $(compgen -e); do
-    [[ $jsub_name != @(_|PWD|OLDPWD) ]] || continue
-    ((jsub_count > 0)) || jsub_initial[$jsub_name]=x${!jsub_name}
-    [[ ${jsub_initial[$jsub_name]:-} == "x${!jsub_name}" ]] || printf 'export %s=%q\n' "$jsub_name" "${!jsub_name}"
+  for jsub_name in $(compgen -v); do
+    case $jsub_name in
+      _ | jsub_* | PWD | OLDPWD | BASH* | *RANDOM | SECONDS | EPOCH* | LINENO | FUNCNAME | PIPESTATUS | SHELLOPTS | DIRSTACK | HISTCMD) continue ;;
+    esac
+    ((jsub_count > 0)) || jsub_initial[$jsub_name]=x${!jsub_name-}
+    [[ ${jsub_initial[$jsub_name]:-} == "x${!jsub_name-}" ]] || declare -p "$jsub_name"
   done
+  for jsub_name in "${!jsub_initial[@]}"; do declare -p "$jsub_name" &>/dev/null || echo "unset $jsub_name"; done
+  for jsub_name in $(compgen -A function); do [[ $jsub_name == jsub_* ]] || declare -f "$jsub_name"; done
+  printf 'set --'
+  (($# == 0)) || printf ' %q' "$@"
+  echo
+  trap -p
+  shopt -p
+  set +o
 }
 declare -A jsub_initial
 
@@ -103,8 +114,9 @@ jsub_resume_if_due() {
   : >"$JSUB_PROGRESS/signalled"
   echo "jsub: the time is nearly up, so the job is queued again" >&2
   trap '' TERM
-  jsub_requeue || echo "jsub: Slurm would not queue it" >&2
-  [[ -z $jsub_handed_over && $(jsub_verdict 1) != REQUEUED ]] || { jsub_record REQUEUED && exit 0; }
+  # The program may have requeued itself.
+  if jsub_requeue || [[ $(jsub_verdict 1) == REQUEUED ]]; then jsub_record REQUEUED; exit 0; fi
+  echo "jsub: Slurm would not queue it" >&2
   jsub_record FAILED 1
   exit 1
 }

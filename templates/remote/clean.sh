@@ -56,6 +56,16 @@ trim_run() {
   done
 }
 
+# A job that came after a sweep and its reruns has hard links to their files, which would keep the space in use.
+remove_joined_cells() {
+  local list token
+  for list in "$in_root"/runs/*/after_cells; do
+    while read -r _ token; do
+      [[ -z ${going[$token]} ]] || { remove_tree "${list%/*}/predecessor"; break; }
+    done <"$list"
+  done
+}
+
 # A void run has no job. One that a lookup made must stay until its submit, which may be delayed, has surely come.
 remove_void_runs() {
   local run now
@@ -131,6 +141,7 @@ main() {
     [[ -z ${busy[$token]} ]] || { section in_use && fields "$token" && continue; }
     if free_path runs "$in_root/runs/$token" discard_run "$token"; then going[$token]=yes; else section not_removed && fields "$token"; fi
   done
+  [[ -z $in_apply ]] || ((${#going[@]} == 0)) || remove_joined_cells
   ((${#in_trim[@]} == 0 && ${#in_remove[@]} > 0)) || remove_void_runs
   for token in "${in_trim[@]}"; do [[ -n ${busy[$token]} ]] || trim_run "$token"; done
   free_unneeded

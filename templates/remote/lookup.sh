@@ -1,20 +1,25 @@
 # shellcheck shell=bash
 # Finds out what became of a submit whose reply was lost. Inputs: in_token, in_project.
 
-main() {
-  local run=$in_root/runs/$in_token
-  open_store
-  # Whoever makes this folder first has the run. If that is the lookup, no job can ever be queued.
-  mkdir -m 700 -- "$run" 2>/dev/null && ln -sT void "$run/owner" && return 0
-  [[ -d $run ]] || cannot_write "$in_root/runs"
-
+await_submit() {
   # The submit writes `rc` last.
   for _ in {1..300}; do
-    # A submit that was rejected removes its run.
     [[ -d $run ]] || return 0
     [[ -e $run/rc || -L $run/owner || -s $run/state/id ]] && break
     sleep 0.2
   done
   settle_run "$in_token"
   return 0
+}
+
+main() {
+  local run=$in_root/runs/$in_token
+  open_store
+  # Whoever makes this folder first has the run. If that is the lookup, no job can ever be queued.
+  # A submit that was rejected removes its run, perhaps just now.
+  for _ in 1 2; do
+    mkdir -m 700 -- "$run" 2>/dev/null && ln -sT void "$run/owner" && return 0
+    [[ ! -d $run ]] || { await_submit && return 0; }
+  done
+  cannot_write "$in_root/runs"
 }

@@ -19,7 +19,7 @@ settle_run() {
   fi
   # A job may still be on its way. It runs only if it is first to make this link.
   if [[ -z $id ]] && ! ln -sT void "$run/owner" 2>/dev/null; then
-    [[ -L $run/owner ]] || cannot_write "$run"
+    [[ -L $run/owner || ! -d $run ]] || cannot_write "$run"
     read_id "$1"
   fi
   if [[ -z $id || (-L $run/owner && $(readlink -- "$run/owner") == void) ]]; then

@@ -48,7 +48,7 @@ compare_with_snapshot() {
 # No link is followed.
 classify_files() {
   local -A verdicts=()
-  local record paths=() kind size time path work=$1/work${2:+/$2}
+  local record paths=() kind size links time path work=$1/work${2:+/$2}
   made=() unchanged=() deleted=() unchanged_bytes=0
   [[ -e $work && ! -L $work ]] || return 0
   cd -- "$work" 2>/dev/null || { unreadable+="cannot enter $work"$'\n' && return 0; }
@@ -56,16 +56,16 @@ classify_files() {
   while IFS= read -r -d '' record; do
     if [[ $record == !* ]]; then unreadable+=${record:1}; else paths+=("${record#*$'\t'}"); fi
   done < <(with_errors du --all --count-links --null .)
-  while IFS='|' read -r -d '' kind size time path; do
+  while IFS='|' read -r -d '' kind size links time path; do
     [[ $kind != !* ]] || unreadable+=${kind:1}
     [[ $kind == [-l]* ]] || continue
     path=${path%/}
     case ${verdicts[$path]} in
-      same) unchanged+=("$path") unchanged_bytes=$((unchanged_bytes + size)) ;;
+      same) unchanged+=("$path") unchanged_bytes=$((unchanged_bytes + (links > 1 ? 0 : size))) ;;
       mode) ;;
       *) made+=("$size $time $path") ;;
     esac
     verdicts[$path]=present
-  done < <(with_errors in_batches stat --printf='%A|%s|%Y|%n/\0' -- "${paths[@]}")
+  done < <(with_errors in_batches stat --printf='%A|%s|%h|%Y|%n/\0' -- "${paths[@]}")
   for path in "${!verdicts[@]}"; do [[ ${verdicts[$path]} == present ]] || deleted+=("$path"); done
 }

@@ -118,9 +118,11 @@ def test_the_logins_settings_do_not_redirect_a_built_environment(conda_lab):
 
 def test_the_logins_pythonpath_does_not_hide_the_frozen_code(lab):
     lab.remote_write({"old/model.py": "print('old')", "old/site_tool.py": "print('site')"})
-    lab.export(PYTHONPATH="~/old")
-    lab.write({"model.py": "print('new')", "scripts/train.py": "import model, site_tool"})
-    assert lab.run("entrypoint: python3 scripts/train.py") == "new\nsite\n"
+    lab.remote_write({"old/code/nets/mlp.py": "print('old')"})
+    lab.export(PYTHONPATH="~/old:~/old/code")
+    lab.write({"model.py": "print('new')", "code/nets/mlp.py": "print('new')",
+               "scripts/train.py": "import model, site_tool, nets.mlp"})
+    assert lab.run("entrypoint: python3 scripts/train.py") == "new\nsite\nnew\n"
 
 
 @pytest.mark.parametrize("command, job, lines", [

@@ -25,7 +25,7 @@ def test_a_job_can_be_named_with_its_cluster(lab):
     assert lab.json("why", "local:1")["id"] == lab.json("stats", "-j", "local:1")["id"] == "1"
     assert lab.json("download", "-j", "local:1")["files"] == 1
     assert lab.run("entrypoint: cat $JSUB_AFTER_WORKDIR/made", "--after", "local:1") == "here\n"
-    assert lab.json("rerun", "local:1", "-s", "hold")["cluster"] == "local"
+    assert lab.jsub("rerun", "local:1", "-s", "hold").stdout == "local:3\n"
     assert "on local" in lab.jsub("cancel", "local:3").stdout
     assert lab.json("clean", "local:3", "--yes")["jobs"] == ["3"]
     for wrong in [["logs", "-C", "lab", "local:1"], ["logs", "lab:1", "local:1"], ["logs", "nowhere:1"]]:

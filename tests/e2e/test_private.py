@@ -40,13 +40,14 @@ def test_a_private_key_stays_behind_unless_it_is_asked_for(local_lab):
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", lab.project / "deploy"], check=True)
     for name in ["tracked", "asked"]:
         shutil.copy(lab.project / "deploy", lab.project / name)
-    lab.write({".jsubignore": "!asked", ".aws/credentials": "key", "jsub.yaml": "entrypoint: find * .aws -type f; true",
-               "parse.py": f'"""\n{(lab.project / "deploy").read_text().splitlines()[0]}\n""" # is what a key starts with'})
+    lab.write({"conf/key": (lab.project / "deploy").read_text()})
+    lab.write({".jsubignore": "!asked\n!conf/", ".aws/credentials": "key", "jsub.yaml": "entrypoint: find * .aws -type f; true",
+               "parse.py": f'START = """\n{(lab.project / "deploy").read_text().splitlines()[0]}\n"""\n# {"-" * 60}'})
     lab.git("init")
     lab.git("add", "tracked")
     for _ in range(2):
         result = lab.jsub("submit", "-f")
-        assert "stay behind: .aws/credentials, deploy." in result.stderr
+        assert "stay behind: .aws/credentials, conf/key, deploy." in result.stderr
         assert [name for name in result.stdout.splitlines() if not name.startswith("find:")] == [
             "asked", "deploy.pub", "jsub.yaml", "parse.py", "tracked"]
     assert lab.json("diff")["files"] == []

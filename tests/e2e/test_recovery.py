@@ -3,6 +3,7 @@
 import os
 import re
 import resource
+import select
 import signal
 import subprocess
 from pathlib import Path
@@ -43,9 +44,10 @@ def interrupt_submit(lab, sign):
     lab.remote_write({"go": ""})
 
 
-@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGKILL])
-def test_submitting_again_after_an_interrupt_queues_no_twin(lab, sign):
+@pytest.mark.parametrize("sign, between", [(signal.SIGINT, "--version"), (signal.SIGKILL, "ps")])
+def test_submitting_again_after_an_interrupt_queues_no_twin(lab, sign, between):
     interrupt_submit(lab, sign)
+    lab.jsub(between)
     (lab.project / "code").touch()
     result = lab.jsub("submit")
     assert {result.stdout.strip()} == lab.new_jobs() and "no second job" in result.stderr
@@ -115,10 +117,15 @@ def test_a_submit_that_queued_no_job_leaves_nothing_for_good(lab):
     assert list((lab.root / "runs").iterdir()) == []
 
 
+def first_line(child):
+    until(lambda: select.select([child.stdout], [], [], 0)[0], "the command's output")
+    return child.stdout.readline()
+
+
 def test_commands_work_beside_many_runs(host_lab):
     lab = host_lab
     runs = [lab.start("run", "--", "sh", "-c", "sleep 2; echo in; sleep 600", stdin=subprocess.PIPE) for _ in range(6)]
-    assert [run.stdout.readline() for run in runs] == ["in\n"] * 6
+    assert [first_line(run) for run in runs] == ["in\n"] * 6
     assert len(lab.json("ps")) == len(lab.json("cancel", "--all")) == 6
 
 
@@ -128,8 +135,8 @@ def test_commands_work_beside_many_tunnels(host_lab, count, logins):
     job, port = start_server(lab)
     before = lab.logins()
     for _ in range(count):
-        assert lab.start("forward", job, port).stdout.readline().startswith("http://")
-    assert "up" in lab.jsub("logs").stdout and "up" in lab.start("logs", "-f").stdout.readline()
+        assert first_line(lab.start("forward", job, port)).startswith("http://")
+    assert "up" in lab.jsub("logs").stdout and "up" in first_line(lab.start("logs", "-f"))
     assert lab.logins() == before + logins
 
 

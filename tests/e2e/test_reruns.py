@@ -34,8 +34,24 @@ def test_a_job_after_a_sweep_or_its_rerun_sees_every_cell(any_lab):
     for job in [rerun, sweep]:
         assert lab.run(LIST, "--after", job).split() == ["./0/done-a", "./1/done-b", "./2/done-c"]
     lab.jsub("clean", "--yes", sweep)
+    assert not list(lab.root.glob("runs/*/predecessor"))
     assert "0-1 have been removed" in lab.refused(None, "--after", rerun)
     assert "0-1 of this sweep have been removed" in lab.jsub("download", "-j", rerun).stderr
+
+
+def test_a_second_download_drops_what_the_failed_attempt_left(local_lab):
+    lab = local_lab
+    lab.run("entrypoint: test $n = a -o -e ~/mended && touch model || { touch crash notes; false; }",
+            "--sweep", "n=a,b", "--download", status=1)
+    lab.write({"jsub-results/1/1/notes": "mine", "../mended": ""})
+    lab.jsub("rerun", "--failed", "-f")
+    lab.jsub("download", "-j", "1")
+    assert tree(lab.project / "jsub-results/1") == {"0/model", "1/model", "1/notes"}
+
+
+def test_a_rerun_task_sees_the_size_of_the_whole_array(local_lab):
+    local_lab.run("entrypoint: echo $SLURM_ARRAY_TASK_ID of $SLURM_ARRAY_TASK_COUNT", "-s", "array=0-2")
+    assert local_lab.jsub("rerun", "1_1", "-f").stdout == "1 of 3\n"
 
 
 def test_a_rerun_goes_on_in_what_its_shared_folder_held(local_lab):
@@ -45,6 +61,10 @@ def test_a_rerun_goes_on_in_what_its_shared_folder_held(local_lab):
     assert lab.run(LIST, "--after", rerun).split() == ["./done-a", "./done-b", "./done-c"]
     lab.jsub("download", "-j", rerun, "out")
     assert sorted((lab.project / "out/all").read_text().split()) == ["a", "b", "c"]
+    lab.jsub("rerun", "1_0", "-s", "hold")
+    assert "still uses" in lab.jsub("rerun", "1_1", status=1).stderr
+    lab.jsub("release")
+    assert lab.run("entrypoint: sort $JSUB_AFTER_WORKDIR/all", "--after", "1").split() == ["a", "a", "b", "c"]
 
 
 def test_a_rerun_of_a_sweep_in_parts_keeps_its_indexes(lab):

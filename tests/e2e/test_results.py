@@ -53,7 +53,8 @@ def test_environments_and_caches_are_no_results(lab):
           - mkdir -p .pixi/envs conda/conda-meta && touch .pixi/envs/a.json conda/conda-meta/b.json metrics.json
         """)
     assert ".pixi/, .venv/, conda/, tools/" in lab.jsub("download", "-j", job["id"], lab.folder / "all").stderr
-    lab.jsub("download", "-j", job["id"], "--include", "*.json", lab.folder / "json")
+    said = lab.jsub("download", "-j", job["id"], "--include", "*.json", lab.folder / "json").stderr
+    assert ": .pixi/, conda/." in said
     assert tree(lab.folder / "all") == tree(lab.folder / "json") == {"metrics.json"}
     lab.jsub("download", "-j", job["id"], "--include", ".pixi", lab.folder / "asked")
     assert tree(lab.folder / "asked") == {".pixi/envs/a.json"}

@@ -57,7 +57,8 @@ def test_the_signal_comes_once_under_each_launcher_and_the_job_goes_on_from_that
 def test_the_signal_comes_once_in_a_container(container_lab, registry):
     container_lab.write({"work.sh": "[ -e saved ] && echo finished && exit; trap 'echo signal; touch saved' USR1\n"
                                     "until [ -e saved ]; do sleep 0.1; done; sleep 1"})
-    job = container_lab.submit("entrypoint: [sh work.sh, echo after]\njob: {resume: {grace: 52}, general: time=1}\n"
+    job = container_lab.submit("entrypoint: [true; WORD=after, sh work.sh, echo $WORD]\n"
+                               "job: {resume: {grace: 52}, general: time=1}\n"
                                f"environment: {{container: '{registry.push('resume')}'}}")
     assert lines_of(container_lab, job) == ["signal", "finished", "after"]
 
@@ -65,7 +66,7 @@ def test_the_signal_comes_once_in_a_container(container_lab, registry):
 def test_a_job_that_may_not_requeue_submits_its_successor(lab):
     lab.write({"work.py": PROGRAM})
     job_file = f"entrypoint: python3 work.py\njob: {{{RESUME % (2, ', no-requeue')}}}"
-    plain, sweep = lab.submit(job_file), lab.submit(None, "--sweep", "n=1,2")
+    plain, sweep = lab.submit(job_file), lab.submit(None, "--sweep", "n=1,2", "--sweep-as", "env")
     dependent = lab.submit("entrypoint: ls $JSUB_AFTER_WORKDIR/saved", "--after", plain["id"], "--after", sweep["id"])
     for job in [plain, {"id": sweep["id"] + "_1"}]:
         assert lines_of(lab, job) == ["signals 1", "finished"]
@@ -93,6 +94,20 @@ def test_a_preempted_job_goes_on_from_the_interrupted_item(lab):
     lab.wait_for_log(job, "ready")
     lab.cluster.run("scontrol", "requeue", job["id"])
     assert [line for line in lines_of(lab, job) if line != "Terminated"] == ["before", "ready", "after"]
+
+
+def test_a_later_attempt_has_the_shells_whole_state(local_lab):
+    local_lab.write({"jsub.yaml": """
+        entrypoint: |
+          { LR=0.4; FLAGS=(--amp 'a b'); shift; unset LANG; show() { printf '[%s]' "$@"; }; set -eu; true; }
+          test -e seen || { touch seen; echo ready; sleep 600; }
+          show $LR "${FLAGS[@]}" "$@" ${LANG-none} $SLURM_RESTART_COUNT; echo; false; echo never
+        job: {resume: true}
+        """})
+    job = {"id": local_lab.jsub("submit", "--", "one", "two").stdout.strip()}
+    until(lambda: "ready" in local_lab.jsub("logs").stdout)
+    local_lab.jsub("requeue")
+    assert lines_of(local_lab, job, status=1)[-1] == "[0.4][--amp][a b][two][none][1]"
 
 
 def test_a_program_that_ignores_the_signal_is_resumed_before_the_limit(lab):

@@ -10,6 +10,10 @@ SHOW_ARGUMENTS = {"train.py": "import sys; print(sys.argv[1:])"}
 @pytest.mark.parametrize("line, status", [
     ("sh fail.sh $(hostname | head -n1) | tee log", 3), ("sh fail.sh | head -n1", 3),
     ("yes | head -n1; sh fail.sh 2>&1 | grep -m1 failing | cat", 3), ("for i in 1; do sh fail.sh | head; done", 3),
+    ("set -e; for i in 1; do sh fail.sh; echo on; done | head -n5", 3), ("yes | tee log | head -n1", 0),
+    ("set -e; for f in none; do [ -f $f ] && cat $f | head; done; true", 0),
+    ("f() { echo a | grep b; }; export -f f; bash -c f", 1),
+    ("set +o pipefail\n  sh fail.sh | tee log\n  exit ${PIPESTATUS[0]}", 3),
     ("yes | head -n1", 0), ("x=$(yes | head -n1)", 0), ("yes | sed 1q", 0), ("if ! yes | read; then exit 4; fi", 0)])
 def test_a_pipeline_is_judged_by_its_real_statuses(local_lab, line, status):
     local_lab.write({"fail.sh": "echo failing; exit 3"})
@@ -27,9 +31,19 @@ def test_arguments_reach_the_program(local_lab, entrypoint):
 
 @pytest.mark.parametrize("entrypoint", [
     "python3 train.py | python3 plot.py", "[python3 train.py, echo done]", "python3 train.py || true",
-    "sh -c 'python3 train.py'", "python3 train.py && cp out /tmp"])
+    "sh -c 'python3 train.py'", "python3 train.py && cp out /tmp", "python3 train.py $1"])
 def test_arguments_with_no_clear_place_are_refused(local_lab, entrypoint):
-    assert '"$@"' in local_lab.refused(f"entrypoint: {entrypoint}", "--", "lr=0.4", status=2)
+    assert '"$@"' in local_lab.refused(f"entrypoint: {entrypoint}", "--", "lr=0.4", "seed=1", status=2)
+
+
+def test_arguments_that_a_script_or_an_earlier_program_would_miss_are_refused(local_lab):
+    lab = local_lab
+    lab.write(SHOW_ARGUMENTS | {"run.sh": "python3 train.py"})
+    assert "run.sh never reads" in lab.refused("entrypoint: bash -o pipefail run.sh", "--", "lr=1", status=2)
+    lab.refused(None, "--sweep", "model.lr=1,2", status=2)
+    lab.write({"run.sh": 'python3 train.py "$@"'})
+    assert lab.run(None, "--", "lr=1") == "['lr=1']\n"
+    lab.refused("entrypoint: [python3 train.py, python3 eval.py]", "--sweep", "model.lr=1,2", status=2)
 
 
 def values_printed(lab, *arguments):
@@ -37,7 +51,9 @@ def values_printed(lab, *arguments):
 
 
 def test_a_sweep_whose_values_reach_nothing_is_refused(local_lab):
-    local_lab.write({"train.py": "lr = 0.1  # lr is the rate\nprint(lr)", "README.md": "Set $lr."})
+    local_lab.write({"train.py": "def make(env, lr): pass", "README.md": "Set $lr.", "a.sh": "ls # $lr",
+                     "set.py": "os.environ['lr'] = '1'", "c.yaml": "env:\n  lr: 1", "c.sh": "ls '$lr'",
+                     "b.sh": "for lr in 1; do echo $lr; done"})
     assert "--sweep-as" in local_lab.refused("entrypoint: python3 train.py", "--sweep", "lr=0.5,0.005", status=2)
     local_lab.write({"train.py": "import os; print(os.environ['lr'])"})
     assert values_printed(local_lab, "--sweep", "lr=0.5,0.005") == ["0.005", "0.5"]

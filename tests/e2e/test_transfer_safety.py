@@ -49,6 +49,24 @@ def test_a_download_keeps_a_file_that_stands_in_a_folders_place(lab, fetch):
     assert "data.local" in fetch().stderr and (lab.project / "out/data.local").read_text() == "mine"
 
 
+def test_a_download_keeps_an_edit_that_is_older_than_the_jobs(lab):
+    lab.write({"config": "sent\n"})
+    job = lab.submit("entrypoint: echo job >>config; touch -d '2 minutes' config")
+    lab.jsub("wait")
+    lab.write({"config": "my edit"})
+    os.utime(lab.project / "config", (time.time() + 60,) * 2)
+    assert "config.local" in lab.jsub("download", "-j", job["id"], ".").stderr
+    lab.remote_write({f"{job['workdir']}/config": "later"})
+    os.utime(f"{job['workdir']}/config", (time.time() + 180,) * 2)
+    assert lab.jsub("download", "-j", job["id"], ".").stderr == ""
+    assert [(lab.project / name).read_text() for name in ["config", "config.local"]] == ["later", "my edit"]
+
+
+def test_a_download_gives_back_what_a_killed_one_had_set_aside(lab, fetch):
+    lab.write({"out/.jsub-replaced-0123/b": "my edit", "out/b": "cluster\n"})
+    assert "b.local" in fetch().stderr and tree(lab.project / "out") == {"b", "b.local", "data/a"}
+
+
 def test_the_download_of_one_file_keeps_a_newer_one(lab):
     lab.remote_write({"jsub/user/notes": "cluster"})
     os.utime(lab.userdir / "notes", (0, 0))
@@ -57,12 +75,13 @@ def test_the_download_of_one_file_keeps_a_newer_one(lab):
     assert [(lab.project / name).read_text() for name in ["notes", "notes.local"]] == ["cluster", "my edit"]
 
 
-def test_an_upload_goes_through_links_on_the_cluster(lab):
+@pytest.mark.parametrize("flags", [[], ["-c"]])
+def test_an_upload_goes_through_links_on_the_cluster(lab, flags):
     lab.remote_write({"scratch/old": "", "jsub/user/data/b": ""})
     (lab.userdir / "data/ra[w]").symlink_to(lab.home / "scratch")
     lab.hand_over()
     lab.write({"data/ra[w]/deep/a": "", "data/raw/c": ""})
-    assert lab.json("upload", "data")["files"] == 2
+    assert lab.json("upload", *flags, "data")["files"] == 2
     assert (lab.userdir / "data/ra[w]").is_symlink() and tree(lab.home / "scratch") == {"old", "deep/a"}
 
 

@@ -47,6 +47,8 @@ TEST_CASE("comments stay with their keys") {
           "version: 1\n# top\nclusters:\n  lab:  # ours\n    # why\n    # old\n\n    setup:\n      - \"a # b\"  # "
           "line\n# end\n");
 
+    CHECK(with_comments_of("a:\n  b: 1\n  # c: 2\n", "a:\n  b: 1\nd: 3\n") == "a:\n  b: 1\n  # c: 2\nd: 3\n");
+
     rc::prop("they never change what the file says", [] {
         Config config;
         config.clusters.emplace_back().name = "lab";

@@ -154,9 +154,10 @@ TEST_CASE("job file properties") {
     });
     rc::prop("arguments reach the last command as they were given", [] {
         const auto arguments = *rc::gen::container<Strings>(3, awkward_text());
-        Strings commands = entrypoint_of("- printf '%s\\0' | cat # note");
-        insert_arguments(commands, shell_join(arguments), "");
-        const std::string& command = commands.back();
+        JobSpec spec;
+        spec.entrypoint = entrypoint_of("- printf '%s\\0' | cat # note");
+        add_arguments(spec, arguments);
+        const std::string& command = spec.entrypoint.back();
         RC_ASSERT(bash_output(command) == join(arguments, {"\0", 1}) + '\0');
     });
     rc::prop("quoted words never join or cut a command", [] {

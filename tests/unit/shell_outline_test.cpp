@@ -14,7 +14,14 @@ std::string random_shell(int depth) {
         "true",       "false",          "(exit 3)",           "echo 'a | b'",   "echo \"$((1 | 2))\"",
         "echo a\\|b", "[[ a =~ a|b ]]", "echo x >|/dev/null", "echo ${v:-a|b}", "echo done fi"};
     const Strings forms = {"{ A; } | { cat; B; }",
-                           "{ A; } |& cat | cat",
+                           "{ A; } |& cat | awk 1",
+                           "(set -e; { A; B; } | awk 1; echo on)",
+                           "true; time ( A ) | awk 1",
+                           "v=1 echo `echo a | awk 1` | awk 1",
+                           "case a in (a) echo a | awk 1;; esac",
+                           "cat <<E | awk 1\nE\nA",
+                           "echo $(echo a | awk 1) \\\n | awk 1",
+                           "{ false | awk 1; } 2>&1 | # c\n awk 1 | awk 1",
                            "A && B",
                            "A || B",
                            "A; B",
@@ -22,8 +29,8 @@ std::string random_shell(int depth) {
                            "{ A; } |\ncat",
                            "{ A; }",
                            "( A )",
-                           "{ ! { A; } | cat; }",
-                           "false | cat && A",
+                           "{ ! { A; } | awk 1; }",
+                           "false | awk 1 && A",
                            "if A; then B; fi",
                            "for i in 1; do A; done",
                            "case a in b|a) A;; esac",
@@ -40,9 +47,10 @@ std::string random_shell(int depth) {
 }
 
 std::string with_arguments(const std::string& command) {
-    Strings commands = {command};
-    insert_arguments(commands, "ARGS", "them");
-    return commands.front();
+    JobSpec spec;
+    spec.entrypoint = {command};
+    add_arguments(spec, {"ARGS"});
+    return spec.entrypoint.front();
 }
 
 }  // namespace
@@ -51,8 +59,8 @@ TEST_CASE("forgiving SIGPIPE changes nothing else") {
     rc::prop("bash gives the same output and status", [] {
         const std::string text = random_shell(3);
         const auto run = [](const std::string& command) {
-            return bash_output(std::string(embedded("job/items.sh")) + "exec </dev/null; set -o pipefail\n" + command +
-                               "\necho status $?");
+            return bash_output(std::string(embedded("job/items.sh")) +
+                               "exec </dev/null; TIMEFORMAT=; set -o pipefail\n" + command + "\necho status $?");
         };
         const std::string expected = run(text);
         RC_ASSERT(contains(expected, "status"));
@@ -68,9 +76,25 @@ TEST_CASE("forgiving SIGPIPE changes nothing else") {
 TEST_CASE("arguments go to the program, and not to what keeps its output") {
     CHECK(with_arguments("python a.py 2>&1 | tee log") == "python a.py 2>&1 ARGS | tee log");
     CHECK(with_arguments("cat in | python a.py | grep x # note") == "cat in | python a.py ARGS | grep x # note");
+    CHECK(with_arguments("echo \"given: $*\"; a") == "echo \"given: $*\"; a \"$@\"");
+    CHECK(with_arguments("f() ( b $1 ); a") == "f() ( b $1 ); a ARGS");
+    CHECK(with_arguments("set -- x; b $1; a") == "set -- x; b $1; a ARGS");
     CHECK(with_arguments("cd src && X=$(a | b) python a.py") == "cd src && X=$(a | b) python a.py ARGS");
-    for (const char* unclear : {"a | b", "a || b", "a; echo done", "for i in 1; do a; done", "bash -c 'a'", "a &"})
+    for (const char* unclear : {"a | b", "a || b", "a; echo done", "for i in 1; do a; done", "bash -c 'a'",
+                                "bash -ec a 2>&1 | tee log", "srun sh -o pipefail -c a", "a &"})
         CHECK_THAT(error_of([&] { with_arguments(unclear); }), Contains("\"$@\""));
+}
+
+TEST_CASE("a launcher is found where it is run, and only there") {
+    for (const char* text : {"uv run srun a", "conda run -n e srun a", "timeout -s KILL 1h srun a", "env -u X srun a",
+                             "command srun a", "bash -ec 'srun a'", "R=srun; $R a", "R=\"srun -n 2\"\n$R a",
+                             "${R:-srun} a", "R=(srun -l); \"${R[@]}\" a", "a\nif b; then /usr/bin/srun a; fi"})
+        CHECK_THAT(text,
+                   Catch::Predicate<std::string>([](const std::string& one) { return runs_program(one, "srun"); }));
+    for (const char* text : {"M=\"srun is slow\"; echo $M", "command -v srun", "echo srun", "conda install srun",
+                             "a # srun", "a --launcher srun"})
+        CHECK_THAT(text,
+                   !Catch::Predicate<std::string>([](const std::string& one) { return runs_program(one, "srun"); }));
 }
 
 }  // namespace jsub::jobfile

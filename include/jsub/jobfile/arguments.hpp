@@ -1,14 +1,20 @@
 #pragma once
 
-#include "jsub/util/text.hpp"
+#include "jsub/jobfile/shell_outline.hpp"
+#include "jsub/jobfile/spec.hpp"
 
 namespace jsub::jobfile {
 
-/// Whether the commands read their own arguments: all of them, as `"$@"` does, or with `any` also `$1` and the like.
-bool reads_arguments(const Strings& commands, bool any);
+/// The program that the commands end in, if it is clear which that is.
+std::optional<SimpleCommand> find_receiver(const Strings& commands);
 
-/// Puts `words`, which are shell text, after the program that the commands end in.
-/// Throws a usage Error, which says that `what` has nowhere to go, unless it is clear which program that is.
-void insert_arguments(Strings& commands, const std::string& words, const std::string& what);
+/// Whether the commands do more with their own arguments than print them.
+bool reads_arguments(const Strings& commands);
+
+/// Makes the entrypoint pass `arguments` to its program, or throws a usage Error if it is unclear which that is.
+void add_arguments(JobSpec& spec, const Strings& arguments);
+
+/// The same for words that each cell of a sweep adds to `"$@"`.
+void make_room_for_cell_arguments(JobSpec& spec);
 
 }  // namespace jsub::jobfile

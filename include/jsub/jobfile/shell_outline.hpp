@@ -23,24 +23,30 @@ struct SimpleCommand {
     [[nodiscard]] Strings program_words() const;
     /// The program's name without its folder. Empty if the command only assigns.
     [[nodiscard]] std::string program() const;
+    /// The words after `sh -c`, wherever that stands in the command. The first is the shell text.
+    [[nodiscard]] Strings inline_shell_words() const;
 };
 
-/// Two or more commands joined by `|`, whose status the shell waits for.
-struct Pipeline {
+/// A part of a pipeline, whose output goes into the next.
+struct Stage {
+    size_t start = 0;
+    /// The offset of its `|`.
     size_t end = 0;
-    /// The offset after its `!`.
-    std::optional<size_t> negation = {};
+    /// The command that reads its output. It has no words if that is a loop, a group or the like.
+    SimpleCommand reader = {};
 };
 
 struct ShellOutline {
     std::vector<SimpleCommand> commands;
-    std::vector<Pipeline> pipelines;
+    /// For each pipeline, all its stages but the last.
+    std::vector<std::vector<Stage>> pipelines;
 };
 
 /// The commands of some shell text, at any depth, in the order in which they end.
 ShellOutline outline_shell(std::string_view text);
 
-/// Whether the text starts `program`: also as `python -m PROGRAM`, through `sh -c`, or by way of a variable.
+/// Whether the text starts `program`: also as `python -m PROGRAM`, through `sh -c` or a wrapper such as `uv run`,
+/// or by way of a variable.
 bool runs_program(std::string_view text, std::string_view program);
 
 bool is_shell_name(std::string_view program);

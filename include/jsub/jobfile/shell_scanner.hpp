@@ -17,6 +17,8 @@ struct ShellToken {
     std::string text;
     /// The offset after it, in all the lines so far.
     size_t end = 0;
+    /// The offset of the word that it is part of, or else its own.
+    size_t start = 0;
 };
 
 /// Opens a bracket that holds no commands: an array, a pattern or arithmetic.
@@ -52,6 +54,7 @@ private:
     void emit(ShellToken::Kind kind, std::string_view text, size_t length = 0) const;
 
     std::function<void(const ShellToken&)> on_token_;
+    size_t word_start_ = 0;
     size_t position_ = 0;
     size_t next_line_ = 0;
     size_t backticks_start_ = 0;

@@ -4,7 +4,7 @@
 
 namespace jsub::script {
 
-/// The command with `|| jsub_forgive_sigpipe` after each pipeline. Under pipefail, a pipeline then fails if any part
+/// The command with each stage wrapped whose reader may stop early. Under pipefail, a pipeline then fails if any part
 /// does, unless that part only lost its reader. A command that looks at those statuses itself stays as it is.
 std::string forgiving_sigpipe(const std::string& command);
 

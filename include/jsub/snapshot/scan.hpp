@@ -10,6 +10,9 @@
 
 namespace jsub::snapshot {
 
+/// Starts the name of the folder in which a download holds the files that it replaces. No scan takes it.
+inline const std::string backup_prefix = ".jsub-replaced-";
+
 /// What stat says of a file. If all of it is as before, so are the bytes.
 struct Stamp {
     std::uint64_t size = 0;

@@ -66,6 +66,9 @@ Fd try_lock(const fs::path& path);
 /// As `try_lock`, but waits for the lock.
 Fd lock(const fs::path& path);
 
+/// As `lock`, but others may hold it this way too.
+Fd lock_shared(const fs::path& path);
+
 /// The value of an environment variable, if it is set.
 std::optional<std::string> environment_variable(const std::string& name);
 

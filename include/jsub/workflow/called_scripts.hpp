@@ -17,4 +17,7 @@ std::map<std::string, std::string> read_called_scripts(const std::filesystem::pa
 std::optional<jobfile::OwnLauncher> find_launcher_in_scripts(const std::filesystem::path& folder,
                                                              const jobfile::JobSpec& spec);
 
+/// Throws a usage Error if arguments that are added to the entrypoint would go to a script that ignores them.
+void check_script_takes_arguments(const std::filesystem::path& folder, const jobfile::JobSpec& spec);
+
 }  // namespace jsub::workflow

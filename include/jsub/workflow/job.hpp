@@ -62,6 +62,8 @@ struct Job {
     std::string first_token = {};
     std::vector<slurm::TaskIndex> all_indexes = {};
     Strings reruns = {};
+    /// When its files were read from the project's folder.
+    std::int64_t frozen_at = 0;
     /// Never empty.
     std::vector<Task> tasks;
 

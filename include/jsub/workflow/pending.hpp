@@ -26,6 +26,9 @@ struct RecoveredJob {
 };
 
 /// Tells the user what became of earlier submits that broke off. Makes no call if there were none.
-std::vector<RecoveredJob> report_pending_submits(Cluster& cluster);
+void report_pending_submits(Cluster& cluster);
+
+/// The last job that was found that way for this project. Only the next submit gets it.
+std::optional<RecoveredJob> take_recovered_job(const Cluster& cluster, const fs::path& project);
 
 }  // namespace jsub::workflow

@@ -19,6 +19,8 @@ struct Frozen {
     Strings empty_folders = {};
     /// The runs that the job came after.
     Strings predecessors = {};
+    /// When the files were read from the project's folder.
+    std::int64_t time = 0;
 };
 
 /// What ties a rerun of some cells to the rest of their sweep.

@@ -34,6 +34,8 @@ struct RunRecord {
     /// If it repeats tasks of another run: the token of the first such run, and all the indexes which that had.
     std::string origin = {};
     std::string whole = {};
+    /// If it runs the files of an earlier job: when that was submitted.
+    std::int64_t frozen_at = 0;
 
     /// The indexes of an array, or else one that is empty.
     [[nodiscard]] std::vector<std::optional<slurm::TaskIndex>> indexes() const;

@@ -12,6 +12,8 @@ struct WholeSweep {
     std::vector<Job> jobs;
     /// The cells whose jobs have all been removed.
     std::vector<slurm::TaskIndex> missing;
+    /// All its runs that are still there, also those of which no task counts.
+    Strings tokens = {};
 };
 
 /// Of each cell, the newest attempt that has completed or may yet counts, or else the newest.

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <set>
+
+#include "jsub/snapshot/index.hpp"
+#include "jsub/workflow/result_files.hpp"
+
+namespace jsub::workflow {
+
+/// The files that jsub has downloaded into a folder, as it left them. Losing this only makes it keep more files.
+class DownloadRecord {
+public:
+    explicit DownloadRecord(fs::path folder);
+
+    /// Those of the files that have changed here since jsub fetched them, or else after `time`.
+    [[nodiscard]] std::set<std::string> written_here(const ResultFiles& files, std::int64_t time) const;
+
+    /// The files under `prefix` that came from one of these runs, and have not changed since.
+    [[nodiscard]] Strings untouched_from(const Strings& tokens, const std::string& prefix) const;
+
+    void add(const ResultFiles& files, const std::string& token);
+
+private:
+    fs::path folder_;
+    fs::path path_;
+    /// By path. In place of a hash, each has the token of its run.
+    std::map<std::string, snapshot::PackedFile> files_;
+};
+
+}  // namespace jsub::workflow
