@@ -26,6 +26,7 @@
 #include "jsub/workflow/rejection.hpp"
 #include "jsub/workflow/shipment.hpp"
 #include "jsub/workflow/status.hpp"
+#include "jsub/workflow/status_reply.hpp"
 #include "jsub/workflow/sweep_readers.hpp"
 
 namespace jsub::workflow {

@@ -40,9 +40,10 @@ def test_a_private_key_stays_behind_unless_it_is_asked_for(local_lab):
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", lab.project / "deploy"], check=True)
     for name in ["tracked", "asked"]:
         shutil.copy(lab.project / "deploy", lab.project / name)
-    lab.write({"conf/key": (lab.project / "deploy").read_text()})
-    lab.write({".jsubignore": "!asked\n!conf/", ".aws/credentials": "key", "jsub.yaml": "entrypoint: find * .aws -type f; true",
-               "parse.py": f'START = """\n{(lab.project / "deploy").read_text().splitlines()[0]}\n"""\n# {"-" * 60}'})
+    key = (lab.project / "deploy").read_text()
+    lab.write({".jsubignore": "!asked\n!conf/", ".aws/credentials": "key", "conf/key": key,
+               "jsub.yaml": "entrypoint: find * .aws -type f | sort; true",
+               "parse.py": f'START = """\n{key.splitlines()[0]}\n"""\n# {"-" * 60}'})
     lab.git("init")
     lab.git("add", "tracked")
     for _ in range(2):

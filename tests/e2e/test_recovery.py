@@ -87,14 +87,15 @@ def test_a_job_that_fills_the_disk_still_ends(small_disk, state):
     until(lambda: not Path(f"/proc/{pid}/cwd").exists())
 
 
-@pytest.mark.parametrize("emptied", ["runs/*/state/record", "format", "live/*"])
+@pytest.mark.parametrize("kind, emptied", [("lab", "runs/*/state/record"), ("host_lab", "runs/*/state/record"),
+                                           ("host_lab", "format"), ("host_lab", "live/*")])
 @pytest.mark.parametrize("arguments", [[], ["--sweep", "n=1,2"]])
-def test_an_emptied_file_hides_no_live_job(any_lab, emptied, arguments):
-    lab = any_lab
+def test_an_emptied_file_hides_no_live_job(request, kind, emptied, arguments):
+    lab = request.getfixturevalue(kind)
     job = lab.submit("entrypoint: sleep 600 $n", *arguments)
     lab.wait_for_state_of(job, "RUNNING")
-    for path in lab.root.glob(emptied):
-        path.write_text("")
+    (path,) = lab.root.glob(emptied)
+    path.write_text("")
     assert [(row["id"], row["state"]) for row in lab.json("ps") if row["workdir"]] == [(job["id"], "RUNNING")]
     assert [row["id"] for row in lab.json("cancel", "--all")] == [job["id"]]
     lab.wait_for_state_of(job, "CANCELLED")
@@ -146,6 +147,15 @@ def test_a_sweep_with_too_many_values_is_refused_in_little_memory(fresh):
     said = fresh.jsub("submit", "--dry-run", status=2,
                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (20, 20))).stderr
     assert re.search(r"jsub.yaml:\d+:.* more than 100 keys", said)
+
+
+def test_term_ends_work_that_never_waits(fresh):
+    fresh.write({"jsub.yaml": "entrypoint: ls\nenvironment: {container: image.sif}", "image.sif": ""})
+    os.truncate(fresh.project / "image.sif", 1 << 40)
+    child = fresh.start("submit", "--dry-run")
+    until(lambda: "image.sif" in subprocess.getoutput(f"ls -l /proc/{child.pid}/fd"))
+    child.terminate()
+    assert child.wait(fresh.patience) == 130
 
 
 def test_logs_beyond_one_command_lines_length_are_all_shown(local_lab):

@@ -45,8 +45,4 @@ Inspection inspect_job(Cluster& cluster, const Strings& ids, const Strings& scri
 /// The error to show when `status.queue_error` is set.
 Error queue_failure(const Status& status);
 
-/// The path of a log, as far as it is known before the job starts.
-std::string expected_log(const std::string& pattern, const std::string& job, std::optional<slurm::TaskIndex> index,
-                         const std::string& raw_id);
-
 }  // namespace jsub::workflow
