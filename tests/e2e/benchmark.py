@@ -157,7 +157,8 @@ class Bench:
 
     def part_sweep(self):
         self.make_project(2_000)
-        self.lab.write({"sweep.yaml": self.job_file.replace("hold}", "hold, workdir: shared}\nsweep: {seed: 1..1000}")})
+        sweep_file = self.job_file.replace("hold}", "hold, workdir: shared}\nsweep: {seed: 1..1000}")
+        self.lab.write({"sweep.yaml": sweep_file.replace("entrypoint: ", "entrypoint: SEED=$seed ")})
         self.submit()
 
         def sweep():
