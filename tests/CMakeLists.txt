@@ -12,5 +12,6 @@ find_program(PYTEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 set(pytest "${PYTEST_PYTHON}" -B -m pytest -q "${CMAKE_CURRENT_SOURCE_DIR}/e2e")
 add_test(NAME e2e COMMAND ${pytest} -n 6 -m "not slow")
 add_test(NAME slow COMMAND ${pytest} -n 5 -m "slow and not frameworks")
-add_test(NAME frameworks COMMAND ${pytest} -n 2 -m frameworks)
+# One at a time, since two test clusters on one host give their first jobs the same MASTER_PORT.
+add_test(NAME frameworks COMMAND ${pytest} -m frameworks)
 set_tests_properties(e2e slow frameworks PROPERTIES ENVIRONMENT "JSUB=$<TARGET_FILE:jsub>")

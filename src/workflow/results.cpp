@@ -113,6 +113,7 @@ void remove_superseded(const WholeSweep& whole, const ResultFiles& made, Transfe
         Strings others = whole.tokens;
         std::erase(others, job.token);
         for (const Task& task : job.tasks) {
+            if (task.state != "COMPLETED") continue;
             for (const std::string& path : record.untouched_from(others, fmt::format("{}/", task.index.value_or(0))))
                 transfer.deleted += !made.contains(path) && fs::remove(fs::path(transfer.destination) / path) ? 1 : 0;
         }
