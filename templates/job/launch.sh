@@ -39,7 +39,7 @@ jsub_task() {
     [[ -z $JSUB_SIGNAL_AT ]] || jsub_signal_in_time $$ </dev/null &>/dev/null &
   fi
   local jsub_runner=(jsub_run_commands)
-  [[ -z $JSUB_BUFFERED ]] || jsub_runner=(jsub_with_progress_bars jsub_run_commands)
+  [[ -z $JSUB_BUFFERED ]] || jsub_runner=(jsub_with_progress_bars "$JSUB_BUFFERED" jsub_run_commands)
   unset JSUB_BUFFERED
   "${jsub_runner[@]}" "$@"
   jsub_status=$?
@@ -103,7 +103,9 @@ jsub_launch() {
   export PYTHONUNBUFFERED=${PYTHONUNBUFFERED-1}
   jsub_export_list JSUB_COMMAND "$@"
   jsub_export_list JSUB_ARGUMENT "${jsub_arguments[@]}"
-  if [[ -z $jsub_is_guest ]] && declare -F jsub_with_progress_bars >/dev/null; then export JSUB_BUFFERED=yes; fi
+  if [[ -z $jsub_is_guest ]] && declare -F jsub_with_progress_bars >/dev/null; then
+    if [[ /dev/fd/1 -ef /dev/fd/2 ]]; then export JSUB_BUFFERED=together; else export JSUB_BUFFERED=apart; fi
+  fi
   jsub_call "${jsub_launcher[@]}" -- jsub_task && exit 0
   jsub_status=$?
 

@@ -12,14 +12,18 @@ jsub_end_bar_lines() {
   done)
 }
 
-# jsub_with_progress_bars COMMAND...
+# jsub_with_progress_bars together|apart COMMAND...: streams that share a log share a copier, which keeps their order.
 jsub_with_progress_bars() {
   local jsub_out jsub_err jsub_copiers jsub_status jsub_tries=0
   exec {jsub_out}> >(PATH+=:/usr/bin:/bin jsub_end_bar_lines 2>/dev/null)
   jsub_copiers=($!)
-  exec {jsub_err}> >(PATH+=:/usr/bin:/bin jsub_end_bar_lines >&2 2>/dev/null {jsub_out}>&-)
+  if [[ $1 == together ]]; then
+    exec {jsub_err}>&"$jsub_out"
+  else
+    exec {jsub_err}> >(PATH+=:/usr/bin:/bin jsub_end_bar_lines >&2 2>/dev/null {jsub_out}>&-)
+  fi
   jsub_copiers+=($!)
-  "$@" 1>&"$jsub_out" 2>&"$jsub_err"
+  "${@:2}" 1>&"$jsub_out" 2>&"$jsub_err"
   jsub_status=$?
   exec {jsub_out}>&- {jsub_err}>&-
   # The last output must get through before the step ends. A process left in the background may keep a stream open.

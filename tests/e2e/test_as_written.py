@@ -76,6 +76,12 @@ def test_a_progress_bar_reaches_the_log(lab, tasks):
     until(lambda: [Path(job["log"]).read_text().count(text) for text in ["step 1", "bar 1"]] == [tasks] * 2)
 
 
+def test_a_tasks_two_streams_keep_their_order_under_srun(lab):
+    job = "entrypoint: for i in $(seq 200); do echo $i >&$((i % 2 + 1)); done\njob: {launcher: srun}"
+    assert lab.run(job).split() == [str(i) for i in range(1, 201)]
+    assert lab.run(None, "-s", "error=%j.err").split() == [str(i) for i in range(2, 201, 2)]
+
+
 def test_a_cells_progress_bar_is_shown_while_following(lab):
     lab.submit("entrypoint: printf '\\rstep %s' $n; sleep 600", "--sweep", "n=1,2")
     terminal = lab.terminal("logs", "-f")
