@@ -16,14 +16,9 @@ from test_tunnels import start_server
 @pytest.mark.slow
 def test_resumes_are_counted_when_the_program_requeues_itself(lab):
     lab.write({"work.sh": "trap 'scontrol requeue $SLURM_JOB_ID' USR1; echo started; while :; do sleep 0.1; done"})
-    job = lab.submit("entrypoint: bash work.sh\njob: {resume: {times: 1, grace: 55}, general: [time=1]}")
-
-    def has_ended():
-        lab.cluster.run("scontrol", "update", f"job={job['id']}", "starttime=now", check=False)
-        return lab.ps(job)["state"] == "FAILED"
-
-    until(has_ended)
-    assert Path(job["log"]).read_text().count("started") == 2
+    job = lab.submit("entrypoint: bash work.sh\njob: {resume: {times: 1, grace: 48}, general: [time=1]}")
+    lab.wait_for_ps(job, state="FAILED")
+    assert Path(job["log"]).read_text().count("started") == 2 and "used all 1" in lab.jsub("logs").stdout
 
 
 @pytest.mark.slow
