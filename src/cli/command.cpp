@@ -9,8 +9,12 @@
 
 namespace jsub::cli {
 
+std::string Context::usual_cluster() const {
+    return cluster_name.empty() ? config::load_config().default_name() : cluster_name;
+}
+
 workflow::Cluster Context::open_cluster(const std::string& name) {
-    const bool is_usual = name.empty() || (cluster_name.empty() && name == config::load_config().default_name());
+    const bool is_usual = name.empty() || (cluster_name.empty() && name == usual_cluster());
     terminal.name_cluster(is_usual ? "" : name);
     return {workflow::ready_profile(name, terminal.events()), terminal.events()};
 }
@@ -19,7 +23,7 @@ std::vector<JobsOnCluster> Context::locate_jobs(const Strings& references) {
     if (references.empty())
         return {{cluster_name.empty() ? workflow::cluster_of_latest_job(terminal.events()) : cluster_name, {}}};
     std::vector<JobsOnCluster> groups;
-    const std::string usual = cluster_name.empty() ? config::load_config().default_name() : cluster_name;
+    const std::string usual = usual_cluster();
     for (const std::string& text : references) {
         const workflow::JobReference job = workflow::parse_job_reference(text);
         const std::string name = job.cluster.empty() ? usual : job.cluster;

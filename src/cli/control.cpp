@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "jsub/cli/command.hpp"
-#include "jsub/config/store.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/workflow/status.hpp"
 
@@ -42,9 +41,7 @@ void control_on(Context& context, const JobsOnCluster& target, const ControlOpti
     if (jobs.empty()) context.terminal.note("You have no waiting or running job.");
 
     const std::string place =
-        target.cluster == context.cluster_name || target.cluster == config::load_config().default_name()
-            ? ""
-            : " on " + printable(target.cluster);
+        cluster.profile().name == context.usual_cluster() ? "" : " on " + printable(cluster.profile().name);
     for (const workflow::Job& job : jobs) {
         if (!is_among(job.id, done)) {
             context.terminal.note(

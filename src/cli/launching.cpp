@@ -93,8 +93,7 @@ int report_launch(Context& context, workflow::Cluster& cluster, const workflow::
     } else if (!follows && !terminal.out().is_terminal()) {
         // A bare id would mean a job of the default cluster to the next command.
         const std::string& name = cluster.profile().name;
-        const bool is_implied = !context.cluster_name.empty() || name == config::load_config().default_name();
-        terminal.print_line(is_implied ? job.id : name + ':' + job.id);
+        terminal.print_line(name == context.usual_cluster() ? job.id : name + ':' + job.id);
     } else if (!follows) {
         terminal.note(fmt::format("Follow it with `jsub logs -f {}`.", job.id));
     }

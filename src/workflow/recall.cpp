@@ -38,9 +38,7 @@ namespace {
 
 // Each rerun goes on from a copy of the shared folder, so two at once would each miss what the other writes.
 std::string last_run_of(Cluster& cluster, const Job& job) {
-    Strings tokens = job.reruns;
-    tokens.push_back(job.first_token);
-    const Status status = find_runs(cluster, tokens);
+    const Status status = find_attempts(cluster, job);
     for (const Job& run : status.jobs) {
         if (run.ended()) continue;
         throw Error(Fault::failed,

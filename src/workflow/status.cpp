@@ -29,7 +29,7 @@ Status ask_status(Cluster& cluster, const std::string& scope, const Strings& num
         {{"queue_format", slurm::queue_format()}, {"accounting_format", slurm::accounting_format()}},
         {{"scope", scope},
          {"id_list", join(numbers, ",")},
-         {"project", project_key(current_folder().path)},
+         {"project", scope.starts_with("latest") ? project_key(current_folder().path) : "none"},
          {"cell", errand.cell}}};
     request.scripts.insert(request.scripts.end(), errand.scripts.begin(), errand.scripts.end());
     errand.reply = cluster.frequent_query(request);

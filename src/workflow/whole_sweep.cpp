@@ -30,11 +30,15 @@ WholeSweep choose_attempts(std::vector<Job> jobs) {
     return whole;
 }
 
-WholeSweep find_whole_sweep(Cluster& cluster, const Job& job) {
-    if (job.reruns.empty() || job.id != job.base_id()) return {{job}, {}};
+Status find_attempts(Cluster& cluster, const Job& job) {
     Strings tokens = job.reruns;
     tokens.push_back(job.first_token);
-    const Status status = find_runs(cluster, tokens);
+    return find_runs(cluster, tokens);
+}
+
+WholeSweep find_whole_sweep(Cluster& cluster, const Job& job) {
+    if (job.reruns.empty() || job.id != job.base_id()) return {{job}, {}};
+    const Status status = find_attempts(cluster, job);
     if (!status.queue_error.empty()) throw queue_failure(status);
     return choose_attempts(status.jobs.empty() ? std::vector<Job>{job} : status.jobs);
 }

@@ -35,6 +35,9 @@ struct Context {
     workflow::Cluster open_cluster() { return open_cluster(cluster_name); }
     workflow::Cluster open_cluster(const std::string& name);
 
+    /// The cluster on which a bare id is looked for: that of `-C`, or else the default one.
+    [[nodiscard]] std::string usual_cluster() const;
+
     /// Sorts jobs by their cluster: the one in `lab:812`, or else that of `-C`, or else the default one.
     /// With no jobs, it gives the cluster that has this folder's latest.
     std::vector<JobsOnCluster> locate_jobs(const Strings& references);
