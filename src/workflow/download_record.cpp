@@ -19,13 +19,14 @@ DownloadRecord::DownloadRecord(fs::path folder)
     }
 }
 
-std::set<std::string> DownloadRecord::written_here(const ResultFiles& files, std::int64_t time) const {
+std::set<std::string> DownloadRecord::own_files(const ResultFiles& files, const Job& job) const {
     std::set<std::string> paths;
     for (const auto& [path, file] : files) {
         const snapshot::Stamp now = snapshot::stamp_at(folder_ / path);
         const auto known = files_.find(path);
-        if (known != files_.end() ? !is_as_fetched(now, known->second.stamp) : now.modified_ns / 1'000'000'000 > time)
-            paths.insert(path);
+        const bool is_as_sent =
+            file.was_sent && folder_ == job.project && now.modified_ns / 1'000'000'000 <= job.frozen_at;
+        if (known != files_.end() ? !is_as_fetched(now, known->second.stamp) : !is_as_sent) paths.insert(path);
     }
     return paths;
 }

@@ -60,7 +60,7 @@ RsyncProgress copy_folder(Cluster& cluster, const RsyncJob& job, bool mirror) {
     if (mirror && cluster.events().confirm) confirm_deletions(cluster, contents);
 
     RsyncProgress total =
-        job.is_upload ? run_rsync(cluster, contents) : download_keeping_edits(cluster, contents, job.local);
+        job.is_upload ? upload_keeping_newer(cluster, contents) : download_keeping_edits(cluster, contents, job.local);
     for (const std::string& name : linked)
         total += copy_folder(
             cluster,

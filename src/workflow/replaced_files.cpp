@@ -1,11 +1,13 @@
 #include "jsub/workflow/replaced_files.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "jsub/snapshot/reading.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/hash.hpp"
+#include "jsub/util/interrupt.hpp"
 
 namespace jsub::workflow {
 namespace {
@@ -76,6 +78,25 @@ RsyncProgress download_keeping_edits(Cluster& cluster, RsyncJob job, const fs::p
     }
     sort_out_backups(backups, &edited, cluster.events());
     return progress;
+}
+
+RsyncProgress upload_keeping_newer(Cluster& cluster, const RsyncJob& job) {
+    // The first run skips the newer files, so the second has only those to replace.
+    RsyncJob older = job;
+    older.options.emplace_back("--update");
+    RsyncProgress total = run_rsync(cluster, older);
+
+    const std::string suffix = fmt::format(".cluster-{:%Y%m%d-%H%M%S}", fmt::localtime(unix_time()));
+    RsyncJob newer = job;
+    std::erase(newer.options, "--delete-after");
+    newer.options.insert(newer.options.end(), {"--backup", "--suffix=" + suffix});
+    const RsyncProgress replaced = run_rsync(cluster, newer);
+    if (replaced.files > 0) {
+        cluster.events().note(
+            fmt::format("The cluster had a newer version of {}, which it keeps with {} added to the name.",
+                        count_of(replaced.files, "file"), suffix));
+    }
+    return total += replaced;
 }
 
 }  // namespace jsub::workflow

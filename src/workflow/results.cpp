@@ -25,9 +25,10 @@ struct ResultListing {
 ResultFiles parse_results(std::string_view section, const Job& job) {
     ResultFiles files;
     for (const std::string_view record : records(section, '\0')) {
-        const auto fields = split(record, ' ', 3);
+        const auto fields = split(record, ' ', 4);
         files[std::string(fields.back().substr(2))] = {parse_number<std::uint64_t>(fields[0]).value_or(0),
-                                                       parse_number(fields.at(1)).value_or(0), job.workdir};
+                                                       parse_number(fields.at(1)).value_or(0), job.workdir,
+                                                       fields.at(2) != "new"};
     }
     return files;
 }
@@ -95,10 +96,8 @@ void fetch_from(Cluster& cluster, const Job& job, const ResultFiles& files, Tran
             copy.total_bytes += file.size;
         }
         replace_file(scratch.path() / "list", list);
-        // What lies behind a link is none of this job's files, however old it is.
         DownloadRecord record(folder);
-        const RsyncProgress moved =
-            download_keeping_edits(cluster, copy, folder, record.written_here(group, part.empty() ? job.frozen_at : 0));
+        const RsyncProgress moved = download_keeping_edits(cluster, copy, folder, record.own_files(group, job));
         record.add(group, job.token);
         transfer.files += moved.files;
         transfer.bytes += moved.bytes;

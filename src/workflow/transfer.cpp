@@ -77,7 +77,7 @@ Transfer upload(Cluster& cluster, const fs::path& source, const std::string& des
     }
     job.total_bytes = survey_upload(real, cluster.events());
     if (!is_folder) job.options = {"--copy-links"};
-    const RsyncProgress moved = is_folder ? copy_folder(cluster, job, mirror) : run_rsync(cluster, job);
+    const RsyncProgress moved = is_folder ? copy_folder(cluster, job, mirror) : upload_keeping_newer(cluster, job);
     const auto deleted =
         std::ranges::count_if(moved.deleted, [](const std::string& path) { return !path.ends_with('/'); });
     return {job.local, job.remote, moved.files, moved.bytes, static_cast<std::uint64_t>(deleted)};

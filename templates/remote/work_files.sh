@@ -43,9 +43,9 @@ compare_with_snapshot() {
   [[ -z $pack ]] || compare_with_pack "$pack"
 }
 
-# classify_files RUN_FOLDER [CELL]: sets `made` to `SIZE TIME ./PATH`s, `unchanged` and `deleted` to `./PATH`s, and
-# unchanged_bytes. Adds to `unreadable` what went wrong. A file that only got another mode is in no list.
-# No link is followed.
+# classify_files RUN_FOLDER [CELL]: sets `made` to `SIZE TIME new|other ./PATH`s, `unchanged` and `deleted` to
+# `./PATH`s, and unchanged_bytes. Adds to `unreadable` what went wrong.
+# A file that only got another mode is in no list. No link is followed.
 classify_files() {
   local -A verdicts=()
   local record paths=() kind size links time path work=$1/work${2:+/$2}
@@ -63,7 +63,7 @@ classify_files() {
     case ${verdicts[$path]} in
       same) unchanged+=("$path") unchanged_bytes=$((unchanged_bytes + (links > 1 ? 0 : size))) ;;
       mode) ;;
-      *) made+=("$size $time $path") ;;
+      *) made+=("$size $time ${verdicts[$path]:-new} $path") ;;
     esac
     verdicts[$path]=present
   done < <(with_errors in_batches stat --printf='%A|%s|%h|%Y|%n/\0' -- "${paths[@]}")

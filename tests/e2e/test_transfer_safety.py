@@ -34,13 +34,14 @@ def test_a_download_keeps_the_destinations_mode_and_links(lab, fetch):
     assert {stat.S_IMODE(path.stat().st_mode) for path in [lab.project / "out", lab.folder / "big_disk"]} == {0o700}
 
 
-def test_a_download_keeps_a_newer_file_and_says_where(lab, fetch):
+def test_a_download_keeps_a_newer_file_and_says_where(request, lab, fetch):
     lab.write({"out/b": "my edit", "out/data/a": "stale", "out/b.local": "an earlier one"})
     os.utime(lab.project / "out/b", (time.time() + 60,) * 2)
     os.utime(lab.project / "out/data/a", (0, 0))
     assert str(lab.project / "out/b.local2") in fetch().stderr
     assert {name: (lab.project / "out" / name).read_text() for name in tree(lab.project / "out")} == {
-        "b": "cluster\n", "data/a": "cluster\n", "b.local": "an earlier one", "b.local2": "my edit"}
+        "b": "cluster\n", "data/a": "cluster\n", "b.local": "an earlier one", "b.local2": "my edit"} | (
+        {"data/a.local": "stale"} if request.node.callspec.id == "job" else {})
     assert fetch().stderr == ""
 
 
@@ -60,6 +61,26 @@ def test_a_download_keeps_an_edit_that_is_older_than_the_jobs(lab):
     os.utime(f"{job['workdir']}/config", (time.time() + 180,) * 2)
     assert lab.jsub("download", "-j", job["id"], ".").stderr == ""
     assert [(lab.project / name).read_text() for name in ["config", "config.local"]] == ["later", "my edit"]
+
+
+def test_a_download_into_the_project_keeps_what_was_never_sent(lab):
+    lab.write({".gitignore": "model", "model": "last week's", "notes": "sent"})
+    job = lab.submit("entrypoint: echo job | tee model >notes")
+    lab.jsub("wait")
+    lab.jsub("download", "-j", job["id"], ".")
+    assert (lab.project / "model.local").read_text() == "last week's" and not (lab.project / "notes.local").exists()
+
+
+@pytest.mark.parametrize("arguments", [["data"], ["-c", "data"], ["data/edited", "data"]])
+def test_an_upload_keeps_a_newer_file_on_the_cluster(lab, arguments):
+    lab.write({"data/edited": "mine", "data/old": "mine"})
+    lab.remote_write({"jsub/user/data/edited": "edited there", "jsub/user/data/old": "old"})
+    os.utime(lab.userdir / "data/edited", (time.time() + 60,) * 2)
+    os.utime(lab.userdir / "data/old", (0, 0))
+    said = lab.jsub("upload", *arguments).stderr
+    (kept,) = tree(lab.userdir / "data") - {"edited", "old"}
+    assert kept.removeprefix("edited") in said
+    assert [(lab.userdir / "data" / name).read_text() for name in ["edited", kept]] == ["mine", "edited there"]
 
 
 def test_a_download_gives_back_what_a_killed_one_had_set_aside(lab, fetch):

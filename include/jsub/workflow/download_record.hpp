@@ -3,6 +3,7 @@
 #include <set>
 
 #include "jsub/snapshot/index.hpp"
+#include "jsub/workflow/job.hpp"
 #include "jsub/workflow/result_files.hpp"
 
 namespace jsub::workflow {
@@ -12,8 +13,9 @@ class DownloadRecord {
 public:
     explicit DownloadRecord(fs::path folder);
 
-    /// Those of the files that have changed here since jsub fetched them, or else after `time`.
-    [[nodiscard]] std::set<std::string> written_here(const ResultFiles& files, std::int64_t time) const;
+    /// Those of the files whose local bytes the cluster never had: all but what jsub fetched here, or sent from here
+    /// with the job, and that has not changed since.
+    [[nodiscard]] std::set<std::string> own_files(const ResultFiles& files, const Job& job) const;
 
     /// The files under `prefix` that came from one of these runs, and have not changed since.
     [[nodiscard]] Strings untouched_from(const Strings& tokens, const std::string& prefix) const;

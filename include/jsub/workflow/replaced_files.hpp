@@ -11,4 +11,7 @@ namespace jsub::workflow {
 RsyncProgress download_keeping_edits(Cluster& cluster, RsyncJob job, const fs::path& folder,
                                      const std::set<std::string>& edited = {});
 
+/// Runs an upload. A file on the cluster that is newer than the one which replaces it stays, as NAME.cluster-TIME.
+RsyncProgress upload_keeping_newer(Cluster& cluster, const RsyncJob& job);
+
 }  // namespace jsub::workflow

@@ -13,6 +13,8 @@ struct ResultFile {
     std::int64_t modified = 0;
     /// The work folder of the run that has it.
     std::string workdir = {};
+    /// The job's snapshot has a file of this name.
+    bool was_sent = false;
 };
 
 /// By path in a work folder.
