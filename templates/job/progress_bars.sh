@@ -23,8 +23,13 @@ jsub_with_progress_bars() {
     exec {jsub_err}> >(PATH+=:/usr/bin:/bin jsub_end_bar_lines >&2 2>/dev/null {jsub_out}>&-)
   fi
   jsub_copiers+=($!)
+  trap : PIPE
   "${@:2}" 1>&"$jsub_out" 2>&"$jsub_err"
   jsub_status=$?
+  # Only a KILL ends a copier. If a step's KILL gets there first, the next write dies of the broken pipe.
+  if ((jsub_status == 141)) && ! { kill -0 "${jsub_copiers[0]}" && kill -0 "${jsub_copiers[1]}"; } 2>/dev/null; then
+    jsub_status=137
+  fi
   exec {jsub_out}>&- {jsub_err}>&-
   # The last output must get through before the step ends. A process left in the background may keep a stream open.
   while kill -0 "${jsub_copiers[0]}" 2>/dev/null || kill -0 "${jsub_copiers[1]}" 2>/dev/null; do

@@ -54,6 +54,17 @@ def test_a_killed_step_fails_the_job_and_reports_the_signal(lab):
     assert "exit 137, signal 9" in lab.jsub("ps").stdout
 
 
+@pytest.mark.parametrize("victim", ["sh -c 'kill -KILL $$'", "kill -KILL $BASHPID"])
+def test_a_kill_that_first_reaches_the_copier_of_the_log_is_still_a_kill(lab, victim):
+    lab.run(f"""
+        entrypoint:
+          - until copier=$(pgrep -x -P $$ tee); do sleep 0.05; done
+          - kill -KILL $copier; while kill -0 $copier 2>/dev/null; do sleep 0.05; done
+          - {victim}
+        job: {{launcher: srun}}
+        """, status=137)
+
+
 def test_a_job_with_no_record_is_left_to_accounting_or_else_unknown(either_lab):
     lab = either_lab
     job = lab.submit("entrypoint: ls", "-s", "hold")
