@@ -1,36 +1,20 @@
-if(JSUB_STATIC)
-  set(unused fetch_with_libcurl)
-else()
-  set(unused fetch_with_curl)
-endif()
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+list(REMOVE_ITEM sources main.cpp util/fetch_with_curl.cpp)
+add_library(jsub_objects OBJECT ${sources})
+target_include_directories(jsub_objects PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/generated")
+target_include_directories(jsub_objects SYSTEM PRIVATE "${MUSTACHE_INCLUDE_DIR}" ${CURL_INCLUDE_DIRS})
+target_compile_definitions(jsub_objects PRIVATE JSUB_VERSION="${PROJECT_VERSION}"
+                           CURL_LIBRARY="$<IF:$<PLATFORM_ID:Darwin>,libcurl.4.dylib,libcurl.so.4>")
+target_link_libraries(jsub_objects PUBLIC ${spdlog_library} Threads::Threads ${CMAKE_DL_LIBS} ${archive_library}
+                      ${crypto_library} ${utf8proc_library} ${yaml_library} nlohmann_json::nlohmann_json CLI11::CLI11)
 
-# A room is a folder here with its headers in include/jsub/. It may use only the rooms that it names.
-function(add_room name)
-  file(GLOB sources CONFIGURE_DEPENDS "${name}/*.cpp")
-  list(FILTER sources EXCLUDE REGEX "/${unused}.cpp$")
-  add_library(jsub_${name} STATIC ${sources})
-  target_include_directories(jsub_${name} PUBLIC "${PROJECT_SOURCE_DIR}/include")
-  target_link_libraries(jsub_${name} ${ARGN})
-endfunction()
-
-add_room(util PUBLIC ${spdlog_library} Threads::Threads PRIVATE ${CMAKE_DL_LIBS} ${archive_library} ${crypto_library}
-         ${utf8proc_library})
-add_room(slurm PUBLIC jsub_util)
-add_room(config PUBLIC jsub_util PRIVATE ${yaml_library} nlohmann_json::nlohmann_json)
-add_room(remote PUBLIC jsub_util)
-add_room(snapshot PUBLIC jsub_util PRIVATE ${archive_library})
-add_room(jobfile PUBLIC jsub_slurm PRIVATE ${yaml_library})
-add_room(script PUBLIC jsub_jobfile jsub_config)
-add_room(workflow PUBLIC jsub_script jsub_snapshot jsub_remote PRIVATE nlohmann_json::nlohmann_json)
-add_room(cli PUBLIC jsub_workflow PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
-
-target_include_directories(jsub_util PRIVATE "${PROJECT_BINARY_DIR}/generated")
-# libcurl is loaded when a command first needs it.
-target_include_directories(jsub_util SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
-target_compile_definitions(jsub_util PRIVATE CURL_LIBRARY="$<IF:$<PLATFORM_ID:Darwin>,libcurl.4.dylib,libcurl.so.4>")
-target_include_directories(jsub_script SYSTEM PRIVATE "${MUSTACHE_INCLUDE_DIR}")
-target_compile_definitions(jsub_cli PRIVATE JSUB_VERSION="${PROJECT_VERSION}")
+# A unity build compiles each top-level folder as one unit.
+set_target_properties(jsub_objects PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  string(REGEX MATCH "^[a-z]+" module "${source}")
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${module}")
+endforeach()
 
 add_executable(jsub main.cpp)
-target_link_libraries(jsub PRIVATE jsub_cli)
+target_link_libraries(jsub PRIVATE jsub_objects)
 set_target_properties(jsub PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

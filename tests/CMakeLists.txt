@@ -4,7 +4,7 @@ find_package(rapidcheck REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(unit_tests PRIVATE jsub_workflow Catch2::Catch2 rapidcheck)
+target_link_libraries(unit_tests PRIVATE jsub_objects Catch2::Catch2 rapidcheck)
 add_test(NAME unit COMMAND unit_tests)
 
 # Debian's pytest belongs to Debian's Python, which may not be the first on PATH.

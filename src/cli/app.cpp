@@ -7,12 +7,16 @@
 #include <csignal>
 #include <map>
 
-#include "jsub/cli/command.hpp"
-#include "jsub/cli/completing.hpp"
-#include "jsub/cli/help.hpp"
-#include "jsub/cli/manual.hpp"
-#include "jsub/workflow/hints.hpp"
-#include "jsub/workflow/rsync.hpp"
+#include "jsub/backend/host/rsync.hpp"
+#include "jsub/cli/commands/command.hpp"
+#include "jsub/cli/help/completing.hpp"
+#include "jsub/cli/help/help.hpp"
+#include "jsub/cli/help/manual.hpp"
+#include "jsub/ops/completions.hpp"
+#include "jsub/util/error.hpp"
+#include "jsub/util/files.hpp"
+#include "jsub/util/interrupt.hpp"
+#include "jsub/util/text.hpp"
 
 namespace jsub::cli {
 namespace {
@@ -90,8 +94,8 @@ void check_nothing_is_left(const CLI::App& command) {
 // What shells, rsync, the build and jsub itself run jsub for.
 std::optional<int> serve_other_program(const CLI::App& app, const std::string& verb, const Strings& rest,
                                        Terminal& terminal) {
-    if (verb == workflow::transport_command) return workflow::serve_rsync_transport(rest);
-    if (verb == workflow::refresh_command && rest.size() == 2) return workflow::refresh_hints(rest[0], rest[1]);
+    if (verb == backend::transport_command) return backend::serve_rsync_transport(rest);
+    if (verb == ops::refresh_command && rest.size() == 2) return ops::refresh_completions(rest[0], rest[1]);
     if (verb == "--complete" || (verb == "--complete-line" && rest.size() == 1)) {
         terminal.print(complete(app, verb == "--complete" ? rest : words_so_far(rest.front())));
         return 0;

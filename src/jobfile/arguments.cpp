@@ -114,7 +114,7 @@ void add_arguments(JobSpec& spec, const Strings& arguments) {
                      "what follows `--`");
 }
 
-void make_room_for_cell_arguments(JobSpec& spec) {
+void prepare_for_cell_arguments(JobSpec& spec) {
     const ArgumentUse use = find_argument_use(spec.entrypoint);
     if (use.takes_all) return;
     if (use.highest > 0 || use.replaces)

@@ -169,7 +169,7 @@ Finding check_everywhere(const Demand& demand, const Limits& limits) {
 
 // Other partitions and QoS that take the job as it is. Both change only if neither alone would do.
 std::vector<Strings> find_other_places(const Demand& demand, const Limits& limits) {
-    std::vector<Strings> cures;
+    std::vector<Strings> remedies;
     for (const PartitionRules& partition : limits.partitions) {
         const Association* association = association_for(partition, demand, limits);
         const bool is_open = association == nullptr
@@ -184,15 +184,15 @@ std::vector<Strings> find_other_places(const Demand& demand, const Limits& limit
             Demand moved = demand;
             moved.qos = name;
             if (find_obstacle_in(partition, moved, limits)) continue;
-            Strings& cure = cures.emplace_back();
-            if (!is_asked) cure.push_back("partition=" + partition.name);
-            if (name != demand.qos) cure.push_back("qos=" + name);
+            Strings& remedy = remedies.emplace_back();
+            if (!is_asked) remedy.push_back("partition=" + partition.name);
+            if (name != demand.qos) remedy.push_back("qos=" + name);
             break;
         }
     }
-    const auto is_single = [](const Strings& cure) { return cure.size() == 1; };
-    if (std::ranges::any_of(cures, is_single)) std::erase_if(cures, std::not_fn(is_single));
-    return cures;
+    const auto is_single = [](const Strings& remedy) { return remedy.size() == 1; };
+    if (std::ranges::any_of(remedies, is_single)) std::erase_if(remedies, std::not_fn(is_single));
+    return remedies;
 }
 
 // The longest time with which the job could start where it is.
@@ -227,15 +227,16 @@ std::optional<Obstacle> find_obstacle_in(const PartitionRules& partition, const 
 std::optional<Obstacle> find_obstacle(const Demand& demand, const Limits& limits) {
     Finding found = demand.has_own_rules ? std::nullopt : check_everywhere(demand, limits);
     if (!found) return found;
-    found->cures = find_other_places(demand, limits);
+    found->remedies = find_other_places(demand, limits);
     // A plugin may choose the partition or QoS that the job leaves open.
-    const auto is_left_open = [&](const Strings& cure) {
-        return std::ranges::all_of(cure, [&](const std::string& setting) {
+    const auto is_left_open = [&](const Strings& remedy) {
+        return std::ranges::all_of(remedy, [&](const std::string& setting) {
             return setting.starts_with("qos=") ? demand.qos.empty() : demand.partitions.empty();
         });
     };
-    if (limits.has_plugins && std::ranges::any_of(found->cures, is_left_open)) found->is_certain = false;
-    if (const auto time = find_shorter_time(demand, limits)) found->cures.push_back({"time=" + format_duration(*time)});
+    if (limits.has_plugins && std::ranges::any_of(found->remedies, is_left_open)) found->is_certain = false;
+    if (const auto time = find_shorter_time(demand, limits))
+        found->remedies.push_back({"time=" + format_duration(*time)});
     return found;
 }
 

@@ -85,7 +85,7 @@ std::vector<std::vector<std::string_view>> parse_columns(std::string_view output
     for (const std::string_view record : records(output, terminator)) {
         auto fields = split(record, field_separator, count);
         if (fields.size() != count) continue;
-        // Before the first field comes the last record's line end, and perhaps a heading or a wrapper's chatter.
+        // Before the first field comes the last record's line end, and perhaps a heading or a wrapper's tool_output.
         fields.front() = split(fields.front(), '\n').back();
         rows.push_back(std::move(fields));
     }

@@ -31,7 +31,7 @@ bool parse_record(std::string_view record, Index& index) {
     if (kind == 'P') {
         Layer& layer = index.emplace_back();
         if (!take_number(record, layer.dropped_bytes)) return false;
-        layer.pack = record;
+        layer.archive = record;
         return true;
     }
     if (index.empty()) return false;
@@ -50,7 +50,7 @@ bool parse_record(std::string_view record, Index& index) {
 }
 
 // Refreshes the stamp if only that has changed.
-bool is_unchanged(PackedFile& packed, const File& file, const fs::path& folder) {
+bool is_unchanged(HashedFile& packed, const File& file, const fs::path& folder) {
     if (packed.stamp == file.stamp) return true;
     if (packed.stamp.size != file.stamp.size || packed.stamp.mode != file.stamp.mode) return false;
     const auto now = hash_file(folder, file.path);
@@ -61,7 +61,7 @@ bool is_unchanged(PackedFile& packed, const File& file, const fs::path& folder) 
 
 std::uint64_t live_bytes(const Layer& layer) {
     return std::accumulate(layer.files.begin(), layer.files.end(), std::uint64_t{0},
-                           [](std::uint64_t sum, const PackedFile& file) { return sum + file.stamp.size; });
+                           [](std::uint64_t sum, const HashedFile& file) { return sum + file.stamp.size; });
 }
 
 void retire_layers(Index& index) {
@@ -80,7 +80,7 @@ std::string format_index(const Index& index) {
     std::string text = std::string(index_header) + '\0';
     fmt::memory_buffer numbers;
     for (const Layer& layer : index) {
-        text += fmt::format("P{} {}", layer.dropped_bytes, layer.pack) + '\0';
+        text += fmt::format("P{} {}", layer.dropped_bytes, layer.archive) + '\0';
         for (const std::string& path : layer.dropped) text.append("D").append(path) += '\0';
         for (const auto& [path, stamp, hash] : layer.files) {
             numbers.clear();
@@ -104,7 +104,7 @@ Index parse_index(std::string_view text) {
 Strings unpack_steps(const Index& index) {
     Strings steps;
     for (const Layer& layer : index) {
-        steps.push_back(layer.pack);
+        steps.push_back(layer.archive);
         for (const std::string& path : layer.dropped) steps.push_back("./" + path);
     }
     return steps;
@@ -116,8 +116,8 @@ Update plan_update(Index last, const Scan& scan) {
         return found != scan.files.end() && found->path == path ? found : scan.files.end();
     };
     for (Layer& layer : last) {
-        std::vector<PackedFile> live;
-        for (PackedFile& packed : layer.files) {
+        std::vector<HashedFile> live;
+        for (HashedFile& packed : layer.files) {
             const auto file = find(packed.path);
             if (file != scan.files.end() && is_unchanged(packed, *file, scan.folder)) {
                 live.push_back(std::move(packed));
@@ -132,7 +132,7 @@ Update plan_update(Index last, const Scan& scan) {
 
     std::vector<bool> is_kept(scan.files.size());
     for (const Layer& layer : last) {
-        for (const PackedFile& packed : layer.files) is_kept[find(packed.path) - scan.files.begin()] = true;
+        for (const HashedFile& packed : layer.files) is_kept[find(packed.path) - scan.files.begin()] = true;
     }
     Update update{std::move(last), {}};
     for (size_t i = 0; i < scan.files.size(); ++i) {

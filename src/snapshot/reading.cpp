@@ -57,7 +57,7 @@ Reading read_project_file(const fs::path& folder, const std::string& path,
     return {whole, {path, distrust_if_fresh(stamp, read_at), hash.finish()}};
 }
 
-std::optional<PackedFile> hash_file(const fs::path& folder, const std::string& path) {
+std::optional<HashedFile> hash_file(const fs::path& folder, const std::string& path) {
     Reading reading = read_project_file(
         folder, path, [](const Stamp&) {}, [](std::string_view) {});
     if (reading.outcome != Reading::Outcome::whole) return std::nullopt;

@@ -176,10 +176,10 @@ int run_attached(const Command& command) {
     return status_of(raw);
 }
 
-void start_and_forget(const Command& command, Clock::duration patience) {
+void start_and_forget(const Command& command, Clock::duration timeout) {
     const Fd nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
     const pid_t pid = spawn(command, {nowhere.get(), nowhere.get(), nowhere.get()});
-    for (const auto end = Clock::now() + patience; Clock::now() < end && waitpid(pid, nullptr, WNOHANG) == 0;)
+    for (const auto end = Clock::now() + timeout; Clock::now() < end && waitpid(pid, nullptr, WNOHANG) == 0;)
         pause_for(std::chrono::milliseconds(3));
 }
 

@@ -1,6 +1,7 @@
 #include "jsub/config/comments.hpp"
 #include "jsub/config/settings.hpp"
 #include "jsub/config/store.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
 namespace jsub::config {

@@ -1,15 +1,18 @@
-#include "jsub/workflow/diagnosis.hpp"
-
+#include "jsub/diagnosis/failure.hpp"
+#include "jsub/ops/jobs/usage.hpp"
+#include "jsub/slurm/limits.hpp"
+#include "jsub/slurm/reports.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
-namespace jsub::workflow {
+namespace jsub::ops {
 namespace {
 
-Diagnosis diagnosis_of(const std::string& log, const std::string& state = "FAILED") {
-    Remains remains{"812", {}, log, {parse_usage("job.n", "asked 4 24576 1\n100 50 1024 1024\n")}};
-    remains.task.state = state;
-    remains.task.exit = slurm::Exit{1};
-    return diagnose(remains);
+diagnosis::Diagnosis diagnosis_of(const std::string& log, const std::string& state = "FAILED") {
+    diagnosis::FailedTask failed{"812", {}, log, {parse_usage("job.n", "asked 4 24576 1\n100 50 1024 1024\n")}};
+    failed.task.state = state;
+    failed.task.exit = slurm::Exit{1};
+    return diagnosis::diagnose(failed);
 }
 
 }  // namespace
@@ -30,15 +33,15 @@ TEST_CASE("a failure is named by its state or its log") {
 
 TEST_CASE("a proposed rerun keeps to the site's limits") {
     const auto command_with = [](const std::string& other_qos) {
-        Remains remains{"812", {}};
-        remains.task.state = "TIMEOUT";
-        remains.time_limit = std::chrono::hours(3);
-        remains.limits = slurm::parse_limits(
+        diagnosis::FailedTask failed{"812", {}};
+        failed.task.state = "TIMEOUT";
+        failed.time_limit = std::chrono::hours(3);
+        failed.limits = slurm::parse_limits(
             "# settings\nClusterName=c\nAccountingStorageEnforce=limits\n# partitions\n"
             "PartitionName=p Default=YES MaxTime=UNLIMITED State=UP\n# nodes\np|1|1|1||\n# "
             "qos\n3:00:00||||short|||||\n" +
             other_qos + "||||long|||||\n# associations\n||||c|lab||short,long|short|lab\n");
-        return diagnose(remains).command;
+        return diagnosis::diagnose(failed).command;
     };
     CHECK(command_with("1-00") == "jsub rerun 812 -s time=6:00:00 -s qos=long");
     CHECK(command_with("2:00:00") == "jsub nodes");
@@ -71,4 +74,4 @@ TEST_CASE("properties of diagnoses and samples") {
     });
 }
 
-}  // namespace jsub::workflow
+}  // namespace jsub::ops

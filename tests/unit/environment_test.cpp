@@ -1,8 +1,10 @@
+#include "jsub/environment/recipe.hpp"
 #include "jsub/jobfile/definition.hpp"
 #include "jsub/jobfile/editing.hpp"
 #include "jsub/jobfile/requirements.hpp"
-#include "jsub/workflow/project.hpp"
-#include "jsub/workflow/recipe.hpp"
+#include "jsub/jobfile/spec.hpp"
+#include "jsub/project/project.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
 namespace jsub::jobfile {
@@ -38,7 +40,7 @@ TEST_CASE("an environment's key follows its content and nothing else") {
     const TestFolder folder;
     const auto key = [&](const std::string& environment) {
         folder.write("jsub.yaml", "entrypoint: a\nenvironment: " + environment);
-        return workflow::make_recipe(workflow::load_project(folder.path).spec.environment, folder.path).key;
+        return environment::make_recipe(project::load_project(folder.path).spec.environment, folder.path).key;
     };
     folder.write("requirements.txt", "-r requirements.txt\nwandb\n");
     CHECK(key("{name: a, dependencies: [x, y]}") == key("{name: b, channels: conda-forge, dependencies: [y, x]}"));

@@ -1,18 +1,21 @@
-#include "jsub/workflow/job_reference.hpp"
-#include "jsub/workflow/result_files.hpp"
-#include "jsub/workflow/whole_sweep.hpp"
+#include "jsub/job/job.hpp"
+#include "jsub/job/reference.hpp"
+#include "jsub/ops/files/result_files.hpp"
+#include "jsub/ops/jobs/whole_sweep.hpp"
+#include "jsub/slurm/ids.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
-namespace jsub::workflow {
+namespace jsub::ops {
 namespace {
 
-Job attempt(const std::string& token, const std::map<slurm::TaskIndex, std::string>& states) {
-    Job job;
+job::Job attempt(const std::string& token, const std::map<slurm::TaskIndex, std::string>& states) {
+    job::Job job;
     job.token = token;
     job.first_token = "first";
     job.all_indexes = {0, 1, 2};
     for (const auto& [index, state] : states) {
-        Task& task = job.tasks.emplace_back();
+        job::Task& task = job.tasks.emplace_back();
         task.index = index;
         task.state = state;
         task.ended = state != "RUNNING";
@@ -26,11 +29,11 @@ TEST_CASE("a job is named with or without its cluster") {
     rc::prop("both parts come back", [] {
         const std::string cluster = *text_of({"lab", ":", "1", "_", ".", "-", " "});
         const auto id = *rc::gen::element<std::string>("812", "812_3", "812+1", "812_[0-8:2]");
-        const JobReference job = parse_job_reference(cluster.empty() ? id : cluster + ':' + id);
+        const job::JobReference job = job::parse_job_reference(cluster.empty() ? id : cluster + ':' + id);
         RC_ASSERT(job.cluster == cluster && job.id == id);
     });
     for (const char* wrong : {"", "lab:", ":1", "lab", "1:lab", "]"})
-        CHECK_THAT(error_of([&] { parse_job_reference(wrong); }), Contains("not a job id"));
+        CHECK_THAT(error_of([&] { job::parse_job_reference(wrong); }), Contains("not a job id"));
 }
 
 TEST_CASE("indexes are written as Slurm reads them") {
@@ -48,8 +51,8 @@ TEST_CASE("of each cell, the newest attempt that has not failed counts") {
         choose_attempts({attempt("second", {{0, "FAILED"}, {1, "FAILED"}}),
                          attempt("first", {{0, "COMPLETED"}, {1, "FAILED"}}), attempt("third", {{1, "RUNNING"}})});
     Strings chosen;
-    for (const Job& job : whole.jobs) {
-        for (const Task& task : job.tasks) chosen.push_back(slurm::task_id(job.token, task.index));
+    for (const job::Job& job : whole.jobs) {
+        for (const job::Task& task : job.tasks) chosen.push_back(slurm::task_id(job.token, task.index));
     }
     CHECK(chosen == Strings{"first_0", "third_1"});
     CHECK(whole.missing == std::vector<slurm::TaskIndex>{2});
@@ -64,4 +67,4 @@ TEST_CASE("only folders of tools are taken out of the results") {
     CHECK(files.size() == 4);
 }
 
-}  // namespace jsub::workflow
+}  // namespace jsub::ops

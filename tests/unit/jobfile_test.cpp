@@ -1,7 +1,8 @@
 #include "jsub/jobfile/arguments.hpp"
 #include "jsub/jobfile/commands.hpp"
-#include "jsub/jobfile/spec.hpp"
+#include "jsub/slurm/options.hpp"
 #include "jsub/util/shell.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
 namespace jsub::jobfile {
@@ -102,7 +103,7 @@ TEST_CASE("a command that YAML would misread comes out as typed") {
           std::vector<Variable>{{"A", "x #y"}, {"B", "a: b"}});
 }
 
-TEST_CASE("a fault names its place and the likely cure") {
+TEST_CASE("a fault names its place and the likely remedy") {
     const auto [text, place, advice] = GENERATE(table<std::string, std::string, std::string>({
         {"entrypoint: a\nenvironment:\n  channel: b", "jsub.yaml:3:3:", "'channels'"},
         {"entrypoint: a\njob:\n  general:\n    - node=2", "jsub.yaml:4:7:", "'nodes'"},

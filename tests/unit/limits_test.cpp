@@ -1,6 +1,7 @@
 #include "jsub/slurm/nodes.hpp"
 #include "jsub/slurm/obstacles.hpp"
 #include "jsub/slurm/reasons.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
 namespace jsub::slurm {
@@ -34,7 +35,7 @@ std::string verdict_on(const std::string& settings, const std::string& site = si
     for (const std::string& setting : words(settings)) options.set(parse_option(setting));
     const auto obstacle = find_obstacle(demand_of(options), parse_limits(site));
     if (!obstacle || !obstacle->is_certain) return obstacle ? "doubt" : "fits";
-    return obstacle->text + (obstacle->cures.empty() ? "" : "; " + as_flags(obstacle->cures.front()));
+    return obstacle->text + (obstacle->remedies.empty() ? "" : "; " + as_flags(obstacle->remedies.front()));
 }
 
 Node node_with(const std::string& state, const std::string& gres, const std::string& used) {

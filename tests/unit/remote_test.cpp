@@ -1,8 +1,10 @@
-#include "jsub/remote/connection.hpp"
-#include "jsub/remote/framing.hpp"
+#include "jsub/transport/framing.hpp"
+#include "jsub/transport/request.hpp"
+#include "jsub/util/files.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
-namespace jsub::remote {
+namespace jsub::transport {
 
 TEST_CASE("replies") {
     rc::prop("sections come out whole, however the stream is cut up", [] {
@@ -41,4 +43,4 @@ TEST_CASE("a script that is cut short runs nothing") {
     CHECK(has_effect(input.size()));
 }
 
-}  // namespace jsub::remote
+}  // namespace jsub::transport

@@ -1,7 +1,11 @@
-#include "jsub/script/render.hpp"
+#include "jsub/config/profile.hpp"
+#include "jsub/jobfile/spec.hpp"
+#include "jsub/plan/render.hpp"
+#include "jsub/slurm/options.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
-namespace jsub::script {
+namespace jsub::plan {
 namespace {
 
 config::Profile site() {
@@ -95,4 +99,4 @@ datasets: mnist
     CHECK(records(script).size() < 40);
 }
 
-}  // namespace jsub::script
+}  // namespace jsub::plan

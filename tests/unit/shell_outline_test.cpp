@@ -1,8 +1,7 @@
-#include "jsub/jobfile/shell_outline.hpp"
-
 #include "jsub/jobfile/arguments.hpp"
-#include "jsub/script/pipelines.hpp"
+#include "jsub/plan/pipelines.hpp"
 #include "jsub/util/embedded.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
 namespace jsub::jobfile {
@@ -64,12 +63,12 @@ TEST_CASE("forgiving SIGPIPE changes nothing else") {
         };
         const std::string expected = run(text);
         RC_ASSERT(contains(expected, "status"));
-        RC_ASSERT(run(script::forgiving_sigpipe(text)) == expected);
+        RC_ASSERT(run(plan::forgiving_sigpipe(text)) == expected);
     });
     rc::prop("any text is outlined within its bounds", [] {
         const std::string text = *awkward_text();
         for (const SimpleCommand& command : outline_shell(text).commands) RC_ASSERT(command.end <= text.size());
-        RC_ASSERT(script::forgiving_sigpipe(text).size() >= text.size());
+        RC_ASSERT(plan::forgiving_sigpipe(text).size() >= text.size());
     });
 }
 

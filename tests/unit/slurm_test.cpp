@@ -1,9 +1,8 @@
-#include <fmt/format.h>
-
 #include "jsub/slurm/duration.hpp"
 #include "jsub/slurm/log_pattern.hpp"
 #include "jsub/slurm/options.hpp"
 #include "jsub/slurm/reports.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
 namespace jsub::slurm {
@@ -83,7 +82,7 @@ TEST_CASE("ids") {
 }
 
 TEST_CASE("reports") {
-    rc::prop("any name survives, after any chatter", [] {
+    rc::prop("any name survives, after any tool_output", [] {
         const std::string name = *awkward_text() + "\x1f|";
         const auto reports = parse_queue("CLUSTER: lab\n" + queue_row("12", "RUNNING", "0", name) +
                                          queue_row("13", "PENDING", "0", "b"));

@@ -1,10 +1,13 @@
 #include <random>
 
-#include "jsub/script/render.hpp"
+#include "jsub/plan/render.hpp"
+#include "jsub/snapshot/archive.hpp"
 #include "jsub/snapshot/contents.hpp"
-#include "jsub/snapshot/ignore_rules.hpp"
-#include "jsub/snapshot/pack.hpp"
+#include "jsub/util/files.hpp"
+#include "jsub/util/hash.hpp"
+#include "jsub/util/process.hpp"
 #include "jsub/util/shell.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
 namespace jsub::snapshot {
@@ -29,8 +32,8 @@ struct Workbench {
         index = update.kept;
         if (update.to_send.empty()) return 0;
         std::string bytes;
-        index.push_back(write_pack(project, update.to_send, append_to(bytes), [](std::uint64_t) {}));
-        folder.write("packs/" + index.back().pack + ".tar.gz", bytes);
+        index.push_back(write_archive(project, update.to_send, append_to(bytes), [](std::uint64_t) {}));
+        folder.write("packs/" + index.back().archive + ".tar.gz", bytes);
         return update.to_send.size();
     }
 
@@ -38,7 +41,7 @@ struct Workbench {
     [[nodiscard]] std::string differences() const {
         folder.write("runs/r/snapshot", join(unpack_steps(index), {"\0", 1}) + '\0');
         fs::remove_all(folder.path / "runs/r/work");
-        return bash_output(script::runtime_helpers({}, {}) +
+        return bash_output(plan::runtime_helpers({}, {}) +
                            "exec 2>&1; JSUB_RUN=" + shell_quote((folder.path / "runs/r").string()) +
                            "; mkdir $JSUB_RUN/work; cd $JSUB_RUN/work; jsub_unpack >/dev/null; diff -r "
                            "--no-dereference . ../../../project");
@@ -122,9 +125,9 @@ TEST_CASE("a large file that changes while it is read is never packed torn") {
     const auto append_once = [&, done = false](std::uint64_t) mutable {
         if (!std::exchange(done, true)) std::ofstream(bench.project / "big", std::ios::app) << "more";
     };
-    CHECK_THROWS_AS(write_pack(
+    CHECK_THROWS_AS(write_archive(
                         bench.project, bench.scan().files, [](std::string_view) {}, append_once),
-                    UnsteadyFile);
+                    ChangingFile);
 }
 
 TEST_CASE("a private key is known by its content") {

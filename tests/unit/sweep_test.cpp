@@ -1,4 +1,5 @@
 #include "jsub/jobfile/spec.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
 namespace jsub::jobfile {

@@ -1,5 +1,7 @@
 #include "jsub/util/display.hpp"
+#include "jsub/util/files.hpp"
 #include "jsub/util/shell.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
 namespace jsub {

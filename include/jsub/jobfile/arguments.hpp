@@ -15,6 +15,6 @@ bool reads_arguments(const Strings& commands);
 void add_arguments(JobSpec& spec, const Strings& arguments);
 
 /// The same for words that each cell of a sweep adds to `"$@"`.
-void make_room_for_cell_arguments(JobSpec& spec);
+void prepare_for_cell_arguments(JobSpec& spec);
 
 }  // namespace jsub::jobfile

@@ -10,7 +10,7 @@
 namespace jsub::snapshot {
 
 /// A file as it went into a pack.
-struct PackedFile {
+struct HashedFile {
     std::string path;
     Stamp stamp;
     std::string hash;
@@ -18,8 +18,8 @@ struct PackedFile {
 
 /// A pack on the cluster, and what is still of use in it.
 struct Layer {
-    std::string pack;
-    std::vector<PackedFile> files = {};
+    std::string archive;
+    std::vector<HashedFile> files = {};
     /// Files in the pack that have since changed or gone.
     Strings dropped = {};
     std::uint64_t dropped_bytes = 0;

@@ -11,7 +11,7 @@ namespace jsub::snapshot {
 /// How reading a file went.
 struct Reading {
     enum class Outcome { whole, gone, changed } outcome;
-    PackedFile file = {};
+    HashedFile file = {};
 };
 
 /// Passes a file's stamp to `on_open`, then its bytes, or a symlink's target, to `sink`.
@@ -20,6 +20,6 @@ Reading read_project_file(const fs::path& folder, const std::string& path,
                           const std::function<void(const Stamp&)>& on_open, const Sink& sink);
 
 /// The file's hash and stamp, if it is there and holds still.
-std::optional<PackedFile> hash_file(const fs::path& folder, const std::string& path);
+std::optional<HashedFile> hash_file(const fs::path& folder, const std::string& path);
 
 }  // namespace jsub::snapshot

@@ -70,8 +70,8 @@ ProcessResult run_process(const Command& command);
 /// Runs a command on this process's own streams, and gives its exit status. The terminal's signals are the command's.
 int run_attached(const Command& command);
 
-/// Starts a command that has no streams, and leaves it running after at most `patience`.
-void start_and_forget(const Command& command, Clock::duration patience = {});
+/// Starts a command that has no streams, and leaves it running after at most `timeout`.
+void start_and_forget(const Command& command, Clock::duration timeout = {});
 
 /// A sink that appends to `text`.
 inline Sink append_to(std::string& text) {

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "jsub/util/text.hpp"
+
+namespace jsub::backend {
+
+/// How work in progress reaches the user, since workflows print nothing themselves.
+struct Events {
+    std::function<void(const std::string&)> note = [](const std::string&) {};
+    /// Bytes moved so far. A total of 0 is unknown.
+    std::function<void(std::string_view label, std::uint64_t done, std::uint64_t total)> progress = [](auto...) {};
+    /// What another program says while it works, such as a solver.
+    Sink tool_output = [](std::string_view) {};
+    /// Asks for a yes. It is empty if there is nobody to ask.
+    std::function<bool(const std::string&)> confirm = {};
+};
+
+}  // namespace jsub::backend

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <set>
+
+#include "jsub/backend/host/rsync.hpp"
+#include "jsub/util/files.hpp"
+
+namespace jsub::backend {
+
+/// Runs a download into `folder`, and loses no local work to it. A file that it replaces stays beside the new one, as
+/// NAME.local, if it is the newer of the two, is of another kind, or is among the paths in `edited`.
+RsyncProgress download_keeping_edits(Cluster& cluster, RsyncJob job, const fs::path& folder,
+                                     const std::set<std::string>& edited = {});
+
+/// Runs an upload. A file on the cluster that is newer than the one which replaces it stays, as NAME.cluster-TIME.
+RsyncProgress upload_keeping_newer(Cluster& cluster, const RsyncJob& job);
+
+}  // namespace jsub::backend

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <CLI/App.hpp>
+#include <CLI/CLI.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "jsub/backend/cluster.hpp"
+#include "jsub/cli/app.hpp"
+#include "jsub/cli/terminal/terminal.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub::cli {
+
+struct JobsOnCluster {
+    std::string cluster;
+    Strings ids;
+};
+
+/// What every command gets.
+struct Context {
+    Terminal terminal;
+    std::string cluster_name;
+    bool json = false;
+    bool verbose = false;
+    /// Whether logs go to stderr, since stdout is for something else.
+    bool logs_to_stderr = false;
+    /// What came after `--`, for a command that passes it on.
+    Strings passed_on;
+    /// The chosen command, once the line is parsed. Returns the exit status.
+    std::function<int()> action;
+
+    /// The cluster that `-C` names, or the default one.
+    backend::Cluster open_cluster() { return open_cluster(cluster_name); }
+    backend::Cluster open_cluster(const std::string& name);
+
+    /// The cluster on which a bare id is looked for: that of `-C`, or else the default one.
+    [[nodiscard]] std::string usual_cluster() const;
+
+    /// Sorts jobs by their cluster: the one in `lab:812`, or else that of `-C`, or else the default one.
+    /// With no jobs, it gives the cluster that has this folder's latest.
+    std::vector<JobsOnCluster> locate_jobs(const Strings& references);
+
+    /// For a command that works on one cluster: opens that of the jobs, and leaves their bare ids in `references`.
+    backend::Cluster open_cluster_of(Strings& references);
+};
+
+struct Help {
+    std::string name;
+    std::string group;
+    std::string summary;
+    Strings examples;
+    bool has_json = true;
+};
+
+/// Adds a command with the flags that all share.
+CLI::App& add_bare_command(CLI::App& parent, Context& context, const Help& help);
+
+/// As `add_bare_command`, and returns it with the options that `run` will get, for the caller to bind.
+template <typename Options>
+std::pair<CLI::App&, Options&> add_command(CLI::App& parent, Context& context, const Help& help,
+                                           int (*run)(Context&, const Options&)) {
+    CLI::App& command = add_bare_command(parent, context, help);
+    const auto options = std::make_shared<Options>();
+    command.callback([&context, options, run] {
+        // A command's callback comes after that of a command under it.
+        if (!context.action) context.action = [&context, options, run] { return run(context, *options); };
+    });
+    return {command, *options};
+}
+
+/// Binds job ids, given plainly or after tcloud's `-j`.
+void bind_ids(CLI::App& command, Strings& ids, const std::string& description);
+
+/// Binds the optional path of a project.
+void bind_project(CLI::App& command, std::string& path);
+
+void add_new(CLI::App& app, Context& context);
+void add_completion(CLI::App& app, Context& context);
+void add_check(CLI::App& app, Context& context);
+void add_run(CLI::App& app, Context& context);
+void add_tunnels(CLI::App& app, Context& context);
+void add_why(CLI::App& app, Context& context);
+void add_stats(CLI::App& app, Context& context);
+void add_nodes(CLI::App& app, Context& context);
+void add_init(CLI::App& app, Context& context);
+void add_config(CLI::App& app, Context& context);
+void add_submit(CLI::App& app, Context& context);
+void add_rerun(CLI::App& app, Context& context);
+void add_diff(CLI::App& app, Context& context);
+void add_clean(CLI::App& app, Context& context);
+void add_ps(CLI::App& app, Context& context);
+void add_logs(CLI::App& app, Context& context);
+void add_wait(CLI::App& app, Context& context);
+void add_control(CLI::App& app, Context& context);
+void add_ls(CLI::App& app, Context& context);
+void add_cat(CLI::App& app, Context& context);
+void add_transfers(CLI::App& app, Context& context);
+void add_add(CLI::App& app, Context& context);
+void add_install(CLI::App& app, Context& context);
+void add_env(CLI::App& app, Context& context);
+
+}  // namespace jsub::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "jsub/backend/cluster.hpp"
+#include "jsub/cli/commands/command.hpp"
+#include "jsub/ops/files/transfer.hpp"
+#include "jsub/ops/submit/submit.hpp"
+#include "jsub/plan/plan.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub::cli {
+
+/// What `submit` and `rerun` share.
+struct LaunchOptions {
+    Strings settings;
+    plan::Overrides overrides;
+    bool follow = false;
+    bool download = false;
+
+    /// `overrides`, with `settings` parsed into it.
+    [[nodiscard]] plan::Overrides read() const;
+};
+
+/// Opens the cluster of the jobs in `ids`, `--after` and `--after-any`, and leaves their bare ids there.
+backend::Cluster open_cluster_for_launch(Context& context, plan::Overrides& overrides, Strings& ids);
+
+/// Binds only `-s`.
+void bind_settings(CLI::App& command, LaunchOptions& options);
+void bind_launch_options(CLI::App& command, LaunchOptions& options);
+
+/// Says what was queued, follows it if asked to, and gives the exit status.
+int report_launch(Context& context, backend::Cluster& cluster, const ops::Submitted& job, const LaunchOptions& options);
+
+/// `time=12:00` is twelve minutes, which surprises many.
+void echo_time_limit(Terminal& terminal, const plan::JobPlan& plan);
+
+/// What a transfer did, in a line or two.
+std::string describe_transfer(const ops::Transfer& transfer, std::string_view verb);
+
+}  // namespace jsub::cli

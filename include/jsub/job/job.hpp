@@ -1,0 +1,103 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jsub/job/record.hpp"
+#include "jsub/slurm/reports.hpp"
+#include "jsub/snapshot/origin.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub::job {
+
+/// The state of a plain job, or of one task of an array.
+struct Task {
+    std::optional<slurm::TaskIndex> index;
+    /// Slurm's own id for it, which differs from jsub's in a sweep that is packed or split.
+    std::string slurm_id;
+    /// For the job's `keys`.
+    Strings values;
+    std::string state = "UNKNOWN";
+    std::string reason;
+    /// Whether it is over for good. An UNKNOWN task has ended only if Slurm has answered and does not list it.
+    bool ended = false;
+    /// The job has written how it ended, and Slurm is about to agree.
+    bool ending = false;
+    std::optional<slurm::Exit> exit;
+    int restarts = 0;
+    std::int64_t started = 0;
+    std::int64_t finished = 0;
+    std::string partition;
+    std::string nodes;
+    std::string log;
+    std::string error_log;
+
+    /// Of its last attempt.
+    [[nodiscard]] std::chrono::seconds elapsed(std::int64_t now) const;
+};
+
+struct Job {
+    /// `812`, or `812_3` if the user asked for just that task.
+    std::string id;
+    std::string name;
+    /// What sbatch named after the id, if anything. Slurm's commands need it as `-M`.
+    std::string slurm_cluster;
+    /// The run's token, work folder and project are empty for a job that jsub did not submit.
+    std::string token;
+    std::string workdir;
+    std::string project;
+    std::int64_t submitted = 0;
+    snapshot::Origin origin;
+    /// Of a sweep. They are known only for a job that was asked for by its id.
+    Strings keys;
+    /// `run` or `jupyter`, or empty for a plain submit.
+    std::string kind;
+    /// As it was asked for, or zero.
+    std::chrono::seconds time_limit{};
+    bool is_packed = false;
+    bool shares_workdir = false;
+    /// The first run of this sweep or array, the indexes that it had, and the runs that have repeated some of them.
+    std::string first_token = {};
+    std::vector<slurm::TaskIndex> all_indexes = {};
+    Strings reruns = {};
+    /// When its files were read from the project's folder.
+    std::int64_t frozen_at = 0;
+    /// Never empty.
+    std::vector<Task> tasks;
+
+    [[nodiscard]] std::string base_id() const { return id.substr(0, id.find('_')); }
+    [[nodiscard]] std::string id_of(const Task& task) const { return slurm::task_id(base_id(), task.index); }
+    [[nodiscard]] std::string workdir_of(const Task& task) const;
+    [[nodiscard]] bool ended() const;
+    /// When it was submitted, or a task last ended.
+    [[nodiscard]] std::int64_t last_active() const;
+
+    /// The task that speaks for the job: a live one if any is, else one that did not complete.
+    [[nodiscard]] const Task& summary() const;
+
+    /// The program's own exit status, but never 0 unless the job COMPLETED.
+    [[nodiscard]] int exit_status() const;
+};
+
+/// Everything that is known of one task, from each source.
+struct Evidence {
+    /// Whether squeue answered. Only then does a missing `queued` mean anything.
+    bool queue_answered = true;
+    const slurm::Report* queued = nullptr;
+    const slurm::Report* accounted = nullptr;
+    std::optional<TaskRecord> record = {};
+    /// The restart counts at which `jsub cancel` and `jsub requeue` last ended an attempt.
+    std::optional<int> cancelled_at = {};
+    std::optional<int> requeued_at = {};
+    /// Slurm's reports are about other cells too.
+    bool shares_allocation = false;
+    std::int64_t now = 0;
+};
+
+/// Believes squeue first, then the job's own record and sacct, and otherwise says UNKNOWN.
+Task judge_task(const Evidence& evidence);
+
+}  // namespace jsub::job

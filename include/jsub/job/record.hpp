@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "jsub/slurm/ids.hpp"
+
+namespace jsub::job {
+
+/// What submit stores about a run, in `state/record`.
+struct RunRecord {
+    std::string name;
+    std::string project;
+    std::int64_t submitted = 0;
+    /// Patterns, as sbatch got them. `error_log` is empty if both streams share a file.
+    std::string log;
+    std::string error_log;
+    /// The `array` option, if any.
+    std::string array;
+    /// Of a sweep, or 0.
+    size_t cells = 0;
+    std::uint32_t pack = 1;
+    bool shares_workdir = false;
+    std::string dependency;
+    std::string commit;
+    bool dirty = false;
+    std::string kind;
+    /// In seconds, or 0 if none was asked for.
+    std::int64_t time_limit = 0;
+    /// The cells that this run has, as ranges, if it has only some of a sweep's.
+    std::string chosen = {};
+    /// If it repeats tasks of another run: the token of the first such run, and all the indexes which that had.
+    std::string origin = {};
+    std::string whole = {};
+    /// If it runs the files of an earlier job: when that was submitted.
+    std::int64_t frozen_at = 0;
+
+    /// The indexes of an array, or else one that is empty.
+    [[nodiscard]] std::vector<std::optional<slurm::TaskIndex>> indexes() const;
+};
+
+std::string format_record(const RunRecord& record);
+std::optional<RunRecord> parse_record(std::string_view text);
+
+/// What a job last wrote about itself, in `state/task`.
+struct TaskRecord {
+    std::string state;
+    std::optional<int> status;
+    int restarts = 0;
+    /// The job or array task that stands for this one now.
+    std::string slurm_id;
+    std::string nodes;
+    std::string partition;
+    std::int64_t started = 0;
+    std::int64_t written = 0;
+    std::string log;
+    std::string error_log;
+    /// `Lost`, if a host with no scheduler found the job gone.
+    std::string reason = {};
+};
+
+TaskRecord parse_task_record(std::string_view text);
+
+}  // namespace jsub::job

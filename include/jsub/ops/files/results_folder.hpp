@@ -1,0 +1,13 @@
+#pragma once
+
+#include "jsub/job/job.hpp"
+#include "jsub/ops/files/result_files.hpp"
+#include "jsub/util/files.hpp"
+
+namespace jsub::ops {
+
+/// Makes `jsub-results/ID`, which git and later submits ignore. If another job's results are in that, the name also
+/// has the cluster, and then the time of the submit. A job gets the same folder each time.
+fs::path claim_results_folder(const job::Job& job, const std::string& cluster_name, const ResultFiles& files);
+
+}  // namespace jsub::ops

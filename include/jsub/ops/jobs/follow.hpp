@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "jsub/backend/cluster.hpp"
+#include "jsub/job/job.hpp"
+#include "jsub/ops/jobs/status.hpp"
+
+namespace jsub::ops {
+
+/// One stream of one task.
+struct Log {
+    /// The task's id, and a cell's values.
+    std::string label;
+    std::string path;
+    bool is_error_stream = false;
+};
+
+using LogSink = std::function<void(const Log&, std::string_view bytes)>;
+
+/// The logs of these jobs' tasks. Throws for a job that jsub did not submit.
+std::vector<Log> logs_of(const std::vector<job::Job>& jobs);
+
+/// Passes on what the logs hold now. Returns whether any of them exists.
+bool read_logs(backend::Cluster& cluster, const std::vector<Log>& logs, const LogSink& sink);
+
+struct Follower {
+    /// Gets each byte of the logs once, in order. Leave it empty to only wait.
+    LogSink on_log;
+    /// Called after each look at the queue.
+    std::function<void(const std::vector<job::Job>&)> on_status;
+};
+
+/// Returns the jobs once all have ended. Rides out a lost connection and a silent controller.
+std::vector<job::Job> follow_jobs(backend::Cluster& cluster, Status status, const Follower& follower);
+
+}  // namespace jsub::ops

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "jsub/backend/events.hpp"
+#include "jsub/config/profile.hpp"
+#include "jsub/slurm/reports.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub::ops {
+
+/// How the user named a cluster to `init`. With no host and no `local`, an existing one is meant.
+struct InitRequest {
+    std::string name;
+    std::string host;
+    bool local = false;
+    std::string ssh_config;
+    std::string port;
+    std::string jump;
+    std::string scheduler;
+    /// A file or URL to install.
+    std::string micromamba;
+    /// Settings to start from. All else in this request beats them.
+    std::optional<config::Profile> published;
+};
+
+struct Findings {
+    config::Profile profile;
+    bool is_default = false;
+    std::string slurm_version;
+    std::string conda;
+    std::string container_runtime;
+    std::vector<slurm::Partition> partitions;
+    /// Commands that jsub needs and the cluster lacks.
+    Strings missing;
+};
+
+/// Probes a cluster and saves its profile. Nothing is saved if it cannot be reached.
+Findings init_cluster(const InitRequest& request, const backend::Events& events);
+
+/// The profile of that name, or the default one. It is probed first if it never has been.
+config::Profile ready_profile(const std::string& name, const backend::Events& events);
+
+}  // namespace jsub::ops

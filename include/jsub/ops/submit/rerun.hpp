@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "jsub/backend/cluster.hpp"
+#include "jsub/job/job.hpp"
+#include "jsub/jobfile/spec.hpp"
+#include "jsub/project/project.hpp"
+
+namespace jsub::ops {
+
+/// The spec as a run keeps it, in its file `source`.
+std::string format_source(const jobfile::JobSpec& spec);
+
+/// The project of an earlier job, frozen as that job had it.
+project::Project load_stored_project(backend::Cluster& cluster, const job::Job& job);
+
+/// Narrows a recalled project to these tasks of its sweep or array. Each keeps its index.
+void narrow_to_tasks(project::Project& project, const std::vector<job::Task>& tasks);
+
+/// The project that repeats `job`, or else the cells of its whole sweep that did not complete.
+/// A hold, which concerned only the earlier submit, goes.
+project::Project project_to_rerun(backend::Cluster& cluster, const job::Job& job, bool failed_only);
+
+/// Throws if jsub did not submit the job.
+void check_is_ours(const job::Job& job);
+
+}  // namespace jsub::ops

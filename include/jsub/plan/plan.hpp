@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jsub/config/profile.hpp"
+#include "jsub/jobfile/spec.hpp"
+#include "jsub/slurm/options.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub::plan {
+
+/// What the command line adds to a job file.
+struct Overrides {
+    std::vector<slurm::Option> options;
+    Strings arguments;
+    /// Build the environment or image afresh.
+    bool rebuild = false;
+    /// Each is `KEY=A,B`.
+    Strings sweeps;
+    std::optional<jobfile::SweepStyle> sweep_as;
+    std::uint32_t pack = 0;
+    std::uint32_t max_parallel = 0;
+    Strings after;
+    Strings after_any;
+};
+
+/// The spec with all of the overrides in it that need no cluster.
+jobfile::JobSpec apply_overrides(jobfile::JobSpec spec, const Overrides& overrides);
+
+/// Names the work folder of the job that this one comes after.
+inline const std::string after_variable = "JSUB_AFTER_WORKDIR";
+
+/// Where one of the job's streams goes.
+struct LogPlan {
+    /// An absolute pattern that no other job or array task resolves to the same file.
+    std::string pattern;
+    /// The user's name had to be made unique by a last `.ID`. The job links that name to its own file.
+    bool has_alias = false;
+};
+
+/// A signal that Slurm sends to jsub's own batch shell, which passes it on.
+struct RelayedSignal {
+    /// A name or a number.
+    std::string name;
+    /// It was asked for with `B:`, and so is meant for the user's shell, not for the program under that.
+    bool is_for_shell = false;
+};
+
+/// A job with every choice made: the file, the profile and the command line together.
+struct JobPlan {
+    jobfile::JobSpec spec;
+    std::string name;
+    /// What sbatch is told.
+    slurm::Options options;
+    /// A job of one task has none, unless it asks for srun.
+    jobfile::Launcher launcher = jobfile::Launcher::srun;
+    /// Whether the job gets MASTER_ADDR and MASTER_PORT.
+    bool has_master = false;
+    std::optional<RelayedSignal> relayed_signal;
+    /// The array tasks of a whole sweep, or 0. A rerun may take only some of them.
+    size_t allocations = 0;
+    LogPlan output;
+    std::optional<LogPlan> error;
+    /// The `chdir` option, which moves the entrypoint and not the job.
+    std::string start_folder;
+    /// For an array, the folder that holds each task's own.
+    std::string work_folder;
+    /// `owned` or `kept`, if the job only holds an allocation for `jsub run` in place of its entrypoint.
+    std::string hold;
+    Strings notes;
+};
+
+/// Throws a usage Error if the parts do not fit together. `default_name` is for a job that is given none.
+JobPlan plan_job(jobfile::JobSpec spec, const config::Profile& profile, const std::string& default_name,
+                 const std::string& token);
+
+}  // namespace jsub::plan

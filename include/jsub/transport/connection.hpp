@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "jsub/transport/session_pool.hpp"
+#include "jsub/util/process.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub::transport {
+
+/// A call broke off, and its script may have done anything from none to all of its work.
+class LostCall : public Error {
+public:
+    using Error::Error;
+};
+
+/// A command that reaches the host, with the session that it may use.
+struct SessionCommand {
+    Slot slot;
+    Command command;
+};
+
+/// Runs scripts on one host.
+class Connection {
+public:
+    Connection(Target target, const Sink& on_login_text);
+
+    /// Starts the next call's shell now, so that the caller's own work hides the round trips.
+    void warm_up(Shell shell);
+
+    /// Runs the request to its end. Throws if the script fails, with the script's own message and hint.
+    /// `stored_at` may name a copy of `stored_script` on the host, which saves the round trip that input costs.
+    Reply call(const Request& request, const std::string& stored_at = {});
+
+    /// What runs a command line on the host, with pipes.
+    SessionCommand command(const std::string& command_line, Span span);
+    /// What runs a file on the host with this process's own streams, and with a terminal if asked to.
+    SessionCommand terminal_command(const std::string& path, bool with_terminal, bool with_x11);
+
+    /// Whether a call would need no login.
+    [[nodiscard]] bool is_open() const { return !pool_ || pool_->first().is_running(); }
+    void forbid_login() {
+        if (pool_) pool_->first().forbid_login();
+    }
+
+    [[nodiscard]] std::chrono::seconds timeout() const { return target_.timeout; }
+
+private:
+    struct Session {
+        Session(SessionCommand start, std::string line)
+            : slot(std::move(start.slot)), process(start.command), command_line(std::move(line)) {}
+        Slot slot;
+        Process process;
+        std::string command_line;
+    };
+    class Exchange;
+
+    std::unique_ptr<Session> open_session(const std::string& command_line, Span span);
+    std::optional<Reply> try_call(const Request& request, const std::string& stored_at);
+
+    Target target_;
+    std::optional<SessionPool> pool_;
+    std::unique_ptr<Session> warm_;
+};
+
+}  // namespace jsub::transport

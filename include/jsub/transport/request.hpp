@@ -1,0 +1,81 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "jsub/util/error.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub::transport {
+
+enum class Shell { login, plain };
+
+/// How long a call keeps its session: a moment, until its work is done, or for as long as the user likes.
+enum class Span { brief, long_running, open_ended };
+
+/// A script to run on a host.
+struct Request {
+    /// Files in `templates/remote`, without `.sh`. The last one defines `main`.
+    Strings scripts;
+    /// Each becomes the shell variable or array `in_NAME`.
+    std::map<std::string, std::variant<std::string, Strings>> inputs = {};
+    /// Inputs that may go on a command line: one plain word each, and nothing private.
+    std::map<std::string, std::string> arguments = {};
+    Shell shell = Shell::login;
+    /// Writes the script's standard input. It is called again if the script could not be started.
+    std::function<void(const Sink&)> payload = {};
+    /// Work to do once all is sent, while the reply is on its way.
+    std::function<void()> meanwhile = {};
+    /// Once the script has begun, what can be read from this descriptor goes to its input. Needs `keeps_input_open`.
+    int forward_from = -1;
+    /// Leaves the script's input open, so that its end tells the script that the caller has gone.
+    bool keeps_input_open = false;
+    /// Gets the sections whose names start with `stream`, as they come. The reply does not keep those.
+    std::function<void(const std::string& section, std::string_view bytes)> on_stream = {};
+    /// Gets what the script writes to descriptor 4, as it comes.
+    Sink on_stderr = {};
+    /// That is another stream, so its last bytes may come after the reply's end. This waits a moment for them.
+    bool awaits_stderr = false;
+    /// How long the script may stay silent, once it has begun.
+    std::chrono::seconds timeout{120};
+    /// By default a call is brief, unless it holds its input or streams.
+    std::optional<Span> span = {};
+};
+
+/// The sections that a script wrote.
+struct Reply {
+    std::map<std::string, std::string> sections;
+
+    [[nodiscard]] bool has(const std::string& name) const { return sections.contains(name); }
+    [[nodiscard]] std::string_view operator[](const std::string& name) const {
+        return has(name) ? std::string_view(sections.at(name)) : std::string_view();
+    }
+};
+
+/// What a failed script has to say: its own message and hint, or else what its commands printed.
+Error script_error(const Reply& reply);
+
+/// The fixed command line that reads a script from its input and runs it. Any login shell passes it on.
+std::string loader_command(Shell shell);
+
+/// What the loader reads: the request's inputs and scripts, which answer in sections headed by `marker`.
+std::string loader_input(const Request& request, const std::string& marker);
+
+/// The same without the request's arguments, as a file to keep on the host.
+std::string stored_script(const Request& request);
+
+/// The request's inputs and scripts alone, with nothing that calls `main` or frames a reply.
+std::string script_body(const Request& request);
+
+/// The command line that runs a file in a login shell, on the session's own streams.
+std::string terminal_loader_command(const std::string& path);
+
+/// The command line that runs a stored script.
+std::string stored_command(const Request& request, const std::string& path, const std::string& marker);
+
+}  // namespace jsub::transport

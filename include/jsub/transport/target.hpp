@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "jsub/util/error.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub::transport {
+
+/// A host, and how ssh reaches it. Whatever is empty is left to the user's ssh config.
+struct Target {
+    /// Empty for this machine, which needs no ssh.
+    std::string host;
+    std::string user = {};
+    std::string key = {};
+    std::string port = {};
+    std::string jump = {};
+    std::string ssh_config = {};
+    /// Connections are shared only between callers that give the same scope.
+    std::string scope = {};
+
+    /// How long the link may be silent before it counts as dead.
+    std::chrono::seconds timeout{40};
+
+    [[nodiscard]] bool is_local() const { return host.empty(); }
+
+    /// The options that ssh needs to log in.
+    [[nodiscard]] Strings ssh_options() const;
+};
+
+/// The host was reached, and trying again would not help. It might get the user locked out.
+class LoginRefused : public Error {
+public:
+    LoginRefused(const std::string& message, const std::string& hint) : Error(Fault::unreachable, message, hint) {}
+};
+
+/// Whether the failure may pass if one waits.
+inline bool is_outage(const Error& error) {
+    return error.fault() == Fault::unreachable && dynamic_cast<const LoginRefused*>(&error) == nullptr;
+}
+
+/// Throws what ssh's messages on a failed login mean, with what to type next.
+[[noreturn]] void fail_login(const Target& target, std::string_view ssh_messages, bool had_terminal);
+
+}  // namespace jsub::transport

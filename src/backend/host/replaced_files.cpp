@@ -1,0 +1,101 @@
+#include "jsub/backend/host/replaced_files.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "jsub/snapshot/reading.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/hash.hpp"
+
+namespace jsub::backend {
+namespace {
+
+bool is_worth_keeping(const fs::path& backups, const fs::path& folder, const std::string& path, bool is_edited) {
+    const snapshot::Stamp old = snapshot::stamp_at(backups / path);
+    const snapshot::Stamp now = snapshot::stamp_at(folder / path);
+    if ((old.mode & S_IFMT) != (now.mode & S_IFMT)) return true;
+    if (old.modified_ns <= now.modified_ns && !is_edited) return false;
+    if (old.size != now.size) return true;
+    const auto before = snapshot::hash_file(backups, path);
+    const auto after = snapshot::hash_file(folder, path);
+    return !before || !after || before->hash != after->hash;
+}
+
+fs::path move_beside(const fs::path& backup, const fs::path& place) {
+    fs::path name = place.string() + ".local";
+    for (int number = 2; fs::exists(fs::symlink_status(name)); ++number)
+        name = fmt::format("{}.local{}", place.string(), number);
+    fs::rename(backup, name);
+    return name;
+}
+
+// Without `edited`, every file counts as edited.
+void sort_out_backups(const fs::path& backups, const std::set<std::string>* edited, const Events& events) {
+    const fs::path folder = backups.parent_path();
+    if (!fs::exists(backups)) return;
+    Strings paths;
+    for (const auto& entry : fs::recursive_directory_iterator(backups)) {
+        if (entry.is_symlink() || !entry.is_directory()) paths.push_back(entry.path().lexically_relative(backups));
+    }
+    std::ranges::sort(paths);
+    for (const std::string& path : paths) {
+        if (!is_worth_keeping(backups, folder, path, edited == nullptr || edited->contains(path))) continue;
+        events.note(printable(fmt::format("The download replaced your own {}, which is kept as {}.", path,
+                                          move_beside(backups / path, folder / path).string())));
+    }
+    fs::remove_all(backups);
+}
+
+// Each download holds this while it runs. A sole holder knows that any backups are those of one that was killed.
+Fd lock_downloads(const fs::path& folder, const Events& events) {
+    const fs::path path = config::cache_folder() / "downloads" / (short_hash(folder.string()) + ".lock");
+    if (const Fd alone = try_lock(path)) {
+        std::vector<fs::path> left;
+        std::error_code absent;
+        for (const auto& entry : fs::directory_iterator(folder, absent)) {
+            if (entry.path().filename().string().starts_with(snapshot::backup_prefix)) left.push_back(entry);
+        }
+        for (const fs::path& backups : left) sort_out_backups(backups, nullptr, events);
+    }
+    return lock_shared(path);
+}
+
+}  // namespace
+
+RsyncProgress download_keeping_edits(Cluster& cluster, RsyncJob job, const fs::path& folder,
+                                     const std::set<std::string>& edited) {
+    const Fd held = lock_downloads(folder, cluster.events());
+    const fs::path backups = folder / (snapshot::backup_prefix + random_hex(8));
+    job.options.insert(job.options.end(), {"--backup", "--backup-dir=" + backups.filename().string()});
+    RsyncProgress progress;
+    try {
+        progress = run_rsync(cluster, job);
+    } catch (const Error&) {
+        sort_out_backups(backups, &edited, cluster.events());
+        throw;
+    }
+    sort_out_backups(backups, &edited, cluster.events());
+    return progress;
+}
+
+RsyncProgress upload_keeping_newer(Cluster& cluster, const RsyncJob& job) {
+    // The first run skips the newer files, so the second has only those to replace.
+    RsyncJob older = job;
+    older.options.emplace_back("--update");
+    RsyncProgress total = run_rsync(cluster, older);
+
+    const std::string suffix = fmt::format(".cluster-{:%Y%m%d-%H%M%S}", fmt::localtime(unix_time()));
+    RsyncJob newer = job;
+    std::erase(newer.options, "--delete-after");
+    newer.options.insert(newer.options.end(), {"--backup", "--suffix=" + suffix});
+    const RsyncProgress replaced = run_rsync(cluster, newer);
+    if (replaced.files > 0) {
+        cluster.events().note(
+            fmt::format("The cluster had a newer version of {}, which it keeps with {} added to the name.",
+                        count_of(replaced.files, "file"), suffix));
+    }
+    return total += replaced;
+}
+
+}  // namespace jsub::backend

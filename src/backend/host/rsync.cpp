@@ -1,0 +1,122 @@
+#include "jsub/backend/host/rsync.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include "jsub/util/display.hpp"
+#include "jsub/util/self.hpp"
+
+namespace jsub::backend {
+namespace {
+
+// rsync splits and escapes what it passes to a remote shell, differently in each release. So it gets a
+// stand-in for the remote path, and the real one reaches the transport through the environment.
+const std::string cluster_variable = "JSUB_RSYNC_CLUSTER";
+const std::string path_variable = "JSUB_RSYNC_PATH";
+
+// rsync takes a file of the same size and second for unchanged. Up to here, comparing the bytes is cheap.
+constexpr std::uint64_t largest_compared_transfer = 256 << 20;
+
+constexpr int cannot_write_file = 11;
+constexpr int some_files_vanished = 24;
+
+Command rsync_command(const RsyncJob& job, const config::Profile& profile) {
+    const std::string transport =
+        fmt::format("'{}' {}", replace_all(own_executable().string(), "'", "''"), transport_command);
+    // Without --perms, what is there keeps its mode, and a new folder inherits setgid.
+    Command command{
+        {"rsync", "--executability", "--times", "--omit-dir-times", "--partial-dir=.jsub-partial", "--progress",
+         "--rsh", transport},
+        {{cluster_variable, profile.name}, {path_variable, job.remote}, {"RSYNC_PROTECT_ARGS", "0"}, {"LC_ALL", "C"}}};
+    command.words.insert(command.words.end(), job.options.begin(), job.options.end());
+    if (job.total_bytes > 0 && job.total_bytes <= largest_compared_transfer) command.words.emplace_back("--checksum");
+    // rsync checks that what arrives is what it asked for, and `*` fits any one name.
+    const std::string stand_in = job.remote.ends_with('/') ? "cluster:./"
+                                 : job.is_upload           ? "cluster:file"
+                                                           : "cluster:*";
+    command.words.insert(command.words.end(),
+                         {job.is_upload ? job.local : stand_in, job.is_upload ? stand_in : job.local});
+    return command;
+}
+
+[[noreturn]] void fail_transfer(const RsyncJob& job, int status, std::string_view errors) {
+    // The receiver's own words are often lost when it gives up.
+    if (status == cannot_write_file) {
+        throw Error(Fault::failed, "cannot write " + printable(job.is_upload ? job.remote : job.local),
+                    "Check the free space and your quota there, and run the same command again; it resumes.");
+    }
+    Strings reasons;
+    for (const std::string_view line : records(errors)) {
+        const bool is_summary = line.starts_with("rsync error") || contains(line, "connection unexpectedly closed");
+        if (!is_summary && !trim(line).empty() && reasons.size() < 5) reasons.push_back(printable(trim(line)));
+    }
+    spdlog::debug("rsync ended with status {}: {}", status, errors);
+    const bool link_broke = status == 255 || (reasons.empty() && status == 12) || contains(errors, "jsub: ") ||
+                            contains(errors, "Broken pipe");
+    if (link_broke)
+        throw Error(Fault::unreachable, "the connection broke during the transfer",
+                    "Run the same command again; it resumes.");
+    throw Error(Fault::failed, fmt::format("the transfer failed:\n  {}", join(reasons, "\n  ")),
+                "Mend that and run the same command again; it resumes.");
+}
+
+}  // namespace
+
+void RsyncProgress::feed(std::string_view output) {
+    for (const char c : output) {
+        if (c != '\r' && c != '\n') {
+            unfinished_line += c;
+            continue;
+        }
+        // "  1,234,567  45%  1.20MB/s  0:00:03", and at a file's end also "(xfr#2, to-chk=0/3)".
+        const std::string line = std::exchange(unfinished_line, {});
+        const Strings fields = words(line);
+        if (line.starts_with("deleting ")) deleted.push_back(line.substr(line.find(' ') + 1));
+        if (fields.size() < 4 || !fields[1].ends_with('%') || !fields[2].ends_with("/s")) continue;
+        bytes_of_current_file = parse_number<std::uint64_t>(replace_all(fields[0], ",", "")).value_or(0);
+        if (fields.size() == 4) continue;
+        ++files;
+        bytes += std::exchange(bytes_of_current_file, 0);
+    }
+}
+
+RsyncProgress run_rsync(Cluster& cluster, const RsyncJob& job) {
+    RsyncProgress progress;
+    std::string errors;
+    const Sink on_output = [&](std::string_view output) {
+        progress.feed(output);
+        cluster.events().progress(job.is_upload ? "Uploading" : "Downloading",
+                                  progress.bytes + progress.bytes_of_current_file, job.total_bytes);
+    };
+    const int status = Process(rsync_command(job, cluster.profile())).finish(on_output, append_to(errors));
+    throw_if_interrupted();
+    // A running job may well delete a file between the listing and the copy.
+    if (status != 0 && status != some_files_vanished) fail_transfer(job, status, errors);
+    return progress;
+}
+
+int serve_rsync_transport(const Strings& arguments) {
+    const auto path = environment_variable(path_variable);
+    // They are the host, `rsync`, its options, and the stand-in.
+    if (!path || arguments.size() < 4)
+        throw Error(Fault::usage, fmt::format("{} is for rsync's use", transport_command), "Run `jsub --help`.");
+    Strings server(arguments.begin() + 2, arguments.end());
+    server.back() = *path;
+    Cluster cluster(config::load_config().select(environment_variable(cluster_variable).value_or("")), {});
+    transport::Request request{{"rsync"}, {{"arguments", server}}};
+    request.keeps_input_open = true;
+    request.forward_from = STDIN_FILENO;
+    // rsync may spend long on a checksum. The master's keepalives notice a dead link.
+    request.timeout = std::chrono::hours(1);
+    const auto pass_to = [](int fd) {
+        return [fd](std::string_view bytes) {
+            if (!write_all(fd, bytes)) throw_errno("cannot write to rsync");
+        };
+    };
+    request.on_stream = [&](const std::string&, std::string_view bytes) { pass_to(STDOUT_FILENO)(bytes); };
+    request.on_stderr = pass_to(STDERR_FILENO);
+    return parse_number<int>(cluster.call_plainly(request)["status"]).value_or(1);
+}
+
+}  // namespace jsub::backend

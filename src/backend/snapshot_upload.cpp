@@ -1,0 +1,121 @@
+#include "jsub/backend/snapshot_upload.hpp"
+
+#include <fmt/format.h>
+
+#include <future>
+
+#include "jsub/backend/cluster.hpp"
+#include "jsub/config/store.hpp"
+#include "jsub/project/project.hpp"
+#include "jsub/snapshot/contents.hpp"
+#include "jsub/snapshot/reading.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/process.hpp"
+#include "jsub/util/shell.hpp"
+
+namespace jsub::backend {
+namespace {
+
+constexpr std::uint64_t largest_inline_archive = 128 << 10;
+constexpr size_t most_inline_files = 200;
+constexpr std::uint64_t smallest_zstd_archive = 4 << 20;
+
+}  // namespace
+
+std::string describe_sending(const Amount& sent, const Amount& project) {
+    if (sent.files == 0) return project.files == 0 ? "no files" : "no files, since none has changed";
+    const std::string amount = fmt::format("{} ({})", count_of(sent.files, "file"), format_size(sent.bytes));
+    return sent.files >= project.files ? amount : fmt::format("{} of {}", amount, project.files);
+}
+
+snapshot::Scan scan_for(const config::Profile& profile, const fs::path& folder, const Strings& withheld) {
+    return snapshot::scan_project(folder, {profile.size_limit(), profile.file_limit()},
+                                  config::cache_folder() / "empty.git", withheld);
+}
+
+SnapshotUpload::SnapshotUpload(const fs::path& folder, const config::Profile& profile, const Strings& withheld)
+    : cluster_has_zstd_(profile.has_zstd == "true"),
+      index_path_(cache_folder_of(profile) / "snapshots" / project::project_key(folder)) {
+    auto reading =
+        std::async(std::launch::async, [this] { return snapshot::parse_index(read_file(index_path_).value_or("")); });
+    scan_ = scan_for(profile, folder, withheld);
+    snapshot::Index last = reading.get();
+    // Unpacking such a layer would touch the file, even if only to delete it again.
+    std::erase_if(last, [&](const snapshot::Layer& layer) {
+        return std::ranges::any_of(withheld, [&](const std::string& path) {
+            return is_among(path, layer.dropped) ||
+                   std::ranges::find(layer.files, path, &snapshot::HashedFile::path) != layer.files.end();
+        });
+    });
+    update_ = snapshot::plan_update(std::move(last), scan_);
+    // Reading every file would slow each submit, so only new bytes are looked into.
+    if (snapshot::inspect_contents(scan_, to_send())) update_ = snapshot::plan_update(std::move(update_.kept), scan_);
+}
+
+std::string SnapshotUpload::digest() const {
+    // A sum needs no order, and so no sorting.
+    size_t sum = 0;
+    const auto add = [&](const snapshot::HashedFile& file) {
+        sum += std::hash<std::string>()(file.hash + std::to_string(file.stamp.mode) + file.path);
+    };
+    for (const snapshot::Layer& layer : update_.kept) std::ranges::for_each(layer.files, add);
+    if (archived_) {
+        std::ranges::for_each(archived_->files, add);
+    } else {
+        for (const snapshot::File& file : to_send())
+            add(snapshot::hash_file(scan_.folder, file.path).value_or(snapshot::HashedFile{}));
+    }
+    return std::to_string(sum) + join(scan_.empty_folders, "\n");
+}
+
+snapshot::Layer SnapshotUpload::pack(const Sink& sink, const Events& events, snapshot::Compression compression) const {
+    return snapshot::write_archive(
+        scan_.folder, to_send(), sink,
+        [&](std::uint64_t done) { events.progress("Sending", done, update_.bytes_to_send); }, compression);
+}
+
+void SnapshotUpload::load(transport::Request& request, const Events& events) {
+    const bool is_streamed = update_.bytes_to_send > largest_inline_archive || to_send().size() > most_inline_files;
+    Strings steps = snapshot::unpack_steps(update_.kept);
+    std::string bytes;
+    archived_.reset();
+    if (!is_streamed && !to_send().empty()) {
+        archived_ = pack(append_to(bytes), events, snapshot::Compression::gzip);
+        steps.push_back(archived_->archive);
+    }
+    request.inputs["snapshot"] = steps;
+    request.inputs["empty_folders"] = scan_.empty_folders;
+    request.inputs["pack_name"] = archived_ ? archived_->archive : "";
+    request.inputs["pack_bytes"] = printf_escape(bytes);
+    // zstd needs a quarter less of the wire. The login node turns it into gzip, since other nodes may lack it.
+    const bool with_zstd = cluster_has_zstd_ && update_.bytes_to_send > smallest_zstd_archive;
+    request.inputs["streamed_as"] = !is_streamed ? "" : with_zstd ? "zstd" : "gzip";
+    request.payload = nullptr;
+    if (is_streamed) {
+        request.payload = [this, &events, with_zstd](const Sink& sink) {
+            archived_ = pack(sink, events, with_zstd ? snapshot::Compression::zstd : snapshot::Compression::gzip);
+            sink(archived_->archive);
+        };
+    }
+    // The cache may run ahead of the cluster, since the next reply names any pack that did not arrive.
+    request.meanwhile = [this] {
+        if (archived_) update_.kept.push_back(*archived_);
+        save_to_cache(index_path_, snapshot::format_index(update_.kept));
+        if (archived_) update_.kept.pop_back();
+    };
+}
+
+void SnapshotUpload::confirm_delivery() {
+    if (!archived_) return;
+    sent_.files += archived_->files.size();
+    sent_.bytes += std::exchange(update_.bytes_to_send, 0);
+    update_.kept.push_back(*std::exchange(archived_, std::nullopt));
+    update_.to_send.clear();
+}
+
+void SnapshotUpload::forget(const Strings& packs) {
+    std::erase_if(update_.kept, [&](const snapshot::Layer& layer) { return is_among(layer.archive, packs); });
+    update_ = snapshot::plan_update(std::move(update_.kept), scan_);
+}
+
+}  // namespace jsub::backend

@@ -1,0 +1,29 @@
+#include "jsub/backend/cluster.hpp"
+#include "jsub/cli/commands/command.hpp"
+#include "jsub/ops/files/listing.hpp"
+
+namespace jsub::cli {
+namespace {
+
+struct CatOptions {
+    std::string path;
+};
+
+int run_cat(Context& context, const CatOptions& options) {
+    backend::Cluster cluster = context.open_cluster();
+    ops::read_remote_file(cluster, options.path, [&](std::string_view bytes) { context.terminal.print(bytes); });
+    return 0;
+}
+
+}  // namespace
+
+void add_cat(CLI::App& app, Context& context) {
+    auto [command, options] =
+        add_command(app, context,
+                    {"cat", "Files", "Print a file on the cluster", {"jsub cat results/metrics.json"}, false}, run_cat);
+    command.add_option("PATH", options.path, "In your user folder, unless it starts with / or ~")
+        ->type_name("REMOTE")
+        ->required();
+}
+
+}  // namespace jsub::cli

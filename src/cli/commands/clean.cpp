@@ -1,0 +1,104 @@
+#include "jsub/ops/jobs/clean.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/backend/cluster.hpp"
+#include "jsub/backend/snapshot_upload.hpp"
+#include "jsub/cli/commands/command.hpp"
+#include "jsub/cli/terminal/table.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/error.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub::cli {
+namespace {
+
+using Amounts = std::map<std::string, backend::Amount>;
+
+struct CleanOptions {
+    Strings ids;
+    std::string age;
+    bool yes = false;
+    bool dry_run = false;
+};
+
+std::optional<std::chrono::seconds> parse_age(const std::string& text) {
+    if (text.empty()) return std::nullopt;
+    static const std::map<char, std::int64_t> units = {{'h', 3600}, {'d', 86'400}, {'w', 604'800}};
+    const auto count = parse_number<std::uint32_t>(text.substr(0, text.size() - 1));
+    if (!count || !units.contains(text.back()))
+        throw Error(Fault::usage, fmt::format("'{}' is not an age", text),
+                    "Write hours, days or weeks, as in 12h, 30d or 8w.");
+    return std::chrono::seconds(*count * units.at(text.back()));
+}
+
+std::uint64_t total_of(const Amounts& amounts, std::uint64_t backend::Amount::*field) {
+    std::uint64_t total = 0;
+    for (const auto& [kind, amount] : amounts) total += amount.*field;
+    return total;
+}
+
+std::string amounts_table(const Amounts& amounts, const ops::CleanPlan& plan, const Stream& stream) {
+    const std::map<std::string, std::string> meanings = {
+        {"source", "unchanged source files of ended jobs"},
+        {"packs", "packs that no kept job needs"},
+        {"environments", "environments and images that no kept job or name needs"},
+        {"leftovers", "folders of submits that queued no job"},
+        {"runs", "jobs, WITH THEIR RESULTS: " + some_of(plan.removed_ids)}};
+    std::vector<Row> rows;
+    for (const auto& [kind, amount] : amounts) {
+        if (amount.files > 0)
+            rows.push_back({{format_size(amount.bytes)},
+                            {std::to_string(amount.files)},
+                            {meanings.at(kind), kind == "runs" ? Style::red : Style::plain}});
+    }
+    return format_table({{"SIZE", Column::Kind::number}, {"COUNT", Column::Kind::number}, {"WHAT"}}, rows, stream);
+}
+
+int run_clean(Context& context, const CleanOptions& options) {
+    const auto age = parse_age(options.age);
+    Terminal& terminal = context.terminal;
+    Strings ids = options.ids;
+    backend::Cluster cluster = ids.empty() ? context.open_cluster() : context.open_cluster_of(ids);
+    ops::CleanPlan plan = ops::plan_clean(cluster, ids, age);
+
+    bool applied = options.yes && !options.dry_run;
+    Amounts amounts = ops::clean(cluster, plan, applied);
+    const bool has_work = total_of(amounts, &backend::Amount::files) > 0;
+    if (has_work && !context.json) terminal.print(amounts_table(amounts, plan, terminal.out()));
+    if (has_work && !applied && !options.dry_run && !context.json && terminal.confirm("Remove these?")) {
+        amounts = ops::clean(cluster, plan, applied = true);
+    }
+    if (context.json) {
+        Json report = {{"removed", applied}, {"jobs", plan.removed_ids}};
+        for (const auto& [kind, amount] : amounts) report[kind] = {{"count", amount.files}, {"bytes", amount.bytes}};
+        terminal.print_json(report);
+    }
+    if (!plan.failures.empty()) {
+        throw Error(Fault::failed,
+                    fmt::format("freed {}, but could not remove {}",
+                                format_size(total_of(amounts, &backend::Amount::bytes)), some_of(plan.failures, 3)),
+                    "Check who owns those files on the cluster, and run the same command again.");
+    }
+    terminal.note(!has_work ? "There is nothing to clean."
+                  : applied ? fmt::format("Freed {}.", format_size(total_of(amounts, &backend::Amount::bytes)))
+                            : "Nothing was removed. Add --yes to go ahead.");
+    return 0;
+}
+
+}  // namespace
+
+void add_clean(CLI::App& app, Context& context) {
+    auto [command, options] = add_command(app, context,
+                                          {"clean",
+                                           "Environments",
+                                           "Free space; results go only if you name them",
+                                           {"jsub clean", "jsub clean 812 813", "jsub clean --older-than 30d --yes"}},
+                                          run_clean);
+    bind_ids(command, options.ids, "Remove these jobs, with their results");
+    command.add_option("--older-than", options.age, "Also remove jobs that ended this long ago")->type_name("AGE");
+    command.add_flag("-y,--yes", options.yes, "Do not ask");
+    command.add_flag("--dry-run", options.dry_run, "Only show what would go");
+}
+
+}  // namespace jsub::cli

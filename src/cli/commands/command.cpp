@@ -1,0 +1,78 @@
+#include "jsub/cli/commands/command.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/job/reference.hpp"
+#include "jsub/ops/jobs/history.hpp"
+#include "jsub/ops/setup/init.hpp"
+
+namespace jsub::cli {
+
+std::string Context::usual_cluster() const {
+    return cluster_name.empty() ? config::load_config().default_name() : cluster_name;
+}
+
+backend::Cluster Context::open_cluster(const std::string& name) {
+    const bool is_usual = name.empty() || (cluster_name.empty() && name == usual_cluster());
+    terminal.name_cluster(is_usual ? "" : name);
+    return {ops::ready_profile(name, terminal.events()), terminal.events()};
+}
+
+std::vector<JobsOnCluster> Context::locate_jobs(const Strings& references) {
+    if (references.empty())
+        return {{cluster_name.empty() ? ops::cluster_of_latest_job(terminal.events()) : cluster_name, {}}};
+    std::vector<JobsOnCluster> groups;
+    const std::string usual = usual_cluster();
+    for (const std::string& text : references) {
+        const job::JobReference job = job::parse_job_reference(text);
+        const std::string name = job.cluster.empty() ? usual : job.cluster;
+        if (!cluster_name.empty() && name != cluster_name) {
+            throw Error(Fault::usage, fmt::format("{} is a job on {}, but -C names {}", text, name, cluster_name),
+                        "Leave out -C.");
+        }
+        auto group = std::ranges::find(groups, name, &JobsOnCluster::cluster);
+        if (group == groups.end()) group = groups.insert(group, {name, {}});
+        group->ids.push_back(job.id);
+    }
+    return groups;
+}
+
+backend::Cluster Context::open_cluster_of(Strings& references) {
+    const std::vector<JobsOnCluster> groups = locate_jobs(references);
+    if (groups.size() > 1) {
+        throw Error(Fault::usage,
+                    fmt::format("these jobs are on {} and on {}, and this command works on one cluster",
+                                groups[0].cluster, groups[1].cluster),
+                    "Run it once for each cluster.");
+    }
+    references = groups.front().ids;
+    return open_cluster(groups.front().cluster);
+}
+
+CLI::App& add_bare_command(CLI::App& parent, Context& context, const Help& help) {
+    CLI::App& command = *parent.add_subcommand(help.name, help.summary);
+    command.group(help.group);
+    command.footer("Examples:\n  " + join(help.examples, "\n  "));
+    const std::string shared = "Common options";
+    command.set_help_flag("-h,--help", "Show this help")->group(shared);
+    command.add_option("-C,--cluster", context.cluster_name, "Use this cluster, not the default one")
+        ->type_name("CLUSTER")
+        ->group(shared);
+    command.add_flag("-v,--verbose", context.verbose, "Show each step on stderr")->group(shared);
+    if (help.has_json) command.add_flag("--json", context.json, "Print the result as JSON")->group(shared);
+    return command;
+}
+
+void bind_project(CLI::App& command, std::string& path) {
+    command.add_option("PATH", path, "A project's folder or job file; by default, this folder")->type_name("FILE");
+}
+
+void bind_ids(CLI::App& command, Strings& ids, const std::string& description) {
+    const auto add = [&ids](const Strings& given) { ids.insert(ids.end(), given.begin(), given.end()); };
+    command.add_option_function<Strings>("ID", add, description)->type_name("ID");
+    command.add_option_function<Strings>("-j,--job", add, "The same as giving ID")
+        ->type_name("ID")
+        ->allow_extra_args(false);
+}
+
+}  // namespace jsub::cli

@@ -1,0 +1,101 @@
+#include "jsub/ops/submit/submit.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/backend/cluster.hpp"
+#include "jsub/backend/snapshot_upload.hpp"
+#include "jsub/cli/commands/launching.hpp"
+#include "jsub/config/store.hpp"
+#include "jsub/jobfile/sweep.hpp"
+#include "jsub/plan/plan.hpp"
+#include "jsub/project/project.hpp"
+#include "jsub/snapshot/scan.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub::cli {
+namespace {
+
+struct SubmitOptions {
+    std::string path = ".";
+    bool dry_run = false;
+    std::string sweep_as;
+    LaunchOptions launch;
+};
+
+int dry_run(Context& context, const project::Project& project, const plan::Overrides& overrides) {
+    Strings predecessors = overrides.after;
+    predecessors.insert(predecessors.end(), overrides.after_any.begin(), overrides.after_any.end());
+    const std::string name =
+        predecessors.empty() ? context.cluster_name : context.locate_jobs(predecessors).front().cluster;
+    config::Config config = config::load_config();
+    const config::Profile profile = config.select_or_first(name);
+    backend::migrate_cache(config, profile);
+    const ops::Preview preview = ops::preview_submit(project, overrides, profile, context.terminal.events());
+
+    Strings paths;
+    backend::Amount to_send{preview.to_send.size()};
+    for (const snapshot::File& file : preview.to_send) {
+        paths.push_back(file.path);
+        to_send.bytes += file.stamp.size;
+    }
+    if (context.json) {
+        context.terminal.print_json({{"name", preview.plan.name}, {"script", preview.script}, {"send", paths}});
+    } else {
+        context.terminal.print(preview.script);
+    }
+    echo_time_limit(context.terminal, preview.plan);
+    const jobfile::Sweep& sweep = preview.plan.spec.sweep;
+    Strings cells;
+    for (const Strings& cell : sweep.cells) cells.push_back(jobfile::describe_cell(sweep.keys, cell));
+    if (!cells.empty())
+        context.terminal.note(
+            fmt::format("Would run {}: {}.", count_of(cells.size(), "cell"), printable(some_of(cells, 12))));
+    const std::string names =
+        paths.empty() ? "" : ": " + printable(some_of(paths, context.verbose ? paths.size() : 20));
+    context.terminal.note(fmt::format("Would send {}{}.", backend::describe_sending(to_send, preview.project), names));
+    return 0;
+}
+
+int run_submit(Context& context, const SubmitOptions& options) {
+    plan::Overrides overrides = options.launch.read();
+    overrides.arguments = context.passed_on;
+    if (!options.sweep_as.empty()) overrides.sweep_as = jobfile::parse_sweep_style(options.sweep_as);
+    const project::Project project = project::load_project(options.path);
+    if (options.dry_run) return dry_run(context, project, overrides);
+
+    Strings no_ids;
+    const bool has_predecessors = !overrides.after.empty() || !overrides.after_any.empty();
+    backend::Cluster cluster =
+        has_predecessors ? open_cluster_for_launch(context, overrides, no_ids) : context.open_cluster();
+    const ops::Submitted job = ops::submit(cluster, project, overrides);
+    if (!job.was_queued_before)
+        context.terminal.note(fmt::format("Sent {}.", backend::describe_sending(job.sent, job.project)));
+    return report_launch(context, cluster, job, options.launch);
+}
+
+}  // namespace
+
+void add_submit(CLI::App& app, Context& context) {
+    auto [command, options] = add_command(
+        app, context,
+        {"submit",
+         "Launch",
+         "Send the project and queue its job",
+         {"jsub submit -f", "jsub submit -s gres=gpu:2 -s time=4:00:00",
+          "jsub submit -- --lr 0.01     # arguments for the last command",
+          "jsub submit --sweep lr=0.1,0.01 --sweep seed=1..5", "jsub submit eval.yaml --after \"$(jsub submit)\""}},
+        run_submit);
+    plan::Overrides& given = options.launch.overrides;
+    bind_project(command, options.path);
+    bind_launch_options(command, options.launch);
+    command.add_option("--sweep", given.sweeps, "Run a cell for each value")
+        ->type_name("KEY=A,B")
+        ->allow_extra_args(false);
+    command.add_option("--sweep-as", options.sweep_as, "Pass values as env, flags (--lr 0.5) or overrides (lr=0.5)")
+        ->type_name("STYLE");
+    command.add_flag("--rebuild", given.rebuild, "Build the environment or pull the image afresh");
+    command.add_flag("--dry-run", options.dry_run, "Print the script and what would be sent");
+}
+
+}  // namespace jsub::cli

@@ -1,0 +1,165 @@
+#include "jsub/ops/files/results.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "jsub/backend/host/replaced_files.hpp"
+#include "jsub/ops/files/download_record.hpp"
+#include "jsub/ops/files/results_folder.hpp"
+#include "jsub/ops/jobs/whole_sweep.hpp"
+#include "jsub/ops/submit/rerun.hpp"
+#include "jsub/util/display.hpp"
+
+namespace jsub::ops {
+namespace {
+
+struct ResultListing {
+    /// All that was made, and what is to be fetched of it. Paths start with the cell's folder, if it has one.
+    ResultFiles made;
+    ResultFiles wanted;
+    std::set<std::string> tool_folders;
+    std::string unreadable;
+};
+
+ResultFiles parse_results(std::string_view section, const job::Job& job) {
+    ResultFiles files;
+    for (const std::string_view record : records(section, '\0')) {
+        const auto fields = split(record, ' ', 4);
+        files[std::string(fields.back().substr(2))] = {parse_number<std::uint64_t>(fields[0]).value_or(0),
+                                                       parse_number(fields.at(1)).value_or(0), job.workdir,
+                                                       fields.at(2) != "new"};
+    }
+    return files;
+}
+
+// Cells that share a folder may have written one file in several runs. The latest counts.
+void add_results(ResultFiles& all, const ResultFiles& files, const std::string& cell) {
+    for (const auto& [path, file] : files) {
+        ResultFile& known = all[cell.empty() ? path : fmt::format("{}/{}", cell, path)];
+        if (known.workdir.empty() || file.modified >= known.modified) known = file;
+    }
+}
+
+void list_results(backend::Cluster& cluster, const job::Job& job, const Strings& patterns, ResultListing& listing) {
+    Strings cells;
+    for (const job::Task& task : job.tasks) {
+        if (task.index && !job.shares_workdir) cells.push_back(std::to_string(*task.index));
+    }
+    transport::Request request{{"work_files", "results"}, {{"token", job.token}, {"cells", cells}}};
+    request.timeout = std::chrono::minutes(30);
+    const transport::Reply reply = cluster.query(request);
+    listing.unreadable += reply["unreadable"];
+    for (const std::string& cell : cells.empty() ? Strings{""} : cells) {
+        ResultFiles files = parse_results(reply["results " + cell], job);
+        add_results(listing.made, files, cell);
+        ResultFiles matching = files;
+        keep_matching(matching, patterns);
+        for (const std::string& folder : drop_tool_folders(files, patterns)) {
+            const auto first = matching.lower_bound(folder);
+            if (first != matching.end() && first->first.starts_with(folder) && !folder.ends_with("__pycache__/"))
+                listing.tool_folders.insert(folder);
+        }
+        keep_matching(files, patterns);
+        add_results(listing.wanted, files, cell);
+    }
+}
+
+// The part of `path`, with a last slash, up to its deepest folder that is a link in `destination`.
+std::string linked_part(const fs::path& destination, const std::string& path) {
+    std::error_code absent;
+    for (fs::path part = fs::path(path).parent_path(); !part.empty(); part = part.parent_path()) {
+        if (fs::is_symlink(destination / part, absent) && fs::is_directory(destination / part, absent))
+            return part / "";
+    }
+    return "";
+}
+
+// Files go through a link to a folder. New releases of rsync refuse that, so each such folder is fetched apart.
+void fetch_from(backend::Cluster& cluster, const job::Job& job, const ResultFiles& files, Transfer& transfer) {
+    std::map<std::string, ResultFiles> groups;
+    for (const auto& [path, file] : files) {
+        if (file.workdir != job.workdir) continue;
+        const std::string part = linked_part(transfer.destination, path);
+        groups[part][path.substr(part.size())] = file;
+    }
+    const TemporaryFolder scratch;
+    for (const auto& [part, group] : groups) {
+        const fs::path folder = fs::canonical(fs::path(transfer.destination) / part);
+        backend::RsyncJob copy{false,
+                               folder / "",
+                               job.workdir + '/' + part,
+                               {"--links", "--from0", "--files-from=" + (scratch.path() / "list").string()}};
+        std::string list;
+        for (const auto& [path, file] : group) {
+            list += "./" + path + '\0';
+            copy.total_bytes += file.size;
+        }
+        replace_file(scratch.path() / "list", list);
+        DownloadRecord record(folder);
+        const backend::RsyncProgress moved =
+            backend::download_keeping_edits(cluster, copy, folder, record.own_files(group, job));
+        record.add(group, job.token);
+        transfer.files += moved.files;
+        transfer.bytes += moved.bytes;
+    }
+}
+
+// What a failed attempt left must not pass for part of the cell's result. The cluster still has it.
+void remove_superseded(const WholeSweep& whole, const ResultFiles& made, Transfer& transfer) {
+    const DownloadRecord record(transfer.destination);
+    for (const job::Job& job : whole.jobs) {
+        if (job.token == job.first_token || job.shares_workdir) continue;
+        Strings others = whole.tokens;
+        std::erase(others, job.token);
+        for (const job::Task& task : job.tasks) {
+            if (task.state != "COMPLETED") continue;
+            for (const std::string& path : record.untouched_from(others, fmt::format("{}/", task.index.value_or(0))))
+                transfer.deleted += !made.contains(path) && fs::remove(fs::path(transfer.destination) / path) ? 1 : 0;
+        }
+    }
+}
+
+void note_what_is_left(const ResultListing& listing, const WholeSweep& whole, const backend::Events& events) {
+    if (!listing.tool_folders.empty()) {
+        events.note(fmt::format("Left on the cluster, as environments or caches: {}. `--include NAME` fetches one.",
+                                printable(some_of({listing.tool_folders.begin(), listing.tool_folders.end()}))));
+    }
+    if (!whole.missing.empty())
+        events.note(fmt::format("The cells {} of this sweep have been removed from the cluster.",
+                                slurm::format_task_ranges(whole.missing)));
+    Strings ids;
+    for (const job::Job& job : whole.jobs) ids.push_back(job.id + (job.ended() ? "" : " (not ended)"));
+    if (ids.size() > 1) events.note(fmt::format("The sweep's cells come from the jobs {}.", some_of(ids)));
+}
+
+}  // namespace
+
+Transfer download_results(backend::Cluster& cluster, const job::Job& job, const std::string& destination,
+                          const Strings& patterns) {
+    check_is_ours(job);
+    const WholeSweep whole = find_whole_sweep(cluster, job);
+    ResultListing listing;
+    for (const job::Job& part : whole.jobs) list_results(cluster, part, patterns, listing);
+    note_what_is_left(listing, whole, cluster.events());
+
+    Transfer transfer{job.workdir, ""};
+    if (!listing.wanted.empty()) {
+        const fs::path folder = destination.empty() ? claim_results_folder(job, cluster.profile().name, listing.made)
+                                                    : fs::path(destination);
+        fs::create_directories(folder);
+        transfer.destination = fs::canonical(folder);
+        remove_superseded(whole, listing.made, transfer);
+        for (const job::Job& part : whole.jobs) fetch_from(cluster, part, listing.wanted, transfer);
+        Strings paths;
+        for (const auto& [path, file] : listing.wanted) paths.push_back(path);
+        note_dangling_links(folder, paths, cluster.events());
+    }
+    if (listing.unreadable.empty()) return transfer;
+    throw Error(Fault::failed,
+                fmt::format("fetched {}, but cannot read all of {}:\n{}", count_of(transfer.files, "file"), job.workdir,
+                            last_lines(listing.unreadable)),
+                "Mend that on the cluster, and run the same command again.");
+}
+
+}  // namespace jsub::ops

@@ -1,0 +1,175 @@
+#include "jsub/ops/jobs/follow.hpp"
+
+#include <set>
+
+#include "jsub/jobfile/sweep.hpp"
+#include "jsub/ops/outage.hpp"
+#include "jsub/ops/submit/rerun.hpp"
+
+namespace jsub::ops {
+namespace {
+
+using std::chrono::milliseconds;
+using std::chrono::seconds;
+
+// Up to here, a log is watched for even before its task is known to have started.
+constexpr size_t few_tasks = 64;
+constexpr seconds shortest_poll{5};
+constexpr seconds longest_poll{30};
+// How long a shared disk or sacct may take to show how a job ended.
+constexpr seconds lag_allowed{4};
+constexpr auto longest_retry = std::chrono::minutes(5);
+
+// Remembers how much of each log has been passed on.
+class LogReader {
+public:
+    LogReader(backend::Cluster& cluster, LogSink sink) : cluster_(cluster), sink_(std::move(sink)) {}
+
+    // Reads for `duration`, or until the jobs write a record if `wake_by` is given.
+    void read(const std::vector<Log>& logs, seconds duration = {}, const Status* wake_by = nullptr) {
+        Strings files;
+        Strings offsets;
+        for (const Log& log : logs) {
+            files.push_back(log.path);
+            offsets.push_back(std::to_string(offsets_[log.path]));
+        }
+        transport::Request request{
+            {"logs"}, {{"files", files}, {"offsets", offsets}, {"seconds", std::to_string(duration.count())}}};
+        if (wake_by != nullptr) request.inputs.insert({{"states", wake_by->state_folders}, {"stamp", wake_by->stamp}});
+        request.keeps_input_open = true;
+        if (duration == seconds(0)) request.span = transport::Span::brief;
+        request.on_stream = [&](const std::string& section, std::string_view bytes) {
+            const auto parts = split(section, ' ');
+            const Log& log = logs.at(parse_number<size_t>(parts.at(1)).value());
+            seen_.insert(log.path);
+            if (parts.back() == "truncated") offsets_[log.path] = 0;
+            offsets_[log.path] += bytes.size();
+            if (!bytes.empty()) sink_(log, bytes);
+        };
+        cluster_.call_plainly(request);
+    }
+
+    [[nodiscard]] bool has_seen(const std::string& path) const { return seen_.contains(path); }
+    [[nodiscard]] bool has_seen_any() const { return !seen_.empty(); }
+
+private:
+    backend::Cluster& cluster_;
+    LogSink sink_;
+    std::map<std::string, std::uint64_t> offsets_;
+    std::set<std::string> seen_;
+};
+
+bool any_task(const std::vector<job::Job>& jobs, const std::function<bool(const job::Task&)>& test) {
+    return std::ranges::any_of(jobs, [&](const job::Job& job) { return std::ranges::any_of(job.tasks, test); });
+}
+
+class Following {
+public:
+    Following(backend::Cluster& cluster, Status status, const Follower& follower)
+        : cluster_(cluster), status_(std::move(status)), follower_(follower), reader_(cluster, follower.on_log) {
+        for (const job::Job& job : status_.jobs) ids_.push_back(job.id);
+    }
+
+    std::vector<job::Job> run() {
+        for (follower_.on_status(status_.jobs);;) {
+            try {
+                if (step()) return std::move(status_.jobs);
+                refresh();
+            } catch (const Error& error) {
+                outage_.wait_to_retry(error);
+            }
+        }
+    }
+
+private:
+    [[nodiscard]] std::vector<Log> logs() const {
+        return follower_.on_log ? logs_of(status_.jobs) : std::vector<Log>{};
+    }
+
+    // Waits until it is time to ask Slurm again. Returns true instead if all is over.
+    bool step() {
+        if (std::ranges::all_of(status_.jobs, &job::Job::ended)) return finish();
+        ended_at_.reset();
+
+        const bool about_to_end =
+            !any_task(status_.jobs, [](const job::Task& task) { return !task.ended && !task.ending; });
+        if (about_to_end && ending_pause_ < shortest_poll) {
+            pause_for(ending_pause_);
+            if (follower_.on_log && ending_pause_ > milliseconds(500)) reader_.read(logs());
+            ending_pause_ *= 2;
+            return false;
+        }
+        if (!about_to_end) ending_pause_ = first_ending_pause;
+
+        // A job's start and end show in its records at once, so those need not wait for the next poll.
+        const auto elapsed = std::chrono::duration_cast<seconds>(Clock::now() - started_);
+        const bool may_wake = queries_ < 3 + elapsed / shortest_poll;
+        reader_.read(logs(), std::clamp(elapsed / 10, shortest_poll, longest_poll), may_wake ? &status_ : nullptr);
+        return false;
+    }
+
+    bool finish() {
+        if (!ended_at_) ended_at_ = Clock::now();
+        if (follower_.on_log) reader_.read(logs());
+        const bool lags = any_task(status_.jobs, [&](const job::Task& task) {
+            const bool log_is_due =
+                follower_.on_log && task.started != 0 && task.log != "/dev/null" && !reader_.has_seen(task.log);
+            const bool just_ended = task.finished == 0 || task.finished > status_.now - 60;
+            return just_ended && (task.state == "UNKNOWN" || log_is_due);
+        });
+        if (!lags || Clock::now() - *ended_at_ > lag_allowed) return true;
+        pause_for(seconds(1));
+        return false;
+    }
+
+    void refresh() {
+        ++queries_;
+        Status next = find_jobs(cluster_, ids_);
+        if (!next.queue_error.empty() && status_.queue_error.empty())
+            cluster_.events().note("Slurm does not answer; still waiting.");
+        status_ = std::move(next);
+        outage_.end();
+        follower_.on_status(status_.jobs);
+    }
+
+    static constexpr milliseconds first_ending_pause{50};
+
+    backend::Cluster& cluster_;
+    Status status_;
+    const Follower& follower_;
+    LogReader reader_;
+    Strings ids_;
+    Clock::time_point started_ = Clock::now();
+    int queries_ = 0;
+    milliseconds ending_pause_ = first_ending_pause;
+    std::optional<Clock::time_point> ended_at_;
+    Outage outage_{cluster_.events(), longest_retry};
+};
+
+}  // namespace
+
+std::vector<Log> logs_of(const std::vector<job::Job>& jobs) {
+    std::vector<Log> logs;
+    for (const job::Job& job : jobs) {
+        check_is_ours(job);
+        for (const job::Task& task : job.tasks) {
+            if (job.tasks.size() > few_tasks && task.started == 0 && task.restarts == 0) continue;
+            const std::string label(trim(job.id_of(task) + ' ' + jobfile::describe_cell(job.keys, task.values)));
+            logs.push_back({label, task.log});
+            if (!task.error_log.empty()) logs.push_back({label, task.error_log, true});
+        }
+    }
+    return logs;
+}
+
+bool read_logs(backend::Cluster& cluster, const std::vector<Log>& logs, const LogSink& sink) {
+    LogReader reader(cluster, sink);
+    reader.read(logs);
+    return reader.has_seen_any();
+}
+
+std::vector<job::Job> follow_jobs(backend::Cluster& cluster, Status status, const Follower& follower) {
+    return Following(cluster, std::move(status), follower).run();
+}
+
+}  // namespace jsub::ops

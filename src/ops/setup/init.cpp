@@ -1,0 +1,220 @@
+#include "jsub/ops/setup/init.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/backend/limits.hpp"
+#include "jsub/config/settings.hpp"
+#include "jsub/config/store.hpp"
+#include "jsub/importers/profiles.hpp"
+#include "jsub/ops/setup/environments.hpp"
+#include "jsub/transport/request.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/error.hpp"
+#include "jsub/util/files.hpp"
+#include "jsub/util/http.hpp"
+
+namespace jsub::ops {
+namespace {
+
+// A new profile may be that of a tcloud site.
+Findings probe(config::Profile profile, const backend::Events& events, bool is_new = false, bool is_tclouds = false) {
+    backend::Cluster cluster(profile, events);
+    transport::Request request{{"scheduler/queue", "scheduler/limits", "runtime", "conda", "probe"},
+                               {{"laptop_home", home_folder().string()},
+                                {"direct", backend::flag(!profile.has_scheduler())},
+                                {"conda", profile.conda_path()},
+                                {"runtime", profile.runtime_path()}}};
+    const transport::Reply reply = cluster.call(request);
+
+    if (reply.has("has_slurm") && !profile.is_built_in())
+        events.note(
+            "This host has Slurm. If it is a login node, run no jobs on it: `jsub config set scheduler slurm`.");
+    if (reply.has("slurm_module")) profile.setup.emplace_back("module load slurm");
+    profile.home = reply["home"];
+    profile.account = trim(reply["account"]);
+    profile.foreign_home = reply.has("foreign_home") ? home_folder().string() : "";
+    if (is_new && importers::import_tcloud_folders(profile, is_tclouds, reply["tcloud"])) {
+        events.note("Using tcloud's folders on the cluster.");
+        Findings found = probe(profile, events);
+        if (!found.conda.empty() || profile.conda.empty()) return found;
+        events.note(printable(
+            fmt::format("There is no conda at {}, where tcloud would have it.", std::exchange(profile.conda, ""))));
+        return probe(profile, events);
+    }
+    profile.site = profile.is_built_in() ? "" : reply["site"];
+    const bool root_is_taken =
+        !profile.site.empty() && !reply["owner_of_root"].empty() && reply["owner_of_root"] != profile.site;
+    if (root_is_taken && profile.root.empty())
+        profile.root = config::get_setting(profile, "root").front() + '-' + profile.site;
+    backend::learn_limits(profile, reply);
+    profile.has_zstd = reply.has("zstd") && !profile.is_built_in() ? "true" : "";
+    profile.plain_queries = "";
+    if (profile.setup.empty() && !profile.is_local()) {
+        request.shell = transport::Shell::plain;
+        request.inputs["brief"] = backend::flag(true);
+        if (cluster.call(request)["tools"] == reply["tools"]) profile.plain_queries = "true";
+    }
+
+    const Strings version = words(reply["version"]);
+    return {profile,
+            false,
+            version.empty() ? "" : version.back(),
+            std::string(reply["conda"]),
+            std::string(reply["runtime"]),
+            slurm::parse_partitions(reply["partitions"]),
+            backend::fields_of(reply["missing"])};
+}
+
+// Takes `[ssh://][USER@]HOST[:PORT]` apart. The user's name may itself hold an `@`.
+void apply_destination(config::Profile& profile, std::string_view destination) {
+    const bool is_url = destination.starts_with("ssh://");
+    if (is_url) destination = split(destination.substr(6), '/').front();
+    if (const size_t at = destination.rfind('@'); at != std::string_view::npos) {
+        config::set_setting(profile, "user", {std::string(destination.substr(0, at))});
+        destination.remove_prefix(at + 1);
+    }
+    if (const auto parts = split(destination, ':'); parts.size() == 2) {
+        config::set_setting(profile, "port", {std::string(parts[1])});
+        destination = parts[0];
+    }
+    config::set_setting(profile, "host", {std::string(destination)});
+    profile.local.clear();
+}
+
+void overlay(config::Profile& profile, const config::Profile& stronger) {
+    for (const auto& [key, values] : config::given_settings(stronger)) config::set_setting(profile, key, values);
+}
+
+// tcloud's login is meant if there is nothing else to go by, or if its host is named.
+std::optional<config::Profile> tcloud_login_for(const InitRequest& request, config::Config& config) {
+    if (request.local || request.published) return std::nullopt;
+    if (request.host.empty()) {
+        const bool means_another =
+            request.name.empty() ? !config.clusters.empty() : config.find(request.name) != nullptr;
+        return means_another ? std::nullopt : importers::load_tcloud_login();
+    }
+    try {
+        config::Profile named;
+        apply_destination(named, request.host);
+        auto login = importers::load_tcloud_login();
+        return login && login->host == named.host ? login : std::nullopt;
+    } catch (const Error&) {
+        // A fault in tcloud's file must not keep other clusters from being added.
+        return std::nullopt;
+    }
+}
+
+void apply_route(config::Profile& profile, const InitRequest& request) {
+    if (!request.port.empty()) config::set_setting(profile, "port", {request.port});
+    if (!request.jump.empty()) config::set_setting(profile, "jump", {request.jump});
+    if (!request.ssh_config.empty()) config::set_setting(profile, "ssh_config", {fs::absolute(request.ssh_config)});
+}
+
+// What `given` would change in how `existing` is reached. A user name may be added to a profile that has none.
+Strings route_changes(const config::Profile& existing, const config::Profile& given) {
+    Strings changes;
+    const auto compare = [&](const char* name, const std::string& before, const std::string& after) {
+        if (before != after) changes.push_back(fmt::format("{} {}", name, before.empty() ? "not set" : before));
+    };
+    const auto tidy = [](const std::string& path) { return fs::path(path).lexically_normal().string(); };
+    compare("host", existing.host, given.host);
+    if (!given.user.empty() && !existing.user.empty()) compare("user", existing.user, given.user);
+    if (!given.port.empty()) compare("port", existing.port, given.port);
+    if (!given.jump.empty()) compare("jump host", existing.jump, given.jump);
+    if (!given.ssh_config.empty()) compare("ssh config", tidy(existing.ssh_config), tidy(given.ssh_config));
+    return changes;
+}
+
+// `start` has what tcloud or a published profile says.
+config::Profile profile_to_probe(InitRequest request, config::Config& config, const config::Profile& start) {
+    const bool was_named = !request.name.empty();
+    if (!was_named) request.name = start.name;
+    if (request.host.empty()) request.host = start.host;
+    if (request.host == config::built_in_name && !was_named) request.name = std::exchange(request.host, "");
+    if (request.name == config::built_in_name && (request.local || !request.host.empty())) {
+        throw Error(Fault::usage, "`local` is the built-in cluster, this machine", "Give another name with --name.");
+    }
+    if (request.host.empty() && !request.local) {
+        config::Profile profile = config.select(request.name);
+        overlay(profile, start);
+        return profile;
+    }
+
+    config::Profile given = start;
+    overlay(given, config.first);
+    if (!request.local) apply_destination(given, request.host);
+    apply_route(given, request);
+    auto same_host = std::ranges::find_if(
+        config.clusters, [&](const config::Profile& known) { return route_changes(known, given).empty(); });
+    if (same_host == config.clusters.end())
+        same_host = std::ranges::find(config.clusters, given.host, &config::Profile::host);
+    std::string name = request.name;
+    if (name.empty()) name = same_host != config.clusters.end() ? same_host->name : request.local ? "here" : given.host;
+
+    const config::Profile* existing = config.find(name);
+    if (existing != nullptr && !was_named && !route_changes(*existing, given).empty()) {
+        throw Error(Fault::usage,
+                    fmt::format("there is already another cluster named '{}' ({})", name,
+                                join(route_changes(*existing, given), ", ")),
+                    fmt::format("Add `--name NEW` to keep both, or `--name {}` to replace it.", name));
+    }
+    config::Profile profile = existing != nullptr ? *existing : given;
+    if (existing != nullptr && request.published) overlay(profile, start);
+    profile.name = name;
+    if (request.local) {
+        profile.local = "true";
+        profile.host.clear();
+    } else {
+        apply_destination(profile, request.host);
+    }
+    return profile;
+}
+
+}  // namespace
+
+Findings init_cluster(const InitRequest& request, const backend::Events& events) {
+    config::Config before = config::load_config();
+    const std::optional<config::Profile> tcloud = tcloud_login_for(request, before);
+    if (tcloud) events.note("Using tcloud's settings in ~/.tcloud.");
+    config::Profile profile =
+        profile_to_probe(request, before, tcloud.value_or(request.published.value_or(config::Profile{})));
+    apply_route(profile, request);
+    if (!request.scheduler.empty()) config::set_setting(profile, "scheduler", {request.scheduler});
+    // Paths start from the cluster's home, which only the probe can tell.
+    profile.home.clear();
+    Findings findings = probe(profile, events, before.find(profile.name) == nullptr, tcloud.has_value());
+    if (!request.micromamba.empty()) {
+        backend::Cluster cluster(findings.profile, events);
+        install_micromamba(cluster, request.micromamba);
+        findings.conda = findings.profile.conda = findings.profile.root_folder() + "/bin/micromamba";
+    }
+    config::update_config([&](config::Config& config) {
+        config::Profile* saved = config.find(profile.name);
+        (saved != nullptr ? *saved : config.clusters.emplace_back()) = findings.profile;
+        if (config.find(config.default_cluster) == nullptr && !config.clusters.empty())
+            config.default_cluster = config.clusters.front().name;
+        if (!profile.is_built_in()) config.first = {};
+        findings.is_default = config.default_cluster == profile.name;
+    });
+    const config::Profile* replaced = before.find(profile.name);
+    if (const Strings changes = replaced != nullptr ? route_changes(*replaced, profile) : Strings{}; !changes.empty()) {
+        events.note(printable(fmt::format("Cluster {} is now reached another way. Before, it had: {}.", profile.name,
+                                          join(changes, ", "))));
+    }
+    return findings;
+}
+
+config::Profile ready_profile(const std::string& name, const backend::Events& events) {
+    config::Config config = config::load_config();
+    config::Profile profile = config.select(name);
+    backend::migrate_cache(config, profile);
+    if (profile.is_built_in() && !fs::exists("/proc/self/limits")) {
+        throw Error(Fault::usage, "`local` needs Linux", "Add a Linux machine with `jsub init HOST --scheduler none`.");
+    }
+    if (!profile.home.empty()) return profile;
+    InitRequest request;
+    request.name = profile.name;
+    return init_cluster(request, events).profile;
+}
+
+}  // namespace jsub::ops

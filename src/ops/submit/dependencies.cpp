@@ -1,0 +1,131 @@
+#include "jsub/ops/submit/dependencies.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/job/job.hpp"
+#include "jsub/ops/jobs/control.hpp"
+#include "jsub/ops/jobs/whole_sweep.hpp"
+#include "jsub/plan/plan.hpp"
+#include "jsub/slurm/ids.hpp"
+
+namespace jsub::ops {
+namespace {
+
+std::vector<job::Job> find_predecessors(backend::Cluster& cluster, const Strings& ids) {
+    if (ids.empty()) return {};
+    const Status status = find_jobs(cluster, ids);
+    if (!status.queue_error.empty()) throw queue_failure(status);
+    return status.jobs;
+}
+
+void check_may_succeed(const job::Job& job) {
+    for (const job::Task& task : job.tasks) {
+        if (!task.ended || task.state == "COMPLETED") continue;
+        throw Error(Fault::failed,
+                    fmt::format("job {} ended as {}, so a job after it would never run", job.id_of(task), task.state),
+                    fmt::format("Run `jsub rerun --failed {0}` and give --after its new id, or use `--after-any {0}`.",
+                                job.id));
+    }
+}
+
+// A cell that has been run again must not count, so those that do are named one by one.
+Strings ids_to_wait_for(const job::Job& job, bool is_part) {
+    if (!is_part) return live_slurm_ids(job);
+    Strings ids;
+    for (const job::Task& task : job.tasks) {
+        if (!task.ended && (ids.empty() || ids.back() != task.slurm_id)) ids.push_back(task.slurm_id);
+    }
+    return ids;
+}
+
+Strings cells_and_runs(const WholeSweep& whole) {
+    Strings pairs;
+    for (const job::Job& job : whole.jobs) {
+        if (job.shares_workdir) pairs.insert(pairs.end(), {".", job.token});
+        for (const job::Task& task : job.tasks) {
+            if (!job.shares_workdir) pairs.insert(pairs.end(), {std::to_string(task.index.value_or(0)), job.token});
+        }
+    }
+    return pairs;
+}
+
+// Adds a predecessor's conditions and runs, and returns the folder in which a job finds its files.
+std::string add_predecessor(backend::Cluster& cluster, const job::Job& job, bool must_succeed, Strings& conditions,
+                            Predecessors& found) {
+    const WholeSweep whole = find_whole_sweep(cluster, job);
+    if (!whole.missing.empty()) {
+        throw Error(Fault::failed,
+                    fmt::format("job {} has only some cells of its sweep; those with the indexes {} have been removed",
+                                job.id, slurm::format_task_ranges(whole.missing)),
+                    fmt::format("Submit the whole sweep again, or name cells, as in `--after {}`.",
+                                job.id_of(job.tasks.front())));
+    }
+    const bool is_first = found.tokens.empty();
+    const bool has_parts = whole.jobs.size() > 1 || whole.jobs.front().token != job.token;
+    if (!job.token.empty()) found.tokens.push_back(job.token);
+    for (const job::Job& part : whole.jobs) {
+        if (must_succeed) check_may_succeed(part);
+        for (const std::string& id : ids_to_wait_for(part, has_parts))
+            conditions.push_back((must_succeed ? "afterok:" : "afterany:") + id);
+        if (part.token != job.token) found.tokens.push_back(part.token);
+    }
+    if (is_first && has_parts) found.cells = cells_and_runs(whole);
+    return job.id == job.base_id() ? job.workdir : job.workdir_of(job.tasks.front());
+}
+
+// The ids after `afterok:` in Slurm's own syntax. With `?`, any one of several would do.
+Strings ids_that_must_succeed(const std::string& dependency) {
+    Strings ids;
+    for (const std::string_view condition : split(contains(dependency, "?") ? std::string_view() : dependency, ',')) {
+        const auto parts = split(condition, ':');
+        if (parts.front() == "afterok") ids.insert(ids.end(), parts.begin() + 1, parts.end());
+    }
+    std::erase_if(ids, [](const std::string& id) { return !slurm::parse_job_id(id); });
+    return ids;
+}
+
+}  // namespace
+
+Predecessors resolve_dependencies(backend::Cluster& cluster, jobfile::JobSpec& spec, const std::string& run_folder) {
+    slurm::Options own;
+    own.set_all(spec.options);
+    Strings conditions;
+    if (const auto given = own.value("dependency")) {
+        for (const job::Job& job : find_predecessors(cluster, ids_that_must_succeed(*given))) check_may_succeed(job);
+        conditions.push_back(*given);
+    }
+    Predecessors found;
+    std::string folder;
+    for (const bool must_succeed : {true, false}) {
+        for (const job::Job& job : find_predecessors(cluster, must_succeed ? spec.after : spec.after_any)) {
+            const std::string its_folder = add_predecessor(cluster, job, must_succeed, conditions, found);
+            if (folder.empty()) folder = found.cells.empty() ? its_folder : run_folder + "/predecessor";
+        }
+    }
+    if (conditions.size() > 1 && contains(conditions.front(), "?")) {
+        throw Error(Fault::usage, "Slurm cannot join a `dependency` that has a `?` with --after",
+                    "Leave one of them out.");
+    }
+    if (!conditions.empty()) spec.options.push_back({"dependency", join(conditions, ",")});
+    if (!folder.empty()) {
+        std::erase_if(spec.variables,
+                      [](const jobfile::Variable& variable) { return variable.name == plan::after_variable; });
+        spec.variables.insert(spec.variables.begin(), {plan::after_variable, folder, false});
+    }
+    return found;
+}
+
+void check_same_predecessors(backend::Cluster& cluster, const jobfile::JobSpec& spec, const Strings& tokens) {
+    Strings ids = spec.after;
+    ids.insert(ids.end(), spec.after_any.begin(), spec.after_any.end());
+    const std::vector<job::Job> jobs = find_predecessors(cluster, tokens.empty() ? Strings{} : ids);
+    const bool has_any = std::ranges::any_of(jobs, [](const job::Job& job) { return !job.token.empty(); });
+    for (const job::Job& job : jobs) {
+        if (job.token.empty() ? has_any : is_among(job.token, tokens)) continue;
+        throw Error(Fault::failed,
+                    fmt::format("the job {} that this one came after is no longer on the cluster", job.id),
+                    "Name another with --after.");
+    }
+}
+
+}  // namespace jsub::ops

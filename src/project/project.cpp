@@ -1,0 +1,160 @@
+#include "jsub/project/project.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
+#include <set>
+
+#include "jsub/project/called_scripts.hpp"
+#include "jsub/project/environment_files.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/error.hpp"
+#include "jsub/util/hash.hpp"
+#include "jsub/util/shell.hpp"
+
+namespace jsub::project {
+namespace {
+
+const Strings job_file_names = {"jsub.yaml", "tuxiv.conf"};
+
+[[noreturn]] void fail_without_job_file(const fs::path& folder) {
+    std::string hint = "Run `jsub new` there to write one, or `jsub new --from SCRIPT` if you have an sbatch script.";
+    for (fs::path above = folder.parent_path(); above != above.parent_path(); above = above.parent_path()) {
+        if (has_job_file(above)) {
+            hint = fmt::format("There is one further up: `jsub submit {}`.", shell_quote(fs::relative(above).string()));
+            break;
+        }
+    }
+    for (const auto& entry : fs::directory_iterator(folder)) {
+        const std::string name = entry.path().filename();
+        if (name.size() < 7 || near_words(name, job_file_names).empty()) continue;
+        hint = fmt::format("Rename {} to jsub.yaml, or run `jsub submit {}`.", name,
+                           shell_quote(fs::relative(entry.path()).string()));
+    }
+    throw Error(Fault::usage, fmt::format("there is no jsub.yaml or tuxiv.conf in {}", printable(folder.string())),
+                hint);
+}
+
+// The words of the job's commands that could be paths in the project.
+std::set<std::string> named_paths(const jobfile::JobSpec& spec) {
+    std::string text = join(spec.setup, " ") + ' ' + join(spec.entrypoint, " ");
+    std::erase_if(text, [](char c) { return c == '"' || c == '\''; });
+    for (const char* folder : {"${JSUB_WORKDIR}/", "${TACC_WORKDIR}/", "$JSUB_WORKDIR/", "$TACC_WORKDIR/"})
+        text = replace_all(text, folder, "./");
+    std::ranges::replace_if(
+        text,
+        [](char c) {
+            return contains("=;|&<>(),", {&c, 1});
+        },
+        ' ');
+    std::set<std::string> paths;
+    for (const std::string& word : words(text)) paths.insert(fs::path(word).lexically_normal());
+    return paths;
+}
+
+}  // namespace
+
+std::string read_small_file(const fs::path& path) {
+    if (!fs::exists(path)) throw Error(Fault::usage, "there is no file " + path.string(), "Check its name.");
+    std::ifstream file(path, std::ios::binary);
+    if (!file || !fs::is_regular_file(path))
+        throw Error(Fault::usage, "cannot read " + path.string(), "Check that it is a file, and its permissions.");
+    std::string text(std::min<std::uintmax_t>(fs::file_size(path), jobfile::max_job_file_size + 1), '\0');
+    file.read(text.data(), static_cast<std::streamsize>(text.size()));
+    return text;
+}
+
+bool has_job_file(const fs::path& folder) {
+    std::error_code unreadable;
+    return std::ranges::any_of(job_file_names,
+                               [&](const std::string& name) { return fs::exists(folder / name, unreadable); });
+}
+
+fs::path find_job_file(const fs::path& path) {
+    if (!fs::exists(path)) {
+        throw Error(Fault::usage, fmt::format("there is no folder or file '{}'", printable(path.string())),
+                    "Name a project's folder or job file. Arguments for your program go after `--`.");
+    }
+    if (!fs::is_directory(path)) return path;
+    for (const std::string& name : job_file_names) {
+        if (fs::is_regular_file(path / name)) return path / name;
+    }
+    fail_without_job_file(fs::canonical(path));
+}
+
+Project load_project(const fs::path& path) {
+    const fs::path file = find_job_file(path);
+    Project project;
+    if (file == path / "jsub.yaml" && fs::exists(path / "tuxiv.conf"))
+        project.notes.emplace_back("Using jsub.yaml, not tuxiv.conf.");
+    project.folder = fs::canonical(fs::absolute(file).parent_path());
+    const std::string text = read_small_file(file);
+    if (is_among(to_lower(file.extension().string()), Strings{".py", ".r", ".jl", ".ipynb"})) {
+        throw Error(Fault::usage, file.string() + " is a program, not a job file",
+                    "Its command goes in the `entrypoint` of a job file, which `jsub new` writes.");
+    }
+    if (text.starts_with("#!") || text.starts_with("#SBATCH")) {
+        throw Error(Fault::usage, file.string() + " is a script, not a job file",
+                    fmt::format("`jsub new --from {}` converts an sbatch script.", shell_quote(file.string())));
+    }
+    project.spec = jobfile::parse_job_file(text, printable(file.lexically_normal().string()));
+    resolve_environment_files(project.spec, project.folder);
+    return project;
+}
+
+std::string project_key(const fs::path& folder) {
+    return short_hash(folder.string());
+}
+
+std::string describe_lfs_pointers(const Strings& paths) {
+    return fmt::format("These are git-lfs pointers, not the files themselves: {}. `git lfs pull` fetches those.",
+                       printable(some_of(paths)));
+}
+
+Strings notes_on_files(const jobfile::JobSpec& spec, const snapshot::Scan& scan) {
+    Strings notes;
+    if (!scan.left_out.empty()) notes.push_back(fmt::format("Left out: {}.", printable(some_of(scan.left_out))));
+    if (!scan.links_leading_out.empty()) {
+        notes.push_back(fmt::format("Sent as links, though they lead out of the project: {}.",
+                                    printable(some_of(scan.links_leading_out))));
+    }
+    if (!scan.dangling_links.empty())
+        notes.push_back(fmt::format("Sent as links, though what they lead to is not sent: {}.",
+                                    printable(some_of(scan.dangling_links))));
+    if (!scan.private_files.empty()) {
+        notes.push_back(printable(fmt::format(
+            "Private keys and credentials stay behind: {}. To send one, add a line such as `!/{}` to .jsubignore.",
+            some_of(scan.private_files), scan.private_files.front())));
+    }
+    if (!scan.lfs_pointers.empty()) notes.push_back(describe_lfs_pointers(scan.lfs_pointers));
+    if (!scan.unfetched_submodules.empty()) {
+        notes.push_back(
+            fmt::format("These submodules are empty: {}. `git submodule update --init --recursive` fetches them.",
+                        printable(some_of(scan.unfetched_submodules))));
+    }
+    for (const std::string& path : named_paths(spec)) {
+        const bool is_left_out = std::ranges::any_of(scan.left_out, [&](const std::string& entry) {
+            return entry == path || (entry.ends_with('/') && (path + '/').starts_with(entry));
+        });
+        std::error_code unreadable;
+        const bool arrives_empty = is_among("./" + path.substr(0, path.find_last_not_of('/') + 1), scan.empty_folders);
+        if (is_left_out && !arrives_empty && fs::exists(scan.folder / path, unreadable)) {
+            notes.push_back(
+                fmt::format("The job names {0}, which is ignored and not sent. To send it, add `!/{0}` to .jsubignore.",
+                            printable(path)));
+        }
+    }
+    Strings commands = spec.setup;
+    commands.insert(commands.end(), spec.entrypoint.begin(), spec.entrypoint.end());
+    for (const auto& [path, script] : read_called_scripts(scan.folder, commands)) {
+        if (!contains(script, "\r\n")) continue;
+        notes.push_back(
+            fmt::format("{} has Windows line ends (CRLF), which a shell takes as part of each line. Save it with LF.",
+                        printable(path)));
+    }
+    return notes;
+}
+
+}  // namespace jsub::project

@@ -1,0 +1,150 @@
+#include "jsub/transport/master.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "jsub/util/hash.hpp"
+
+namespace jsub::transport {
+namespace {
+
+// A socket's path may have only 86 bytes on macOS, so it cannot lie under the home folder. ssh expands a `%` in it.
+fs::path socket_folder() {
+    const std::string runtime = environment_variable("XDG_RUNTIME_DIR").value_or("");
+    const bool is_usable = runtime.starts_with('/') && runtime.size() <= 56 && !contains(runtime, "%") &&
+                           access(runtime.c_str(), W_OK) == 0;
+    fs::path folder = fmt::format("{}/jsub-{}", is_usable ? runtime : "/tmp", getuid());
+    struct stat status {};
+    mkdir(folder.c_str(), 0700);
+    if (lstat(folder.c_str(), &status) != 0) throw_errno("cannot create " + folder.string());
+    if (!S_ISDIR(status.st_mode) || status.st_uid != getuid() || (status.st_mode & 077) != 0) {
+        throw Error(Fault::failed,
+                    folder.string() + " is not a private folder of yours, so it cannot hold your ssh login",
+                    "Remove it, or ask its owner to.");
+    }
+    return folder;
+}
+
+// An edit of the ssh config may have pointed the name at another machine.
+std::string socket_name(const Target& target) {
+    const fs::path config = target.ssh_config.empty() ? home_folder() / ".ssh/config" : fs::path(target.ssh_config);
+    std::error_code missing;
+    const auto edited = fs::last_write_time(config, missing).time_since_epoch().count();
+    return short_hash(
+        fmt::format("{}\n{}\n{}\n{}", target.scope, target.host, join(target.ssh_options(), "\n"), edited));
+}
+
+bool is_listening(const fs::path& path) {
+    const Fd probe(socket(AF_UNIX, SOCK_STREAM, 0));
+    sockaddr_un address{};
+    address.sun_family = AF_UNIX;
+    path.native().copy(address.sun_path, sizeof address.sun_path - 1);
+    return connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+}
+
+bool has_terminal() {
+    return (isatty(STDIN_FILENO) != 0 || isatty(STDERR_FILENO) != 0) && Fd(open("/dev/tty", O_RDWR | O_CLOEXEC));
+}
+
+// Options come first, since ssh keeps the first value that it gets.
+Command ssh_command(const Strings& options, const Target& target, const Strings& flags) {
+    Command command{{"ssh"}};
+    for (const std::string& option : options) command.words.insert(command.words.end(), {"-o", option});
+    for (const Strings& part : {target.ssh_options(), flags, Strings{"--", target.host}}) {
+        command.words.insert(command.words.end(), part.begin(), part.end());
+    }
+    return command;
+}
+
+}  // namespace
+
+Master::Master(Target target, Sink on_login_text, size_t number)
+    : target_(std::move(target)),
+      on_login_text_(std::move(on_login_text)),
+      socket_(socket_folder() / (socket_name(target_) + (number == 0 ? "" : fmt::format("-{}", number)))),
+      may_borrow_(number == 0) {}
+
+fs::path Master::users_own_socket() const {
+    constexpr std::string_view key = "controlpath ";
+    const ProcessResult settings = run_process(ssh_command({}, target_, {"-G"}));
+    for (const std::string_view line : records(settings.output)) {
+        if (line.starts_with(key) && line.substr(key.size()).starts_with('/') && !contains(line, "%"))
+            return line.substr(key.size());
+    }
+    return {};
+}
+
+bool Master::is_running() const {
+    return is_listening(socket_);
+}
+
+void Master::ensure_running() {
+    if (is_running()) return;
+    if (!may_log_in_) throw Error(Fault::unreachable, "there is no open connection to " + target_.host);
+    const Fd only_login = lock(socket_.string() + ".lock");
+    if (is_listening(socket_)) return;
+
+    fs::remove(socket_);
+    if (const fs::path own = may_borrow_ ? users_own_socket() : ""; !own.empty() && is_listening(own)) {
+        fs::create_symlink(own, socket_);
+    } else {
+        log_in();
+    }
+}
+
+void Master::distrust() {
+    may_borrow_ = false;
+    if (fs::is_symlink(socket_)) fs::remove(socket_);
+}
+
+void Master::log_in() const {
+    // ssh gives up after the fourth silent interval, a little before a call would.
+    const auto keepalive = std::max<std::int64_t>(target_.timeout.count() / 5, 1);
+    const bool can_ask = has_terminal();
+    Strings options = {"ControlMaster=yes",
+                       "ControlPersist=4h",
+                       fmt::format("ServerAliveInterval={}", keepalive),
+                       "ServerAliveCountMax=3",
+                       fmt::format("ConnectTimeout={}", target_.timeout.count() / 2),
+                       "RemoteCommand=none",
+                       "ClearAllForwardings=yes"};
+    if (!can_ask && !environment_variable("SSH_ASKPASS")) options.emplace_back("BatchMode=yes");
+    Command command = ssh_command(options, target_, {"-f", "-N", "-T", "-S", socket_});
+    command.detached = !can_ask;
+
+    std::string messages;
+    const Sink collect = [&](std::string_view text) {
+        messages += text;
+        // A second factor's instructions come this way. So do failures, which get a shorter report.
+        const bool has_failed = std::ranges::any_of(Strings{"@@@@", "ssh: ", "Permission denied (", "kex_exchange"},
+                                                    [&](const std::string& sign) { return contains(messages, sign); });
+        if (can_ask && !has_failed) on_login_text_(text);
+    };
+    if (Process(command).finish(collect, collect) != 0) fail_login(target_, messages, can_ask);
+}
+
+Command Master::x11_command(std::string_view command_line, bool with_terminal) const {
+    Command command = ssh_command({"ControlPath=none", "RemoteCommand=none", "ClearAllForwardings=yes",
+                                   "EscapeChar=none", "ServerAliveInterval=10"},
+                                  target_, {with_terminal ? "-tt" : "-T", "-X"});
+    command.words.emplace_back(command_line);
+    return command;
+}
+
+Command Master::command(std::string_view command_line, bool with_terminal) const {
+    // Without a master, ssh would connect by itself. A proxy that fails stops that.
+    Command command = ssh_command({"ControlMaster=no", "ProxyCommand=false", "RemoteCommand=none",
+                                   "ClearAllForwardings=yes", "PermitLocalCommand=no", "BatchMode=yes",
+                                   "EscapeChar=none", with_terminal ? "LogLevel=QUIET" : "LogLevel=ERROR"},
+                                  {.host = target_.host, .user = target_.user, .ssh_config = target_.ssh_config},
+                                  {with_terminal ? "-tt" : "-T", "-a", "-x", "-S", socket_});
+    command.words.emplace_back(command_line);
+    command.detached = !with_terminal;
+    return command;
+}
+
+}  // namespace jsub::transport
