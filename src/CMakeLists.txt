@@ -1,19 +1,12 @@
-if(JSUB_STATIC)
-  set(unused fetch_with_libcurl)
-else()
-  set(unused fetch_with_curl)
-endif()
-
 # A room is a folder here with its headers in include/jsub/. It may use only the rooms that it names.
 function(add_room name)
   file(GLOB sources CONFIGURE_DEPENDS "${name}/*.cpp")
-  list(FILTER sources EXCLUDE REGEX "/${unused}.cpp$")
   add_library(jsub_${name} STATIC ${sources})
   target_include_directories(jsub_${name} PUBLIC "${PROJECT_SOURCE_DIR}/include")
   target_link_libraries(jsub_${name} ${ARGN})
 endfunction()
 
-add_room(util PUBLIC ${spdlog_library} Threads::Threads PRIVATE ${CMAKE_DL_LIBS} ${archive_library} ${crypto_library}
+add_room(util PUBLIC ${spdlog_library} Threads::Threads PRIVATE libcurl ${archive_library} ${crypto_library}
          ${utf8proc_library})
 add_room(slurm PUBLIC jsub_util)
 add_room(config PUBLIC jsub_util PRIVATE ${yaml_library} nlohmann_json::nlohmann_json)
@@ -25,9 +18,6 @@ add_room(workflow PUBLIC jsub_script jsub_snapshot jsub_remote PRIVATE nlohmann_
 add_room(cli PUBLIC jsub_workflow PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 target_include_directories(jsub_util PRIVATE "${PROJECT_BINARY_DIR}/generated")
-# libcurl is loaded when a command first needs it.
-target_include_directories(jsub_util SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
-target_compile_definitions(jsub_util PRIVATE CURL_LIBRARY="$<IF:$<PLATFORM_ID:Darwin>,libcurl.4.dylib,libcurl.so.4>")
 target_include_directories(jsub_script SYSTEM PRIVATE "${MUSTACHE_INCLUDE_DIR}")
 target_compile_definitions(jsub_cli PRIVATE JSUB_VERSION="${PROJECT_VERSION}")
 

@@ -7,9 +7,6 @@
 
 namespace jsub {
 
-constexpr long fetch_patience_seconds = 10;
-constexpr long fetch_stall_seconds = 30;
-
 struct Fetched {
     /// curl's number for what went wrong, or 0.
     int code = 0;
@@ -22,7 +19,6 @@ struct Fetched {
 using FetchSink = std::function<void(std::string_view bytes, std::uint64_t length)>;
 
 /// One try at a URL: a download `from` an offset, or else a small document that must come quickly.
-/// A build has one of two implementations, since a static program cannot load the system's libcurl.
 Fetched fetch_url(const std::string& url, std::optional<std::uint64_t> from, const FetchSink& sink);
 
 }  // namespace jsub
