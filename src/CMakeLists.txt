@@ -14,7 +14,7 @@ add_room(remote PUBLIC jsub_util)
 add_room(snapshot PUBLIC jsub_util PRIVATE ${archive_library})
 add_room(jobfile PUBLIC jsub_slurm PRIVATE ${yaml_library})
 add_room(script PUBLIC jsub_jobfile jsub_config)
-add_room(workflow PUBLIC jsub_script jsub_snapshot jsub_remote PRIVATE nlohmann_json::nlohmann_json)
+add_room(workflow PUBLIC jsub_script jsub_snapshot jsub_remote PRIVATE asio nlohmann_json::nlohmann_json)
 add_room(cli PUBLIC jsub_workflow PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 target_include_directories(jsub_util PRIVATE "${PROJECT_BINARY_DIR}/generated")

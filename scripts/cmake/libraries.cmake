@@ -4,7 +4,12 @@ find_package(CURL 7.85 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
+
+add_library(asio INTERFACE)
+target_include_directories(asio SYSTEM INTERFACE "${ASIO_INCLUDE_DIR}")
+target_link_libraries(asio INTERFACE Threads::Threads)
 
 add_library(libcurl INTERFACE)
 target_include_directories(libcurl SYSTEM INTERFACE ${CURL_INCLUDE_DIRS})

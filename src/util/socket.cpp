@@ -3,11 +3,20 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 namespace jsub {
+namespace {
+
+std::uint16_t local_port(int socket) {
+    sockaddr_in address{};
+    socklen_t size = sizeof address;
+    getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size);
+    return ntohs(address.sin_port);
+}
+
+}  // namespace
 
 Fd listen_on_loopback(std::uint16_t port) {
     Fd listener(socket(AF_INET, SOCK_STREAM, 0));
@@ -24,27 +33,15 @@ Fd listen_on_loopback(std::uint16_t port) {
 }
 
 std::uint16_t port_of(const Fd& listener) {
-    sockaddr_in address{};
-    socklen_t size = sizeof address;
-    getsockname(listener.get(), reinterpret_cast<sockaddr*>(&address), &size);
-    return ntohs(address.sin_port);
+    return local_port(listener.get());
 }
 
-Fd accept_connection(const Fd& listener) {
-    Fd connection(accept(listener.get(), nullptr, nullptr));
-    const int yes = 1;
-    fcntl(connection.get(), F_SETFD, FD_CLOEXEC);
-    setsockopt(connection.get(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
-    fcntl(connection.get(), F_SETFL, O_NONBLOCK);
-    return connection;
-}
-
-bool is_from_another_user(const Fd& connection) {
+bool is_from_another_user(int connection) {
     sockaddr_in peer{};
     socklen_t size = sizeof peer;
-    if (getpeername(connection.get(), reinterpret_cast<sockaddr*>(&peer), &size) != 0) return true;
+    if (getpeername(connection, reinterpret_cast<sockaddr*>(&peer), &size) != 0) return true;
     const std::string from = fmt::format("{:08X}:{:04X}", peer.sin_addr.s_addr, ntohs(peer.sin_port));
-    const std::string to = fmt::format("{:08X}:{:04X}", htonl(INADDR_LOOPBACK), port_of(connection));
+    const std::string to = fmt::format("{:08X}:{:04X}", htonl(INADDR_LOOPBACK), local_port(connection));
 
     // A client with an IPv6 socket has the same addresses, behind a prefix. A closed socket has no inode and no owner.
     const std::string table = read_file("/proc/net/tcp").value_or("") + read_file("/proc/net/tcp6").value_or("");

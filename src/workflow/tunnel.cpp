@@ -26,7 +26,7 @@ std::optional<Server> read_server(std::string_view text, const LiveTask& task) {
 // Returns what srun said, if it never got as far as the node.
 std::optional<std::string> relay(Cluster& cluster, const LiveTask& task, const Server& server, const Fd& listener,
                                  const std::function<void()>& on_ready) {
-    Switchboard board(listener);
+    Multiplexer board(listener);
     remote::Request request = task.request({"relay"});
     request.inputs["port"] = std::to_string(server.port);
     request.hold_input = true;

@@ -11,10 +11,7 @@ Fd listen_on_loopback(std::uint16_t port);
 
 std::uint16_t port_of(const Fd& listener);
 
-/// The next connection, or nothing. Reads and writes on it never wait.
-Fd accept_connection(const Fd& listener);
-
-/// Whether an accepted connection comes from another user of this machine, root aside. Only Linux tells.
-bool is_from_another_user(const Fd& connection);
+/// Whether an accepted connection comes from another user of this machine, other than root. Only Linux tells.
+bool is_from_another_user(int connection);
 
 }  // namespace jsub

@@ -1,26 +1,24 @@
 #pragma once
 
-#include <atomic>
-#include <map>
 #include <memory>
-#include <mutex>
+#include <string>
+#include <string_view>
 #include <thread>
 
 #include "jsub/util/files.hpp"
-#include "jsub/util/interrupt.hpp"
 
 namespace jsub::workflow {
 
 /// The laptop's end of `relay.sh`: turns a listener's connections into one stream to the node, and back.
-class Switchboard {
+class Multiplexer {
 public:
-    explicit Switchboard(const Fd& listener);
-    Switchboard(const Switchboard&) = delete;
-    Switchboard& operator=(const Switchboard&) = delete;
-    ~Switchboard();
+    explicit Multiplexer(const Fd& listener);
+    Multiplexer(const Multiplexer&) = delete;
+    Multiplexer& operator=(const Multiplexer&) = delete;
+    ~Multiplexer();
 
     /// What is to go to the node can be read from here.
-    [[nodiscard]] int outgoing() const { return theirs_.get(); }
+    [[nodiscard]] int outgoing() const { return outgoing_.get(); }
     /// Takes what comes from the node. Connections are accepted only once it has said that it is ready.
     void receive(std::string_view bytes);
 
@@ -29,33 +27,12 @@ public:
     [[nodiscard]] bool was_refused() const { return was_refused_; }
 
 private:
-    struct Client {
-        Fd socket;
-        /// It has closed its sending side, and may still wait for an answer.
-        bool is_done = false;
-        /// The node has been told to hold back, until the client has caught up.
-        bool is_paused = false;
-        std::string unsent;
-        /// Nothing more will come for it.
-        std::atomic<bool> is_over = false;
-        std::atomic<Clock::time_point> last_heard = Clock::now();
-    };
+    class EventLoop;
 
-    void take_line(std::string_view line);
-    void serve();
-    size_t deliver(Client& client, std::string_view more = {});
-    bool pass_on(int id, Client& client) const;
-    bool attend(int id, Client& client, bool can_read);
-
-    const Fd& listener_;
-    Fd ours_;
-    Fd theirs_;
-    std::string unfinished_;
+    Fd outgoing_;
+    std::string partial_line_;
     bool was_refused_ = false;
-    /// Guards each client's `unsent`, and the map. Only `serve` changes that, so it reads it without.
-    std::mutex mutex_;
-    std::map<int, std::shared_ptr<Client>> clients_;
-    std::atomic<bool> is_stopping_ = false;
+    std::unique_ptr<EventLoop> loop_;
     std::thread thread_;
 };
 
