@@ -1,12 +1,12 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
-list(REMOVE_ITEM sources main.cpp util/fetch_with_curl.cpp)
-add_library(jsub_objects OBJECT ${sources})
+list(REMOVE_ITEM sources main.cpp)
+add_library(jsub_objects OBJECT ${sources} "${PROJECT_BINARY_DIR}/generated/calls.cpp")
+add_dependencies(jsub_objects bundles)
 target_include_directories(jsub_objects PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/generated")
-target_include_directories(jsub_objects SYSTEM PRIVATE "${MUSTACHE_INCLUDE_DIR}" ${CURL_INCLUDE_DIRS})
-target_compile_definitions(jsub_objects PRIVATE JSUB_VERSION="${PROJECT_VERSION}"
-                           CURL_LIBRARY="$<IF:$<PLATFORM_ID:Darwin>,libcurl.4.dylib,libcurl.so.4>")
-target_link_libraries(jsub_objects PUBLIC ${spdlog_library} Threads::Threads ${CMAKE_DL_LIBS} ${archive_library}
-                      ${crypto_library} ${utf8proc_library} ${yaml_library} nlohmann_json::nlohmann_json CLI11::CLI11)
+target_include_directories(jsub_objects SYSTEM PRIVATE "${MUSTACHE_INCLUDE_DIR}")
+target_compile_definitions(jsub_objects PRIVATE JSUB_VERSION="${PROJECT_VERSION}")
+target_link_libraries(jsub_objects PUBLIC ${spdlog_library} ${archive_library} ${crypto_library} ${utf8proc_library}
+                      ${yaml_library} asio libcurl nlohmann_json::nlohmann_json CLI11::CLI11)
 
 # A unity build compiles each top-level folder as one unit.
 set_target_properties(jsub_objects PROPERTIES UNITY_BUILD_MODE GROUP)

@@ -1,10 +1,13 @@
-# Every file here, and the completions, are compiled into the binary. jsub::embedded finds one by its path from here.
-file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" job/* remote/* starters/* ../completions/*)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${names})
-
-set(entries "")
-foreach(name IN LISTS names)
-  file(READ "${name}" text)
-  string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/templates.inc" CONTENT "@entries@" @ONLY)
+# Bundles the scripts, declares their calls, and embeds the other templates and the completions.
+find_package(Python3 3.9 REQUIRED)
+file(GLOB_RECURSE templates CONFIGURE_DEPENDS * ../completions/*)
+set(generator "${PROJECT_SOURCE_DIR}/scripts/bundle.py")
+set(output "${PROJECT_BINARY_DIR}/generated")
+add_custom_command(
+  OUTPUT "${output}/stamp"
+  BYPRODUCTS "${output}/jsub/backend/host/calls.hpp" "${output}/calls.cpp" "${output}/templates.inc"
+  COMMAND Python3::Interpreter "${generator}" "${CMAKE_CURRENT_SOURCE_DIR}" "${output}"
+  COMMAND "${CMAKE_COMMAND}" -E touch "${output}/stamp"
+  DEPENDS "${generator}" ${templates}
+  COMMENT "Bundling the scripts")
+add_custom_target(bundles DEPENDS "${output}/stamp")

@@ -1,124 +1,69 @@
 #include "jsub/backend/cluster.hpp"
 
-#include <fmt/format.h>
-#include <spdlog/spdlog.h>
-
+#include "jsub/backend/direct/runner.hpp"
+#include "jsub/backend/direct/site.hpp"
+#include "jsub/backend/host/builds.hpp"
+#include "jsub/backend/host/environments.hpp"
+#include "jsub/backend/host/files.hpp"
+#include "jsub/backend/host/rsync.hpp"
+#include "jsub/backend/host/store.hpp"
+#include "jsub/backend/slurm/runner.hpp"
+#include "jsub/backend/slurm/site.hpp"
 #include "jsub/config/settings.hpp"
-#include "jsub/util/hash.hpp"
-#include "jsub/util/shell.hpp"
+#include "jsub/config/store.hpp"
 
 namespace jsub::backend {
 namespace {
 
-transport::Target target_of(const config::Profile& profile) {
-    if (profile.is_local()) return {};
-    if (profile.host.empty()) {
-        throw Error(Fault::usage, "cluster " + profile.name + " has no host", "Run `jsub config set host HOST`.");
-    }
-    const std::chrono::seconds timeout(parse_number(config::get_setting(profile, "timeout").front()).value());
-    return {profile.host, profile.user,       profile.key,           profile.port,
-            profile.jump, profile.ssh_config, config::config_path(), timeout};
+struct BackendKind {
+    plan::Capabilities (*capabilities)();
+    BundleText bundle_text;
+    Backend (*make)(const std::shared_ptr<Host>&);
+};
+
+template <typename ItsRunner, typename ItsSite>
+Backend make_on_host(const std::shared_ptr<Host>& host) {
+    return {std::make_unique<ItsRunner>(host), std::make_unique<HostStore>(host),
+            std::make_unique<HostFiles>(host), std::make_unique<HostEnvironments>(host),
+            std::make_unique<ItsSite>(host),   std::make_unique<Sessions>(host)};
 }
 
-// The seam: `scheduler/NAME` is a script of Slurm's, or its duplicate for a host with no scheduler.
-Strings with_scheduler_of(const config::Profile& profile, const Strings& scripts) {
-    Strings chosen;
-    for (const std::string& name : scripts) {
-        if (name == "scheduler/queue" && !profile.has_scheduler())
-            chosen.insert(chosen.end(), {"direct/tasks", "direct/gpus"});
-        chosen.push_back(replace_all(name, "scheduler/", profile.has_scheduler() ? "slurm/" : "direct/"));
-    }
-    return chosen;
+// The one place that knows the backends, by the profile's `scheduler`.
+const BackendKind& kind_of(const config::Profile& profile) {
+    static const std::map<std::string, BackendKind> kinds = {
+        {"slurm", {slurm_capabilities, &calls::Bundle::slurm, make_on_host<SlurmRunner, SlurmSite>}},
+        {"none", {direct_capabilities, &calls::Bundle::direct, make_on_host<DirectRunner, DirectSite>}},
+    };
+    return kinds.at(config::get_setting(profile, "scheduler").front());
 }
 
-fs::path cache_folder_for(const config::Profile& profile, const std::string& route) {
-    return config::cache_folder() /
-           short_hash(join({profile.host, profile.account, profile.root_folder()}, "\n") + route);
-}
-
-transport::Reply once_more_if_lost(const std::function<transport::Reply()>& call) {
-    try {
-        return call();
-    } catch (const transport::LostCall&) {
-        return call();
-    }
+std::shared_ptr<Host> make_host(const config::Profile& profile, const Events& events, transport::Caller caller = {}) {
+    return std::make_shared<Host>(profile, events, capabilities_of(profile), kind_of(profile).bundle_text,
+                                  std::move(caller));
 }
 
 }  // namespace
 
-Cluster::Cluster(config::Profile profile, Events events)
-    : profile_(std::move(profile)), events_(std::move(events)), connection_(target_of(profile_), events_.tool_output) {}
+Cluster::Cluster(config::Profile profile, Events events, transport::Caller caller)
+    : profile_(std::move(profile)),
+      events_(std::move(events)),
+      capabilities_(capabilities_of(profile_)),
+      backend_(kind_of(profile_).make(make_host(profile_, events_, std::move(caller)))) {}
 
-fs::path cache_folder_of(const config::Profile& profile) {
-    const std::string route = join({profile.port, profile.jump, profile.ssh_config}, "\n");
-    return cache_folder_for(profile, trim(route).empty() ? "" : '\n' + route);
+plan::Capabilities capabilities_of(const config::Profile& profile) {
+    return kind_of(profile).capabilities();
 }
 
-void migrate_cache(const config::Config& config, const config::Profile& profile) {
-    const fs::path old = cache_folder_for(profile, "");
-    const auto used_it = [&](const config::Profile& other) { return cache_folder_for(other, "") == old; };
-    if (old == cache_folder_of(profile) || std::ranges::count_if(config.clusters, used_it) > 1) return;
-    std::error_code nothing_to_move;
-    fs::rename(old, cache_folder_of(profile), nothing_to_move);
+fs::path build_on_this_machine(const project::Project& project, bool rebuild, const Events& events) {
+    config::Profile here;
+    here.local = "true";
+    here.root = config::data_folder();
+    return install_environment(*make_host(here, events), project, rebuild);
 }
 
-void Cluster::warm_up() {
-    if (!profile_.is_built_in()) connection_.warm_up(transport::Shell::login);
-}
-
-void Cluster::add_profile(transport::Request& request) const {
-    request.scripts = with_scheduler_of(profile_, request.scripts);
-    if (!profile_.has_scheduler()) request.inputs["engines"] = Strings{"podman", "docker"};
-    // On this machine a job gets the user's shell as it is, with whatever they have activated.
-    if (profile_.is_built_in()) request.shell = transport::Shell::plain;
-    request.inputs.insert({{"root", profile_.root_folder()},
-                           {"user_folder", profile_.user_folder()},
-                           {"site", profile_.site},
-                           {"setup", profile_.setup}});
-}
-
-transport::Reply Cluster::call(transport::Request request) {
-    add_profile(request);
-    return connection_.call(request);
-}
-
-transport::Reply Cluster::call_plainly(transport::Request request) {
-    if (profile_.plain_queries == "true") request.shell = transport::Shell::plain;
-    return call(std::move(request));
-}
-
-transport::Reply Cluster::query(const transport::Request& request) {
-    return once_more_if_lost([&] { return call_plainly(request); });
-}
-
-transport::Reply Cluster::frequent_query(transport::Request request) {
-    add_profile(request);
-    const std::string script = transport::stored_script(request);
-    const std::string name = short_hash(script);
-    const std::string path = fmt::format("{}/scripts/{}.sh", profile_.root_folder(), name);
-    // Login shells differ in their quoting, and a slow one hides the extra round trip anyway.
-    if (profile_.plain_queries != "true" || shell_quote(path) != path) return query(request);
-
-    request.shell = transport::Shell::plain;
-    request.inputs.insert({{"copy_path", path}, {"copy_text", script}});
-    const fs::path known = cache_folder_of(profile_) / "scripts" / name;
-    transport::Reply reply =
-        once_more_if_lost([&] { return connection_.call(request, fs::exists(known) ? path : ""); });
-    if (reply.has("copied")) save_to_cache(known, "");
-    return reply;
-}
-
-void save_to_cache(const fs::path& path, std::string_view bytes) {
-    try {
-        replace_file(path, bytes);
-    } catch (const Error& error) {
-        spdlog::debug("{}", error.what());
-    }
-}
-
-Strings fields_of(std::string_view section) {
-    const auto fields = records(section, '\0');
-    return {fields.begin(), fields.end()};
+int serve_transport(const Strings& arguments, const std::array<int, 3>& streams) {
+    const RsyncServer server = read_rsync_server(arguments);
+    return run_rsync_server(*make_host(config::load_config().select(server.cluster), {}), server, streams);
 }
 
 }  // namespace jsub::backend

@@ -3,19 +3,21 @@
 #include <fmt/format.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <map>
 
-#include "jsub/backend/host/rsync.hpp"
+#include "jsub/backend/cluster.hpp"
 #include "jsub/cli/commands/command.hpp"
 #include "jsub/cli/help/completing.hpp"
 #include "jsub/cli/help/help.hpp"
 #include "jsub/cli/help/manual.hpp"
+#include "jsub/cli/terminal/signals.hpp"
+#include "jsub/cli/views/json.hpp"
 #include "jsub/ops/completions.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/files.hpp"
-#include "jsub/util/interrupt.hpp"
 #include "jsub/util/text.hpp"
 
 namespace jsub::cli {
@@ -38,10 +40,10 @@ void describe_commands(CLI::App& app, Context& context) {
     app.add_flag("-v,--verbose", context.verbose)->group("");
     // Unknown words get a better message than CLI11's.
     app.allow_extras()->require_subcommand(0, 1);
-    for (const auto add :
-         {add_init,    add_config, add_new,  add_completion, add_submit, add_check,   add_rerun, add_run,
-          add_tunnels, add_ps,     add_logs, add_wait,       add_why,    add_stats,   add_diff,  add_nodes,
-          add_control, add_ls,     add_cat,  add_transfers,  add_add,    add_install, add_env,   add_clean}) {
+    for (const auto add : {add_init,     add_config,  add_new,     add_completion, add_submit, add_check, add_rerun,
+                           add_run,      add_jupyter, add_forward, add_ps,         add_logs,   add_wait,  add_why,
+                           add_stats,    add_diff,    add_nodes,   add_control,    add_ls,     add_cat,   add_upload,
+                           add_download, add_add,     add_install, add_env,        add_clean}) {
         add(app, context);
     }
 }
@@ -94,7 +96,8 @@ void check_nothing_is_left(const CLI::App& command) {
 // What shells, rsync, the build and jsub itself run jsub for.
 std::optional<int> serve_other_program(const CLI::App& app, const std::string& verb, const Strings& rest,
                                        Terminal& terminal) {
-    if (verb == backend::transport_command) return backend::serve_rsync_transport(rest);
+    if (verb == backend::transport_command)
+        return backend::serve_transport(rest, {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
     if (verb == ops::refresh_command && rest.size() == 2) return ops::refresh_completions(rest[0], rest[1]);
     if (verb == "--complete" || (verb == "--complete-line" && rest.size() == 1)) {
         terminal.print(complete(app, verb == "--complete" ? rest : words_so_far(rest.front())));
@@ -124,6 +127,8 @@ int parse_and_run(Strings arguments, Context& context) {
         arguments.erase(dashes, arguments.end());
     }
 
+    // An error in the line itself must come as JSON too.
+    context.json = is_among("--json", std::span(arguments.begin(), std::ranges::find(arguments, "--")));
     try {
         app.parse(Strings(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::CallForHelp&) {
@@ -150,16 +155,23 @@ int parse_and_run(Strings arguments, Context& context) {
 }
 
 int report_failure(Context& context, const Error& error) {
+    Terminal& terminal = context.terminal;
     const bool needs_no_words = error.fault() == Fault::interrupted && error.hint().empty();
-    context.terminal.clear_progress();
-    if (!needs_no_words) context.terminal.report(error);
-    return static_cast<int>(error.fault());
+    terminal.clear_progress();
+    if (!needs_no_words) terminal.report(error);
+    if (context.json) {
+        const std::string object =
+            error_json({error.fault(), terminal.with_cluster(error.what()), terminal.with_cluster(error.hint())});
+        // A second value after a result would spoil that for a parser. The failure may also be that of stdout itself.
+        if (terminal.has_printed() || !write_all(STDOUT_FILENO, object)) terminal.print_to_stderr(object);
+    }
+    return exit_status_for(error.fault());
 }
 
 }  // namespace
 
 int run(std::vector<std::string> arguments) {
-    catch_interrupts();
+    catch_signals();
     Context context;
     try {
         arguments.erase(arguments.begin());
@@ -172,7 +184,7 @@ int run(std::vector<std::string> arguments) {
         return report_failure(context,
                               {Fault::failed, fmt::format("{}: {}", error.path1().string(), error.code().message())});
     } catch (const std::exception& error) {
-        return report_failure(context, {Fault::failed, error.what(),
+        return report_failure(context, {Fault::internal, error.what(),
                                         "This is a fault in jsub. Run the command with -v to see its steps."});
     }
 }

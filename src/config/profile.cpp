@@ -23,9 +23,9 @@ std::string tidy_path(std::string_view path) {
 }  // namespace
 
 std::string Profile::resolve(std::string_view path, const std::string& base) const {
-    const std::string own_home = home.empty() ? "~" : home;
+    const std::string own_home = found.home.empty() ? "~" : found.home;
     // An unquoted `~` arrives as this machine's home.
-    for (const std::string_view alias : {std::string_view("~"), std::string_view(foreign_home)}) {
+    for (const std::string_view alias : {std::string_view("~"), std::string_view(found.foreign_home)}) {
         if (!alias.empty() && is_at_or_under(path, alias))
             return tidy_path(own_home + std::string(path.substr(alias.size())));
     }

@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::string_view defaults_prefix = "defaults.";
 
+constexpr std::string_view facts_prefix = "found.";
+
 struct ValueKind {
     std::string_view description;
     bool (*fits)(std::string_view);
@@ -46,38 +48,32 @@ constexpr ValueKind scheduler_name{"slurm or none", [](std::string_view v) { ret
 
 struct Setting {
     std::string_view key;
-    std::string Profile::*field;
+    std::string Settings::*field;
     const ValueKind* kind;
     std::string_view built_in = {};
 };
 
 constexpr std::array settings = {
-    Setting{"host", &Profile::host, &ssh_word},
-    Setting{"local", &Profile::local, &boolean},
-    Setting{"scheduler", &Profile::scheduler, &scheduler_name},
-    Setting{"user", &Profile::user, &ssh_word},
-    Setting{"key", &Profile::key, &any_text},
-    Setting{"port", &Profile::port, &port_number},
-    Setting{"jump", &Profile::jump, &ssh_word},
-    Setting{"ssh_config", &Profile::ssh_config, &any_text},
-    Setting{"timeout", &Profile::timeout, &some_seconds, "40"},
-    Setting{"root", &Profile::root, &cluster_path},
-    Setting{"userdir", &Profile::userdir, &cluster_path},
-    Setting{"dataset_dir", &Profile::dataset_dir, &cluster_path},
-    Setting{"dataset_catalog", &Profile::dataset_catalog, &web_address},
-    Setting{"scratch", &Profile::scratch, &node_path, "${TMPDIR:-/tmp}"},
-    Setting{"conda", &Profile::conda, &cluster_path},
-    Setting{"cuda", &Profile::cuda, &version_number},
-    Setting{"container_runtime", &Profile::container_runtime, &cluster_path},
-    Setting{"build_on", &Profile::build_on, &build_place, "login"},
-    Setting{"max_size", &Profile::max_size, &byte_size, "1G"},
-    Setting{"max_files", &Profile::max_files, &whole_number, "200000"},
-    Setting{"found.home", &Profile::home, &any_text},
-    Setting{"found.account", &Profile::account, &any_text},
-    Setting{"found.site", &Profile::site, &any_text},
-    Setting{"found.foreign_home", &Profile::foreign_home, &any_text},
-    Setting{"found.plain_queries", &Profile::plain_queries, &boolean},
-    Setting{"found.zstd", &Profile::has_zstd, &boolean},
+    Setting{"host", &Settings::host, &ssh_word},
+    Setting{"local", &Settings::local, &boolean},
+    Setting{"scheduler", &Settings::scheduler, &scheduler_name},
+    Setting{"user", &Settings::user, &ssh_word},
+    Setting{"key", &Settings::key, &any_text},
+    Setting{"port", &Settings::port, &port_number},
+    Setting{"jump", &Settings::jump, &ssh_word},
+    Setting{"ssh_config", &Settings::ssh_config, &any_text},
+    Setting{"timeout", &Settings::timeout, &some_seconds, "40"},
+    Setting{"root", &Settings::root, &cluster_path},
+    Setting{"userdir", &Settings::userdir, &cluster_path},
+    Setting{"dataset_dir", &Settings::dataset_dir, &cluster_path},
+    Setting{"dataset_catalog", &Settings::dataset_catalog, &web_address},
+    Setting{"scratch", &Settings::scratch, &node_path, "${TMPDIR:-/tmp}"},
+    Setting{"conda", &Settings::conda, &cluster_path},
+    Setting{"cuda", &Settings::cuda, &version_number},
+    Setting{"container_runtime", &Settings::container_runtime, &cluster_path},
+    Setting{"build_on", &Settings::build_on, &build_place, "login"},
+    Setting{"max_size", &Settings::max_size, &byte_size, "1G"},
+    Setting{"max_files", &Settings::max_files, &whole_number, "200000"},
 };
 
 const Setting& find_setting(std::string_view key) {
@@ -96,16 +92,14 @@ const Setting& find_setting(std::string_view key) {
 
 Strings setting_names(const Strings& options) {
     Strings keys = {"setup"};
-    for (const Setting& setting : settings) {
-        if (!setting.key.starts_with("found.")) keys.emplace_back(setting.key);
-    }
+    for (const Setting& setting : settings) keys.emplace_back(setting.key);
     for (const std::string& option : options) keys.push_back(std::string(defaults_prefix) + option);
     return keys;
 }
 
 Strings get_setting(const Profile& profile, std::string_view key) {
     if (key == "setup") return profile.setup;
-    if (key == "scheduler") return {profile.has_scheduler() ? "slurm" : "none"};
+    if (key == "scheduler") return {profile.is_built_in() ? "none" : profile.scheduler.empty() ? "slurm" : profile.scheduler};
     if (key == "root" && profile.root.empty()) return {profile.usual_root};
     if (key == "userdir" && profile.userdir.empty()) return {get_setting(profile, "root").front() + "/user"};
     if (key.starts_with(defaults_prefix)) {
@@ -119,6 +113,8 @@ Strings get_setting(const Profile& profile, std::string_view key) {
 }
 
 void set_setting(Profile& profile, std::string_view key, const Strings& values) {
+    if (key.starts_with(facts_prefix))
+        return set_fact(profile.found, std::string(key.substr(facts_prefix.size())), join(values, " "));
     if (key == "setup") {
         profile.setup = values;
         std::erase(profile.setup, "");
@@ -161,8 +157,6 @@ std::vector<std::pair<std::string, Strings>> given_settings(const Profile& profi
     if (!profile.setup.empty()) given.emplace_back("setup", profile.setup);
     for (const auto& [option, value] : profile.defaults)
         given.emplace_back(std::string(defaults_prefix) + option, Strings{value});
-    std::stable_partition(given.begin(), given.end(),
-                          [](const auto& entry) { return !entry.first.starts_with("found."); });
     return given;
 }
 

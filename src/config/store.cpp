@@ -6,6 +6,7 @@
 #include <set>
 
 #include "jsub/config/comments.hpp"
+#include "jsub/config/facts.hpp"
 #include "jsub/config/settings.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/hash.hpp"
@@ -144,6 +145,7 @@ YAML::Node settings_node(const Profile& profile) {
             node[key] = values.front();
         }
     }
+    for (const auto& [key, value] : known_facts(profile.found)) node["found"][key] = value;
     return node;
 }
 
@@ -207,15 +209,15 @@ std::string format_config(const Config& config) {
     if (!given_settings(config.first).empty()) top["first_cluster"] = settings_node(config.first);
     for (const Profile& profile : config.clusters) top["clusters"][profile.name] = settings_node(profile);
     Profile local = config.local;
-    local.home = local.account = local.foreign_home = "";
-    if (!given_settings(local).empty()) top["clusters"][built_in_name] = settings_node(local);
+    local.found.home = local.found.account = local.found.foreign_home = "";
+    if (const YAML::Node node = settings_node(local); node.size() > 0) top["clusters"][built_in_name] = node;
     return YAML::Dump(top) + '\n';
 }
 
 Config load_config() {
     Config config = parse_config(read_file(config_path()).value_or(""), config_path());
-    config.local.home = home_folder();
-    config.local.account = environment_variable("USER").value_or("user");
+    config.local.found.home = home_folder();
+    config.local.found.account = environment_variable("USER").value_or("user");
     // Machines may share a home folder, and each would take the other's jobs for lost.
     config.local.usual_root =
         data_folder() / ("local-" + short_hash(read_file("/etc/machine-id").value_or("")).substr(0, 6));

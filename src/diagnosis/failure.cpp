@@ -50,14 +50,14 @@ bool rerun_within_limits(Diagnosis& diagnosis, const FailedTask& failed, const s
 }
 
 void ask_more_memory(Diagnosis& diagnosis, const FailedTask& failed, std::string_view /*line*/) {
-    if (!failed.has_scheduler) {
+    if (!failed.has_memory_limit) {
         diagnosis.command = "jsub stats " + failed.id;
         return;
     }
     // Without cgroups, Slurm says how much it found in use.
     std::int64_t needed = parse_number(between(failed.log, "exceeded memory limit (", " ")).value_or(0) >> 20;
     std::int64_t given = 0;
-    for (const ops::NodeUsage& node : failed.usage) {
+    for (const job::NodeUsage& node : failed.usage) {
         given = std::max(given, node.memory_given);
         needed = std::max({needed, given, node.peak_memory});
     }
@@ -67,7 +67,7 @@ void ask_more_memory(Diagnosis& diagnosis, const FailedTask& failed, std::string
         for (const slurm::NodeKind& kind : partition->kinds)
             largest = std::max(largest, slurm::amount_of(kind.each, "mem"));
     }
-    const std::int64_t more = std::min(ops::round_memory(2 * needed), largest > 0 ? largest : INT64_MAX);
+    const std::int64_t more = std::min(job::round_memory(2 * needed), largest > 0 ? largest : INT64_MAX);
     if (needed > 0 && more > given && rerun_within_limits(diagnosis, failed, "mem=" + slurm::format_memory(more)))
         return;
     diagnosis.command = "jsub nodes -l";
@@ -76,7 +76,7 @@ void ask_more_memory(Diagnosis& diagnosis, const FailedTask& failed, std::string
 void ask_more_time(Diagnosis& diagnosis, const FailedTask& failed, std::string_view /*line*/) {
     const std::chrono::seconds ran((failed.task.finished - failed.task.started) / 60 * 60);
     const std::chrono::seconds had = failed.time_limit.count() != 0 ? failed.time_limit : ran;
-    const std::chrono::seconds more = ops::round_time(2 * had);
+    const std::chrono::seconds more = job::round_time(2 * had);
     FailedTask timed = failed;
     timed.time_limit = had;
     if (had.count() > 0) diagnosis.explanation += fmt::format(" It had {}.", slurm::duration_in_words(had));
@@ -232,10 +232,10 @@ Diagnosis diagnose(const FailedTask& failed) {
     const job::Task& task = failed.task;
     Strings lines = last_words(failed);
     for (const Rule& rule : rules) {
-        if (rule.state == task.state || (rule.state == task.reason && !task.reason.empty()))
+        if (rule.state == task.state.name() || (rule.state == task.reason && !task.reason.empty()))
             return apply_rule(rule, failed, lines);
     }
-    if (task.state == "CANCELLED" && !contains(to_lower(failed.log), "exceeded job memory limit")) {
+    if (task.state == job::State::cancelled && !contains(to_lower(failed.log), "exceeded job memory limit")) {
         return {
             "cancelled",
             contains(task.reason, "dependency") ? "It was cancelled, since " + task.reason + '.' : "It was cancelled.",
@@ -248,7 +248,7 @@ Diagnosis diagnose(const FailedTask& failed) {
         if (rule.cause == "missing-command" && task.exit && task.exit->code != 127) continue;
         return apply_rule(rule, failed, lines);
     }
-    if (task.exit == slurm::Exit{127}) return apply_rule(rules.back(), failed, lines);
+    if (task.exit == job::Exit{127}) return apply_rule(rules.back(), failed, lines);
     return {
         "unknown",
         lines.empty() ? "jsub does not know why, and the job left no log." : "jsub does not know why. Its log ends:",

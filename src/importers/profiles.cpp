@@ -6,15 +6,17 @@
 #include "jsub/importers/tcloud.hpp"
 #include "jsub/project/project.hpp"
 #include "jsub/slurm/options.hpp"
+#include "jsub/transport/http.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/files.hpp"
-#include "jsub/util/http.hpp"
+#include "jsub/util/url.hpp"
 
 namespace jsub::importers {
 
 config::Profile load_published_profile(const std::string& source) {
     const std::string name = is_url(source) ? shown_url(source) : source;
-    const HttpReply reply = is_url(source) ? http_get(source) : HttpReply{200, project::read_small_file(source)};
+    const transport::HttpReply reply =
+        is_url(source) ? transport::http_get(source) : transport::HttpReply{200, project::read_small_file(source)};
     if (reply.status != 200)
         throw Error(Fault::failed, fmt::format("{} answered with status {}", name, reply.status), "Check the address.");
     if (trim(reply.body).starts_with('<'))

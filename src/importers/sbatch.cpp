@@ -8,10 +8,10 @@
 #include "jsub/jobfile/shell_scanner.hpp"
 #include "jsub/jobfile/spec.hpp"
 #include "jsub/plan/plan.hpp"
+#include "jsub/project/project.hpp"
 #include "jsub/slurm/directives.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
-#include "jsub/util/files.hpp"
 #include "jsub/util/lookalikes.hpp"
 #include "jsub/util/shell.hpp"
 #include "jsub/util/yaml_text.hpp"
@@ -101,7 +101,7 @@ public:
         if (interpreter_.empty()) fail(1, "this line names no program", "Write #!/bin/bash.");
     }
 
-    Conversion convert() {
+    project::Draft convert() {
         const std::string job = job_section();
         const std::string title = fmt::format("# Converted from {}.\n{}", printable(file_name()), heading_comments());
         for (const size_t line : heading_.dead_lines)
@@ -161,7 +161,7 @@ private:
         jobfile::JobSpec alone;
         alone.options = {directive.option};
         try {
-            plan::plan_job(alone, {}, "job", "RUN");
+            plan::plan_job(alone, {}, {}, "job", "RUN");
         } catch (const Error& error) {
             fail(directive.line, error.what(), error.hint());
         }
@@ -238,8 +238,14 @@ private:
 
 }  // namespace
 
-Conversion convert_sbatch(std::string_view text, const std::string& name, const std::string& path) {
+project::Draft convert_sbatch(std::string_view text, const std::string& name, const std::string& path) {
     return Converter(text, name, path).convert();
+}
+
+project::Draft convert_sbatch_file(const fs::path& script, const fs::path& folder) {
+    const std::string text = project::read_small_file(script);
+    const fs::path inside = fs::canonical(script).lexically_relative(fs::canonical(folder));
+    return convert_sbatch(text, script, *inside.begin() == ".." ? "" : inside);
 }
 
 }  // namespace jsub::importers

@@ -8,6 +8,8 @@
 
 namespace jsub::job {
 
+NLOHMANN_JSON_SERIALIZE_ENUM(Purpose, {{Purpose::batch, ""}, {Purpose::run, "run"}, {Purpose::jupyter, "jupyter"}})
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, name, project, submitted, log, error_log, array, cells, pack,
                                                 shares_workdir, dependency, commit, dirty, kind, time_limit, chosen,
                                                 origin, whole, frozen_at)
@@ -41,7 +43,7 @@ TaskRecord parse_task_record(std::string_view text) {
         const auto halves = split(line, '=', 2);
         values[halves.front()] = halves.back();
     }
-    return {.state = values["state"],
+    return {.state = State::parse(values["state"]),
             .status = parse_number<int>(values["status"]),
             .restarts = parse_number<int>(values["restarts"]).value_or(0),
             .slurm_id = values["id"],

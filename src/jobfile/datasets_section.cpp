@@ -4,7 +4,8 @@
 #include <map>
 
 #include "jsub/jobfile/sections.hpp"
-#include "jsub/util/http.hpp"
+#include "jsub/util/files.hpp"
+#include "jsub/util/url.hpp"
 
 namespace jsub::jobfile {
 namespace {

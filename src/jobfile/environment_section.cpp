@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "jsub/jobfile/sections.hpp"
-#include "jsub/util/http.hpp"
 #include "jsub/util/shell.hpp"
+#include "jsub/util/url.hpp"
 
 namespace jsub::jobfile {
 namespace {

@@ -1,5 +1,6 @@
 #include "jsub/ops/completions.hpp"
 
+#include "jsub/backend/cache.hpp"
 #include "jsub/backend/cluster.hpp"
 #include "jsub/config/store.hpp"
 #include "jsub/ops/files/listing.hpp"
@@ -16,11 +17,11 @@ constexpr std::chrono::milliseconds longest_wait_for_completions{600};
 constexpr size_t most_completions = 5000;
 
 fs::path completions_path(const config::Profile& profile, const std::string& topic) {
-    return backend::cache_folder_of(profile) / "completions" / short_hash(topic);
+    return backend::cache_folder_of(profile) / "hints" / short_hash(topic);
 }
 
 fs::path refresh_lock(const config::Profile& profile) {
-    return backend::cache_folder_of(profile) / "completions/lock";
+    return backend::cache_folder_of(profile) / "hints/lock";
 }
 
 }  // namespace
@@ -33,7 +34,7 @@ void cache_completions(const config::Profile& profile, const std::string& topic,
 }
 
 Completions cached_completions(const config::Profile& profile, const std::string& topic) {
-    const Strings fields = backend::fields_of(read_file(completions_path(profile, topic)).value_or(""));
+    const Strings fields = fields_of(read_file(completions_path(profile, topic)).value_or(""));
     Completions completions;
     for (size_t i = 0; i + 1 < fields.size(); i += 2) completions.push_back({fields[i], fields[i + 1]});
     return completions;
@@ -41,7 +42,7 @@ Completions cached_completions(const config::Profile& profile, const std::string
 
 Completions fresh_completions(const config::Profile& profile, const std::string& topic) {
     // While an earlier refresh still hangs, another would too.
-    const bool may_answer = backend::Cluster(profile, {}).connection().is_open() && try_lock(refresh_lock(profile));
+    const bool may_answer = backend::Cluster(profile, {}).site().is_connected() && try_lock(refresh_lock(profile));
     if (may_answer)
         start_and_forget({{own_executable(), std::string(refresh_command), profile.name, topic}, {}, true},
                          longest_wait_for_completions);
@@ -50,7 +51,7 @@ Completions fresh_completions(const config::Profile& profile, const std::string&
 
 int refresh_completions(const std::string& cluster_name, const std::string& topic) {
     backend::Cluster cluster(config::load_config().select(cluster_name), {});
-    cluster.connection().forbid_login();
+    cluster.site().forbid_login();
     const Fd only_one = try_lock(refresh_lock(cluster.profile()));
     if (!only_one) return 1;
     if (topic == jobs_topic) {

@@ -2,13 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "jsub/transport/target.hpp"
-
 namespace jsub::ops {
 
 void Outage::wait_to_retry(const Error& error) {
     constexpr auto allowed = std::chrono::hours(12);
-    if (!transport::is_outage(error)) throw error;
+    if (!error.is_outage()) throw error;
     if (!began_) {
         began_ = Clock::now();
         events_.note(fmt::format("Trying again, since {}.", error.what()));

@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "jsub/jobfile/shell_outline.hpp"
+#include "jsub/jobfile/launchers.hpp"
+#include "jsub/slurm/demand.hpp"
 #include "jsub/util/display.hpp"
 
 namespace jsub::plan {
@@ -27,27 +28,13 @@ bool asks_for_one_task(const slurm::Options& options) {
            is_among(options.value("nodes").value_or("1"), Strings{"1", "1-1"});
 }
 
-// Those that start tasks on all the job's nodes come first. The others start them on their own node.
-const Strings job_wide_launchers = {"srun", "mpirun", "mpiexec"};
-const Strings node_launchers = {"torchrun", "torch.distributed.run", "torch.distributed.launch", "deepspeed",
-                                "accelerate"};
-
 jobfile::OwnLauncher own_launcher_of(const jobfile::JobSpec& spec) {
-    const std::string program = find_own_launcher(join(spec.entrypoint, "\n"));
-    const bool outranks_script = is_among(program, job_wide_launchers) || !spec.own_launcher;
+    const std::string program = jobfile::find_own_launcher(join(spec.entrypoint, "\n"));
+    const bool outranks_script = is_among(program, jobfile::job_wide_launchers) || !spec.own_launcher;
     return outranks_script ? jobfile::OwnLauncher{program, "The entrypoint"} : *spec.own_launcher;
 }
 
 }  // namespace
-
-std::string find_own_launcher(std::string_view text) {
-    for (const Strings& programs : {job_wide_launchers, node_launchers}) {
-        for (const std::string& program : programs) {
-            if (jobfile::runs_program(text, program)) return program;
-        }
-    }
-    return "";
-}
 
 bool requests_gpus(const slurm::Options& options) {
     for (const slurm::Option& option : options.in_force()) {
@@ -67,7 +54,7 @@ void plan_launcher(JobPlan& plan) {
     using enum jobfile::Launcher;
     const auto [program, caller] = own_launcher_of(plan.spec);
     const bool is_single = asks_for_one_task(plan.options);
-    const jobfile::Launcher fitting = is_among(program, job_wide_launchers)                ? none
+    const jobfile::Launcher fitting = is_among(program, jobfile::job_wide_launchers)       ? none
                                       : !program.empty() && may_share_a_node(plan.options) ? node
                                                                                            : srun;
     const jobfile::Launcher chosen = plan.spec.launcher.value_or(fitting);
@@ -93,6 +80,10 @@ void plan_signal(JobPlan& plan) {
         flags += 'B';
     }
     plan.options.set({"signal", flags + (flags.empty() ? "" : ":") + std::string(halves.back())});
+}
+
+std::int64_t count_gpus(const slurm::Options& options) {
+    return slurm::amount_of(slurm::demand_of(options).in_all, slurm::any_gpu);
 }
 
 }  // namespace jsub::plan

@@ -7,12 +7,11 @@
 
 #include "jsub/jobfile/arguments.hpp"
 #include "jsub/plan/arrays.hpp"
-#include "jsub/plan/direct.hpp"
+#include "jsub/plan/fitting.hpp"
 #include "jsub/plan/launcher.hpp"
 #include "jsub/slurm/log_pattern.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
-#include "jsub/util/files.hpp"
 #include "jsub/util/shell.hpp"
 
 namespace jsub::plan {
@@ -65,13 +64,13 @@ void check_log_name(const std::string& given, const Folders& known) {
 LogPlan plan_log(const std::string& given, const JobPlan& plan, const config::Profile& profile) {
     if (given == "/dev/null") return {given};
     Folders values = folder_variables(profile, plan.work_folder);
-    values.insert({{"HOME", profile.in_home("~")}, {"USER", profile.account}});
+    values.insert({{"HOME", profile.in_home("~")}, {"USER", profile.found.account}});
     check_log_name(given, values);
     for (auto& [name, value] : values) value = slurm::literal_pattern(value);
 
     // A job's name may hold anything, and Slurm gives up on a pattern that has a backslash.
     slurm::PatternValues known = {{'x', replace_all(replace_all(plan.name, "/", "_"), "\\", "_")}};
-    if (!profile.account.empty()) known['u'] = profile.account;
+    if (!profile.found.account.empty()) known['u'] = profile.found.account;
     const std::string name = slurm::fill_pattern(expand_variables(given, values), known);
     std::string pattern = profile.resolve(name, values.at("JSUB_LOGDIR"));
     const bool is_array = plan.options.has("array");
@@ -142,18 +141,12 @@ jobfile::JobSpec apply_overrides(jobfile::JobSpec spec, const Overrides& overrid
     return spec;
 }
 
-JobPlan plan_job(jobfile::JobSpec spec, const config::Profile& profile, const std::string& default_name,
-                 const std::string& token) {
+JobPlan plan_job(jobfile::JobSpec spec, const config::Profile& profile, const Capabilities& capabilities,
+                 const std::string& default_name, const std::string& token) {
     JobPlan plan;
     plan.options = merge_options(spec, profile, printable(default_name));
     plan.spec = std::move(spec);
-    if (!profile.has_scheduler()) plan_without_scheduler(plan, profile);
-    const std::string runtime = fs::path(profile.container_runtime).filename();
-    if (profile.has_scheduler() && !plan.spec.environment.container.empty() &&
-        (contains(runtime, "docker") || contains(runtime, "podman"))) {
-        throw Error(Fault::usage, fmt::format("jsub runs {} only on a host with no scheduler", runtime),
-                    "Run `jsub config unset container_runtime` to use Apptainer.");
-    }
+    fit_to_capabilities(plan, profile, capabilities);
     plan_array(plan);
     plan_resume(plan);
     // Otherwise a job whose predecessor has failed would wait for ever.
@@ -196,6 +189,12 @@ JobPlan plan_job(jobfile::JobSpec spec, const config::Profile& profile, const st
             "Run `jsub config set dataset_dir /folder/of/datasets`.");
     }
     return plan;
+}
+
+Strings log_paths(const JobPlan& plan) {
+    Strings paths = {slurm::expand_pattern(plan.output.pattern, {})};
+    if (plan.error) paths.push_back(slurm::expand_pattern(plan.error->pattern, {}));
+    return paths;
 }
 
 }  // namespace jsub::plan

@@ -93,7 +93,7 @@ Strings dataset_arguments(const jobfile::JobSpec& spec, const config::Profile& p
 
 std::string container_arguments(const JobPlan& plan, const config::Profile& profile) {
     const jobfile::Environment& environment = plan.spec.environment;
-    if (environment.container.empty()) return "";
+    if (environment.kind() != jobfile::EnvironmentKind::container) return "";
     Strings arguments = {shell_quote(profile.runtime_path())};
     if (requests_gpus(plan.options) && !is_among("--nv", environment.flags) && !is_among("--rocm", environment.flags))
         arguments.emplace_back("--nv");
@@ -114,7 +114,7 @@ std::string container_variables(const jobfile::JobSpec& spec) {
         const bool refers = variable.value && variable.expands && contains(*variable.value, "$");
         kept.push_back(refers ? assignments({variable}).front() : variable.name);
     }
-    return spec.environment.container.empty() ? "" : shell_join(kept);
+    return spec.environment.kind() != jobfile::EnvironmentKind::container ? "" : shell_join(kept);
 }
 
 void describe_software(Data& data, const JobPlan& plan, const config::Profile& profile) {
@@ -125,17 +125,17 @@ void describe_software(Data& data, const JobPlan& plan, const config::Profile& p
     const bool purges = !spec.modules.empty() && spec.modules.front() == "purge";
     data.set("purge", Data(purges));
     data.set("modules", unless_empty(shell_join({spec.modules.begin() + (purges ? 1 : 0), spec.modules.end()})));
-    data.set("conda", unless_empty(!environment.uses_conda()  ? ""
+    data.set("conda", unless_empty(environment.kind() != jobfile::EnvironmentKind::conda  ? ""
                                    : environment.name.empty() ? "conda"
                                                               : printable(environment.name)));
-    data.set("venv", Data(!environment.venv.empty()));
+    data.set("venv", Data(environment.kind() == jobfile::EnvironmentKind::venv));
     data.set("container", unless_empty(container_arguments(plan, profile)));
-    data.set("pipeline_in_container", Data(!environment.container.empty() &&
+    data.set("pipeline_in_container", Data(environment.kind() == jobfile::EnvironmentKind::container &&
                                            !jobfile::outline_shell(join(spec.entrypoint, "\n")).pipelines.empty()));
     data.set("container_variables", unless_empty(container_variables(spec)));
     const std::string commands = join(spec.setup, "\n") + '\n' + join(spec.entrypoint, "\n");
     const bool runs_pip =
-        environment.uses_conda() && (jobfile::runs_program(commands, "pip") || jobfile::runs_program(commands, "pip3"));
+        environment.kind() == jobfile::EnvironmentKind::conda && (jobfile::runs_program(commands, "pip") || jobfile::runs_program(commands, "pip3"));
     data.set("own_user_site", Data((runs_pip && environment.has_packages()) || !environment.project_installs.empty()));
     data.set("project_installs", unless_empty(shell_join(environment.project_installs)));
     data.set("secrets",
@@ -171,7 +171,7 @@ std::string render_script(const JobPlan& plan, const config::Profile& profile) {
         data.set("times", std::to_string(spec.resume->times));
         data.set("grace", std::to_string(spec.resume->grace));
     }
-    data.set("held", unless_empty(plan.hold));
+    if (plan.allocation != Allocation::for_entrypoint) data.set("allocation", plan.allocation == Allocation::owned ? "owned" : "kept");
     data.set(launcher, Data(true));
     data.set("master", Data(plan.has_master && spec.pack == 1));
     if (plan.relayed_signal) {
@@ -184,31 +184,5 @@ std::string render_script(const JobPlan& plan, const config::Profile& profile) {
     return script.render(data);
 }
 
-std::string runtime_helpers(const JobPlan& plan, const config::Profile& profile) {
-    Strings names = {"job/supervise.sh", "job/unpack.sh", "job/environment.sh", "job/items.sh",
-                     "job/launch.sh",    "job/login.sh",  "job/processes.sh",   "job/sampler.sh"};
-    names.emplace_back(profile.has_scheduler() ? "job/slurm.sh" : "job/direct.sh");
-    if (!plan.spec.after.empty() || !plan.spec.after_any.empty() || plan.spec.shares_workdir)
-        names.emplace_back("job/predecessors.sh");
-    if (!plan.hold.empty()) names.emplace_back("job/hold.sh");
-    if (plan.allocations > 0) names.emplace_back("job/sweep.sh");
-    if (plan.launcher != jobfile::Launcher::none && profile.has_scheduler()) names.emplace_back("job/progress_bars.sh");
-    if (plan.spec.resume || plan.relayed_signal) names.emplace_back("job/signals.sh");
-    if (plan.spec.resume) names.emplace_back("job/resume.sh");
-    if (plan.spec.resume && profile.has_scheduler())
-        names.insert(names.end(), {"remote/enclosing_job.sh", "job/successor.sh"});
-    if (!plan.spec.environment.container.empty() && !profile.has_scheduler()) names.emplace_back("job/engine.sh");
-    if (!plan.spec.datasets.empty()) names.emplace_back("job/datasets.sh");
-    if (!plan.spec.environment.container.empty()) names.insert(names.end(), {"remote/runtime.sh", "job/container.sh"});
-    if (!plan.spec.environment.project_installs.empty()) names.emplace_back("remote/install_project.sh");
-    std::string text;
-    for (const std::string& name : names) {
-        // Every submit sends these, so comments stay behind.
-        for (const std::string_view line : records(embedded(name))) {
-            if (!trim(line).starts_with('#')) text.append(line) += '\n';
-        }
-    }
-    return text;
-}
 
 }  // namespace jsub::plan

@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "jsub/jobfile/arguments.hpp"
-#include "jsub/plan/launcher.hpp"
+#include "jsub/jobfile/launchers.hpp"
 #include "jsub/project/project.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
@@ -70,7 +70,7 @@ std::optional<jobfile::OwnLauncher> find_launcher_in_scripts(const fs::path& fol
     const auto scripts = read_called_scripts(folder, commands);
     std::string all;
     for (const auto& [path, text] : scripts) all += text + '\n';
-    const std::string program = plan::find_own_launcher(all);
+    const std::string program = jobfile::find_own_launcher(all);
     for (const auto& [path, text] : scripts) {
         if (!program.empty() && jobfile::runs_program(text, program)) return jobfile::OwnLauncher{program, path};
     }

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <fstream>
 #include <set>
 
 #include "jsub/project/called_scripts.hpp"
@@ -58,12 +57,9 @@ std::set<std::string> named_paths(const jobfile::JobSpec& spec) {
 
 std::string read_small_file(const fs::path& path) {
     if (!fs::exists(path)) throw Error(Fault::usage, "there is no file " + path.string(), "Check its name.");
-    std::ifstream file(path, std::ios::binary);
-    if (!file || !fs::is_regular_file(path))
+    if (!fs::is_regular_file(path) || access(path.c_str(), R_OK) != 0)
         throw Error(Fault::usage, "cannot read " + path.string(), "Check that it is a file, and its permissions.");
-    std::string text(std::min<std::uintmax_t>(fs::file_size(path), jobfile::max_job_file_size + 1), '\0');
-    file.read(text.data(), static_cast<std::streamsize>(text.size()));
-    return text;
+    return read_file(path, jobfile::max_job_file_size).value_or("");
 }
 
 bool has_job_file(const fs::path& folder) {

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include "jsub/importers/sbatch.hpp"
 #include "jsub/project/project.hpp"
 #include "jsub/util/embedded.hpp"
 #include "jsub/util/error.hpp"
@@ -69,13 +68,6 @@ Draft draft_from_starter(const std::string& name, const fs::path& folder) {
         draft.notes.push_back(list + " is not used, since a container brings its own software.");
     draft.text = replace_all(draft.text, "{{environment}}", environment_section(list, starter->packages));
     return draft;
-}
-
-Draft draft_from_sbatch(const fs::path& script, const fs::path& folder) {
-    const std::string text = read_small_file(script);
-    const fs::path inside = fs::canonical(script).lexically_relative(fs::canonical(folder));
-    importers::Conversion conversion = importers::convert_sbatch(text, script, *inside.begin() == ".." ? "" : inside);
-    return {std::move(conversion.job_file), std::move(conversion.notes)};
 }
 
 void write_job_file(const fs::path& folder, const std::string& text) {

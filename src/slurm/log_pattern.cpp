@@ -61,4 +61,12 @@ std::string literal_pattern(std::string_view text) {
     return replace_all(text, "%", "%%");
 }
 
+std::string expected_log(const std::string& pattern, const std::string& job, std::optional<TaskIndex> index,
+                         const std::string& raw_id) {
+    PatternValues values = {{'A', job}, {'n', "0"}, {'t', "0"}, {'s', "batch"}};
+    if (index) values['a'] = std::to_string(*index);
+    if (!raw_id.empty()) values.insert({{'j', raw_id}, {'J', raw_id}});
+    return expand_pattern(pattern, values);
+}
+
 }  // namespace jsub::slurm

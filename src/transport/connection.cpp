@@ -42,7 +42,7 @@ class Connection::Exchange {
 public:
     Exchange(std::unique_ptr<Session> session, const Request& request, const std::string& marker, const Target& target)
         : session_(std::move(session)),
-          request_(request),
+          options_(request.options),
           host_(target.is_local() ? "this machine" : target.host),
           timeout_(target.timeout),
           parser_(marker, [this](const std::string& section, std::string_view bytes) { take(section, bytes); }) {}
@@ -51,12 +51,12 @@ public:
     void send(std::string_view script) {
         try {
             write(script);
-            if (request_.payload) request_.payload([&](std::string_view bytes) { write(bytes); });
+            if (options_.payload) options_.payload([&](std::string_view bytes) { write(bytes); });
         } catch (const PayloadUnwanted&) {
             spdlog::debug("the script ended before its input did");
         }
-        if (!request_.keeps_input_open) process().close_input();
-        if (request_.meanwhile) request_.meanwhile();
+        if (!options_.keeps_input_open) process().close_input();
+        if (options_.meanwhile) options_.meanwhile();
         while (!parser_.begun() && process().output_open()) step();
     }
 
@@ -85,11 +85,11 @@ public:
     }
 
     Reply finish() {
-        if (request_.forward_from >= 0) forward(request_.forward_from, process().take_input());
+        if (options_.forward_from >= 0) forward(options_.forward_from, process().take_input());
         while (!parser_.status() && process().output_open()) step();
         if (!parser_.status()) fail_unfinished();
-        while (request_.awaits_stderr &&
-               process().receive(output(), request_.on_stderr, std::chrono::milliseconds(50))) {
+        while (options_.awaits_stderr &&
+               process().receive(output(), options_.on_stderr, std::chrono::milliseconds(50))) {
         }
 
         if (!reply_["stderr"].empty()) spdlog::debug("{} said: {}", host_, printable_lines(reply_["stderr"]));
@@ -105,8 +105,8 @@ private:
     int end_status() { return process().finish(output(), append_to(errors_)); }
 
     void step(std::string_view& input) {
-        const std::chrono::seconds timeout = begun() ? std::max(timeout_, request_.timeout) : timeout_;
-        const Sink on_error = begun() && request_.on_stderr ? request_.on_stderr : append_to(errors_);
+        const std::chrono::seconds timeout = begun() ? std::max(timeout_, options_.timeout) : timeout_;
+        const Sink on_error = begun() && options_.on_stderr ? options_.on_stderr : append_to(errors_);
         if (process().exchange(input, output(), on_error, timeout)) return;
         throw LostCall(Fault::unreachable, fmt::format("{} has not answered for {} seconds", host_, timeout.count()),
                        "Check your network, and try again. For a slow site, raise `timeout` with `jsub config set`.");
@@ -126,14 +126,14 @@ private:
 
     void take(const std::string& section, std::string_view bytes) {
         if (section.starts_with("stream")) {
-            request_.on_stream(section, bytes);
+            if (options_.on_stream) options_.on_stream(contains(section, " ") ? split(section, ' ', 2).back() : "", bytes);
         } else {
-            reply_.sections[section] += bytes;
+            reply_[section] += bytes;
         }
     }
 
     std::unique_ptr<Session> session_;
-    const Request& request_;
+    const CallOptions& options_;
     std::string host_;
     std::chrono::seconds timeout_;
     ReplyParser parser_;
@@ -174,8 +174,8 @@ void Connection::warm_up(Shell shell) {
 std::optional<Reply> Connection::try_call(const Request& request, const std::string& stored_at) {
     const auto give_up = Clock::now() + longest_wait_for_session;
     auto look_elsewhere = Clock::now() + wait_before_next_login;
-    const Span span =
-        request.span.value_or(request.keeps_input_open || request.on_stream ? Span::long_running : Span::brief);
+    const CallOptions& options = request.options;
+ const Span span = options.span.value_or(options.keeps_input_open || options.on_stream ? Span::long_running : Span::brief);
     for (auto pause = std::chrono::milliseconds(10);; pause = std::min(2 * pause, std::chrono::milliseconds(500))) {
         const std::string marker = random_hex(24);
         const std::string command_line =
@@ -201,7 +201,7 @@ std::optional<Reply> Connection::try_call(const Request& request, const std::str
 }
 
 Reply Connection::call(const Request& request, const std::string& stored_at) {
-    spdlog::debug("calling {}", request.scripts.back());
+    spdlog::debug("calling {}", request.name);
     try {
         std::optional<Reply> reply = stored_at.empty() ? std::nullopt : try_call(request, stored_at);
         return reply ? std::move(*reply) : try_call(request, "").value();

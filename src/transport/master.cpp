@@ -7,6 +7,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <mutex>
+
+#include "jsub/util/error.hpp"
 #include "jsub/util/hash.hpp"
 
 namespace jsub::transport {
@@ -44,10 +47,6 @@ bool is_listening(const fs::path& path) {
     address.sun_family = AF_UNIX;
     path.native().copy(address.sun_path, sizeof address.sun_path - 1);
     return connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
-}
-
-bool has_terminal() {
-    return (isatty(STDIN_FILENO) != 0 || isatty(STDERR_FILENO) != 0) && Fd(open("/dev/tty", O_RDWR | O_CLOEXEC));
 }
 
 // Options come first, since ssh keeps the first value that it gets.
@@ -104,7 +103,10 @@ void Master::distrust() {
 void Master::log_in() const {
     // ssh gives up after the fourth silent interval, a little before a call would.
     const auto keepalive = std::max<std::int64_t>(target_.timeout.count() / 5, 1);
-    const bool can_ask = has_terminal();
+    const bool can_ask = target_.can_prompt;
+    // The prompts of two logins would mix.
+    static std::mutex prompting;
+    const auto one_at_a_time = can_ask ? std::unique_lock(prompting) : std::unique_lock<std::mutex>();
     Strings options = {"ControlMaster=yes",
                        "ControlPersist=4h",
                        fmt::format("ServerAliveInterval={}", keepalive),

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "jsub/util/display.hpp"
+#include "jsub/util/error.hpp"
 #include "jsub/util/shell.hpp"
 
 namespace jsub::transport {
@@ -44,13 +45,14 @@ void fail_login(const Target& target, std::string_view ssh_messages, bool had_te
     const std::string ssh = "ssh " + shell_join(by_hand);
 
     if (contains(ssh_messages, "HOST IDENTIFICATION HAS CHANGED")) {
-        throw LoginRefused(fmt::format("the host key of {} has changed, so jsub sent nothing", target.host),
-                           fmt::format("Ask the site whether that is expected. If it is, run `{}`, then `{}`.",
-                                       key_removal_command(target, ssh_messages), ssh));
+        throw Error(Fault::login_refused,
+                    fmt::format("the host key of {} has changed, so jsub sent nothing", target.host),
+                    fmt::format("Ask the site whether that is expected. If it is, run `{}`, then `{}`.",
+                                key_removal_command(target, ssh_messages), ssh));
     }
     if (contains(ssh_messages, "Host key verification failed")) {
-        throw LoginRefused(fmt::format("the host key of {} is not known yet", target.host),
-                           fmt::format("Run `{}` once in a terminal, to check the key and accept it.", ssh));
+        throw Error(Fault::login_refused, fmt::format("the host key of {} is not known yet", target.host),
+                    fmt::format("Run `{}` once in a terminal, to check the key and accept it.", ssh));
     }
     const std::string reason = failure_reason(ssh_messages);
     // With a master, ssh drops what the jump host's own ssh says.
@@ -64,8 +66,8 @@ void fail_login(const Target& target, std::string_view ssh_messages, bool had_te
                     fmt::format("Check the name, your network and any VPN; `{}` must work.", ssh));
     }
     const bool would_ask = contains(reason, "keyboard-interactive") || contains(reason, "password");
-    throw LoginRefused(
-        fmt::format("cannot log in to {}: {}", target.host, reason),
+    throw Error(
+        Fault::login_refused, fmt::format("cannot log in to {}: {}", target.host, reason),
         would_ask && !had_terminal
             ? "The login needs an answer from you. Run `jsub ps` in a terminal; later commands share that login."
             : fmt::format("Set your user name and key with `jsub config -u USER -f KEY`; `{}` must work.", ssh));

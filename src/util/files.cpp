@@ -59,11 +59,14 @@ TemporaryFolder::~TemporaryFolder() {
     fs::remove_all(path_, ignored);
 }
 
-void read_all(int fd, const std::string& name, const Sink& sink) {
+void read_all(int fd, const std::string& name, const Sink& sink, size_t limit) {
     std::array<char, 1 << 16> buffer;
+    size_t total = 0;
     while (const ssize_t count = read(fd, buffer.data(), buffer.size())) {
         if (count < 0 && !can_retry(fd, POLLIN)) throw_errno("cannot read " + name);
-        if (count > 0) sink({buffer.data(), static_cast<size_t>(count)});
+        if (count < 0) continue;
+        sink({buffer.data(), static_cast<size_t>(count)});
+        if ((total += count) > limit) return;
     }
 }
 
@@ -76,12 +79,12 @@ bool write_all(int fd, std::string_view bytes) {
     return true;
 }
 
-std::optional<std::string> read_file(const fs::path& path) {
+std::optional<std::string> read_file(const fs::path& path, size_t limit) {
     const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (!file && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
     if (!file) throw_errno("cannot read " + path.string());
     std::string bytes;
-    read_all(file.get(), path, [&](std::string_view piece) { bytes += piece; });
+    read_all(file.get(), path, [&](std::string_view piece) { bytes += piece; }, limit);
     return bytes;
 }
 

@@ -1,55 +1,49 @@
 #include "jsub/util/interrupt.hpp"
 
-#include <poll.h>
-#include <unistd.h>
-
+#include <algorithm>
 #include <atomic>
-#include <csignal>
-
+#include <utility>
 #include "jsub/util/error.hpp"
 
 namespace jsub {
 namespace {
 
-constexpr unsigned seconds_to_notice = 3;
-std::atomic<int> last_signal = 0;
+// A signal wakes only one thread, so the others look this often.
+constexpr std::chrono::milliseconds longest_poll{250};
 
-}  // namespace
+std::atomic<unsigned> requests = 0;
+std::atomic<unsigned> noticed = 0;
+thread_local unsigned taken = 0;
 
-void catch_interrupts() {
-    struct sigaction action {};
-    // Work that never waits would never see the signal, so it is ended the hard way.
-    action.sa_handler = [](int) {
-        if (last_signal != 0) _exit(static_cast<int>(Fault::interrupted));
-    };
-    action.sa_flags = SA_RESTART;
-    sigaction(SIGALRM, &action, nullptr);
-    action.sa_handler = [](int signal) {
-        if (last_signal.exchange(signal) == 0) alarm(seconds_to_notice);
-    };
-    action.sa_flags = 0;
-    for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-    action.sa_handler = SIG_IGN;
-    sigaction(SIGPIPE, &action, nullptr);
-}
+} // namespace
 
-int take_interrupt() {
-    return last_signal.exchange(0);
+void request_interrupt() { ++requests; }
+
+bool is_interrupt_pending() { return noticed != requests; }
+
+bool take_interrupt() {
+    const unsigned count = requests;
+    noticed = count;
+    return std::exchange(taken, count) != count;
 }
 
 void throw_if_interrupted() {
-    if (take_interrupt() != 0) throw Error(Fault::interrupted, "interrupted");
+    if (take_interrupt()) throw Error(Fault::interrupted, "interrupted");
 }
 
-void pause_for(Clock::duration duration) {
+bool wait_until_ready(std::span<pollfd> descriptors, Clock::duration timeout) {
     throw_if_interrupted();
-    const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(duration).count();
-    if (milliseconds > 0) poll(nullptr, 0, static_cast<int>(milliseconds));
-    throw_if_interrupted();
+    for (const auto end = Clock::now() + timeout;;) {
+        const auto left = std::chrono::ceil<std::chrono::milliseconds>(end - Clock::now());
+        const auto slice = std::clamp(left, std::chrono::milliseconds(0), longest_poll);
+        const int ready = poll(descriptors.data(), descriptors.size(), static_cast<int>(slice.count()));
+        throw_if_interrupted();
+        if (ready > 0 || (ready == 0 && slice >= left)) return ready > 0;
+    }
 }
 
-std::int64_t unix_time() {
-    return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
-}
+void pause_for(Clock::duration duration) { wait_until_ready({}, duration); }
 
-}  // namespace jsub
+std::int64_t unix_time() { return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()); }
+
+} // namespace jsub

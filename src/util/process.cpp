@@ -13,6 +13,7 @@
 
 #include "jsub/util/error.hpp"
 #include "jsub/util/shell.hpp"
+#include <mutex>
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): only glibc declares it
 
@@ -50,6 +51,20 @@ std::vector<char*> null_terminated(Strings& strings) {
     return pointers;
 }
 
+
+
+void read_once(Fd& stream, const Sink& sink) {
+    std::array<char, 1 << 16> buffer;
+    const ssize_t count = read(stream.get(), buffer.data(), buffer.size());
+    if (count > 0) {
+        sink({buffer.data(), static_cast<size_t>(count)});
+    } else if (count == 0 || errno != EINTR) {
+        stream = Fd();
+    }
+}
+
+}  // namespace
+
 pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -80,24 +95,15 @@ pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
     return pid;
 }
 
-int status_of(int raw) {
+int exit_status_in(int raw) {
     return WIFEXITED(raw) ? WEXITSTATUS(raw) : 128 + WTERMSIG(raw);
 }
 
-void read_once(Fd& stream, const Sink& sink) {
-    std::array<char, 1 << 16> buffer;
-    const ssize_t count = read(stream.get(), buffer.data(), buffer.size());
-    if (count > 0) {
-        sink({buffer.data(), static_cast<size_t>(count)});
-    } else if (count == 0 || errno != EINTR) {
-        stream = Fd();
-    }
-}
-
-}  // namespace
-
 Process::Process(const Command& command) : detached_(command.detached) {
     spdlog::debug("running {}", shell_join(command.words));
+    // Another thread's child must not inherit a pipe before that is set to close on exec.
+    static std::mutex starting;
+    const std::lock_guard one_at_a_time(starting);
     Pipe input = make_pipe();
     Pipe output = make_pipe();
     Pipe error = make_pipe();
@@ -119,11 +125,7 @@ bool Process::exchange(std::string_view& input, const Sink& on_output, const Sin
     if (!input_) input = {};
     std::array<pollfd, 3> streams = {pollfd{input.empty() ? -1 : input_.get(), POLLOUT, 0},
                                      pollfd{output_.get(), POLLIN, 0}, pollfd{error_.get(), POLLIN, 0}};
-    throw_if_interrupted();
-    const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(timeout).count();
-    const int ready = poll(streams.data(), streams.size(), static_cast<int>(milliseconds));
-    throw_if_interrupted();
-    if (ready <= 0) return ready < 0;
+    if (!wait_until_ready(streams, timeout)) return false;
 
     if (streams[0].revents != 0) {
         const ssize_t count = write(input_.get(), input.data(), input.size());
@@ -161,20 +163,11 @@ void Process::reap(int flags) {
         int raw = 0;
         const pid_t found = waitpid(pid_, &raw, flags);
         if (found == 0) return;
-        if (found > 0) status_ = status_of(raw);
+        if (found > 0) status_ = exit_status_in(raw);
         if (found < 0 && errno != EINTR) status_ = 1;
     }
 }
 
-int run_attached(const Command& command) {
-    spdlog::debug("running {}", shell_join(command.words));
-    const pid_t pid = spawn(command, {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
-    int raw = 0;
-    while (waitpid(pid, &raw, 0) < 0 && errno == EINTR) {
-        if (take_interrupt() == SIGTERM) kill(pid, SIGTERM);
-    }
-    return status_of(raw);
-}
 
 void start_and_forget(const Command& command, Clock::duration timeout) {
     const Fd nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));

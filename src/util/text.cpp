@@ -121,4 +121,9 @@ std::string did_you_mean(std::string_view typed, const Strings& known, const std
     return near.empty() ? otherwise : fmt::format("Did you mean '{}'?", near.front());
 }
 
+Strings fields_of(std::string_view text) {
+    const auto fields = records(text, '\0');
+    return {fields.begin(), fields.end()};
+}
+
 }  // namespace jsub

@@ -74,10 +74,6 @@ jsub_own_user_site() {
   unset PYTHONNOUSERSITE
 }
 
-jsub_install_project() {
-  install_project "$CONDA_PREFIX" --user "$@" || jsub_die "pip could not install the project"
-}
-
 # Tells later submits which CUDA this node's driver runs, since the login node may have no GPU to ask.
 jsub_note_cuda_version() {
   local pattern='CUDA[A-Za-z ]* Version *: *([0-9]+\.[0-9]+)' folder=${JSUB_RUN%/runs/*}/cuda/$SLURM_JOB_PARTITION

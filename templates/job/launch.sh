@@ -12,7 +12,7 @@ jsub_first_failure() {
 }
 
 # Tells `jsub run` and `jsub forward` where the job's first task is.
-jsub_mark_entry() {
+jsub_record_entry() {
   local file=$JSUB_RUN/entry${JSUB_CELL:+.$JSUB_CELL}
   [[ -e $file ]] || echo "$SLURM_JOB_ID $SLURMD_NODENAME $$" >"$file"
 }
@@ -25,7 +25,7 @@ jsub_run_commands() {
 jsub_task() {
   local jsub_stopping='' jsub_status jsub_taking
   jsub_take_list JSUB_COMMAND && eval "$jsub_taking"
-  ((SLURM_PROCID > 0)) || jsub_mark_entry
+  ((SLURM_PROCID > 0)) || jsub_record_entry
   ((SLURM_NODEID == 0 || SLURM_LOCALID > 0)) || [[ -n $JSUB_SAMPLED ]] || jsub_start_sampler $$
   if ((${SLURM_STEP_NUM_TASKS:-1} > 1)); then
     export RANK=${RANK-$SLURM_PROCID} LOCAL_RANK=${LOCAL_RANK-$SLURM_LOCALID} WORLD_SIZE=${WORLD_SIZE-$SLURM_STEP_NUM_TASKS}
@@ -86,7 +86,7 @@ jsub_call() {
   while [[ $1 != -- ]]; do jsub_launcher+=("$1") && shift; done
   shift
   jsub_restore_slurm
-  # With no scheduler, the run has an srun of its own. The job's settings may have moved it back on PATH.
+  # A backend may give the run an srun of its own. The job's settings may have moved it back on PATH.
   [[ ! -d $JSUB_RUN/bin || $PATH == "$JSUB_RUN/bin:"* ]] || PATH=$JSUB_RUN/bin:$PATH
   # shellcheck disable=SC2016
   "${jsub_launcher[@]}" /bin/bash -c 'for _ in {1..60}; do [[ -r $JSUB_RUN/helpers.sh ]] && break; sleep 1; done
@@ -103,7 +103,7 @@ jsub_launch() {
   export PYTHONUNBUFFERED=${PYTHONUNBUFFERED-1}
   jsub_export_list JSUB_COMMAND "$@"
   jsub_export_list JSUB_ARGUMENT "${jsub_arguments[@]}"
-  if [[ -z $jsub_is_guest ]] && declare -F jsub_with_progress_bars >/dev/null; then
+  if [[ -z $jsub_is_session ]] && declare -F jsub_with_progress_bars >/dev/null; then
     if [[ /dev/fd/1 -ef /dev/fd/2 ]]; then export JSUB_BUFFERED=together; else export JSUB_BUFFERED=apart; fi
   fi
   jsub_call "${jsub_launcher[@]}" -- jsub_task && exit 0
@@ -116,7 +116,7 @@ jsub_launch() {
 
 # jsub_launch_beside LAUNCHER COMMAND: runs a command of `jsub run` as the entrypoint would be.
 jsub_launch_beside() {
-  local jsub_srun=jsub_srun_per_task jsub_is_guest=yes
+  local jsub_srun=jsub_srun_per_task jsub_is_session=yes
   [[ $1 == srun ]] || jsub_srun=jsub_srun_per_node
   rm -f -- "$(jsub_first_failure)"
   jsub_launch "$jsub_srun" --export=ALL --kill-on-bad-exit=1 --disable-status -- "$2"

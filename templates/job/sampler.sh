@@ -108,20 +108,3 @@ jsub_sample() {
 jsub_start_sampler() {
   (jsub_sample "$1" </dev/null &>/dev/null &)
 }
-
-jsub_sample_this_node() {
-  jsub_start_sampler $$
-  while :; do jsub_pause 3600; done
-}
-
-# An entrypoint that starts its own tasks gives jsub none on the other nodes. Only from Slurm 22.05 on can a step
-# be sure to hold nothing that those tasks need.
-jsub_sample_other_nodes() {
-  ((SLURM_JOB_NUM_NODES > 1)) && [[ $(srun --version) =~ ([0-9]+)\. ]] && ((BASH_REMATCH[1] >= 22)) || return
-  local others=$((SLURM_JOB_NUM_NODES - 1))
-  (
-    unset SLURM_{CPUS,GPUS,TRES}_PER_TASK SLURM_NTASKS_PER_{CORE,SOCKET,GPU}
-    SLURM_OVERLAP=1 jsub_call srun --export=ALL --mpi=none --job-name=jsub-sampler --nodes="$others" --ntasks="$others" \
-      --ntasks-per-node=1 --exclude="$SLURMD_NODENAME" -- jsub_sample_this_node </dev/null &>/dev/null &
-  )
-}

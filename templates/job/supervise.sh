@@ -63,7 +63,7 @@ jsub_on_term() {
 }
 
 # Ids get recycled, so a log that is older than this run is another job's. That text moves to LOG.earlier.
-jsub_set_aside_old_logs() {
+jsub_move_old_logs() {
   local log
   for log in "$jsub_stdout" "$jsub_stderr"; do
     [[ -f $log && -s $log && $log -ot $JSUB_RUN/job.sh ]] || continue
@@ -134,10 +134,10 @@ jsub_supervise() {
   if [[ -n $4 ]] || ((jsub_offset > 0)); then jsub_claim "owner.${4:-$jsub_offset}"; else jsub_claim owner; fi
   # A cancel may have reached only the job that queued this one.
   if [[ -n $4 && (-e $2/state/cancel || -e $2/state/cancel.$JSUB_CELL) && ! -e $2/state/requeue ]]; then
-    scancel "$jsub_slurm_id"
+    jsub_cancel_self
     exit 1
   fi
   jsub_stdout=$(readlink "/proc/$$/fd/1") jsub_stderr=$(readlink "/proc/$$/fd/2")
-  jsub_set_aside_old_logs
+  jsub_move_old_logs
   if ((jsub_pack > 1)); then jsub_watch_pack "$1"; else jsub_watch "$1"; fi
 }

@@ -20,9 +20,9 @@ jsub_make_empty_folders() {
 }
 
 # Prints the names that it unpacks.
-# The snapshot is a list of packs, each followed by those of its files that have since changed or gone.
+# The snapshot is a list of archives, each followed by those of its files that have since changed or gone.
 jsub_unpack() {
-  local entry pack
+  local entry archive
   jsub_dropped=()
   while IFS= read -r -d '' entry; do
     if [[ $entry == ./* ]]; then
@@ -31,10 +31,10 @@ jsub_unpack() {
       continue
     fi
     jsub_drop || return
-    pack=${JSUB_RUN%/runs/*}/packs/$entry.tar.gz
-    jsub_await 60 "$pack"
+    archive=${JSUB_RUN%/runs/*}/packs/$entry.tar.gz
+    jsub_await 60 "$archive"
     TAR_OPTIONS='' tar --extract --gzip --same-permissions --no-same-owner --warning=no-timestamp \
-      --verbose --quoting-style=literal --file=- <"$pack" || return
+      --verbose --quoting-style=literal --file=- <"$archive" || return
   done <"$JSUB_RUN/snapshot" || return
   jsub_drop && jsub_make_empty_folders
 }
@@ -52,8 +52,8 @@ jsub_wait_for_turn() {
   done
 }
 
-# `jsub clean` takes the unchanged files of ended jobs, and leaves a mark that lists those which the job had deleted.
-# This puts the files back for the mark $1.
+# `jsub clean` takes the unchanged files of ended jobs, and leaves a file that lists those which the job had deleted.
+# This puts the files back for that file, $1.
 jsub_restore_trimmed() (
   local copy=${1%/*}/restoring.$SLURM_JOB_ID.$JSUB_CELL cell=${1##*/unpacked} work path
   cell=${cell%-trimmed} work=${1%/*}/work/${cell#.}

@@ -1,59 +1,67 @@
 #pragma once
 
-#include "jsub/backend/events.hpp"
-#include "jsub/config/store.hpp"
-#include "jsub/transport/connection.hpp"
+#include <memory>
+
+#include "jsub/backend/environments.hpp"
+#include "jsub/backend/files.hpp"
+#include "jsub/backend/runner.hpp"
+#include "jsub/backend/sessions.hpp"
+#include "jsub/backend/site.hpp"
+#include "jsub/backend/store.hpp"
+#include "jsub/config/profile.hpp"
+#include "jsub/plan/capabilities.hpp"
+#include "jsub/project/project.hpp"
+#include "jsub/transport/request.hpp"
 #include "jsub/util/files.hpp"
 #include "jsub/util/text.hpp"
 
 namespace jsub::backend {
 
-/// A profile with a connection to its cluster. Its scripts all get the profile's folders, setup lines and scheduler.
+/// The parts that a backend consists of.
+struct Backend {
+    std::unique_ptr<Runner> runner;
+    std::unique_ptr<Store> store;
+    std::unique_ptr<Files> files;
+    std::unique_ptr<Environments> environments;
+    std::unique_ptr<Site> site;
+    std::unique_ptr<Sessions> sessions;
+};
+
+/// A profile, with the backend that it names. It connects when it is first used.
+/// One thread at a time may use it; several clusters may be used side by side.
 class Cluster {
 public:
-    Cluster(config::Profile profile, Events events);
+    /// A test may give a `caller`, which then answers in place of the host.
+    Cluster(config::Profile profile, Events events, transport::Caller caller = {});
 
     [[nodiscard]] const config::Profile& profile() const { return profile_; }
     [[nodiscard]] const Events& events() const { return events_; }
+    [[nodiscard]] const plan::Capabilities& capabilities() const { return capabilities_; }
 
-    void warm_up();
-
-    transport::Reply call(transport::Request request);
-
-    /// As `call`, but skips the login shell if this cluster needs none for Slurm's commands and rsync.
-    transport::Reply call_plainly(transport::Request request);
-
-    /// As `call_plainly`, for a request that can be repeated if the connection breaks.
-    transport::Reply query(const transport::Request& request);
-
-    /// As `query`, but the script keeps a copy of itself on the cluster, which later calls run.
-    transport::Reply frequent_query(transport::Request request);
-
-    /// For what is no plain call.
-    transport::Connection& connection() { return connection_; }
-    void add_profile(transport::Request& request) const;
+    [[nodiscard]] Runner& runner() const { return *backend_.runner; }
+    [[nodiscard]] Store& store() const { return *backend_.store; }
+    [[nodiscard]] Files& files() const { return *backend_.files; }
+    [[nodiscard]] Environments& environments() const { return *backend_.environments; }
+    [[nodiscard]] Site& site() const { return *backend_.site; }
+    [[nodiscard]] Sessions& sessions() const { return *backend_.sessions; }
 
 private:
     config::Profile profile_;
     Events events_;
-    transport::Connection connection_;
+    plan::Capabilities capabilities_;
+    Backend backend_;
 };
 
-/// Where the laptop keeps what it knows of a cluster.
-fs::path cache_folder_of(const config::Profile& profile);
+/// Needs no connection.
+plan::Capabilities capabilities_of(const config::Profile& profile);
 
-/// Version 0.1.0 named a cache without the port, jump host and ssh config. This moves one that no other profile shares.
-void migrate_cache(const config::Config& config, const config::Profile& profile);
+/// Builds the project's conda environment on this machine, and returns its prefix.
+fs::path build_on_this_machine(const project::Project& project, bool rebuild, const Events& events);
 
-/// A cache that cannot be written only costs time later, so this never fails.
-void save_to_cache(const fs::path& path, std::string_view bytes);
+/// The first argument with which rsync runs jsub as its remote shell.
+constexpr std::string_view transport_command = "--rsync-transport";
 
-/// A script's input that is either set or empty.
-inline std::string flag(bool is_set) {
-    return is_set ? "yes" : "";
-}
-
-/// The NUL-ended fields of a section.
-Strings fields_of(std::string_view section);
+/// Acts as that remote shell, given the arguments that follow and rsync's three streams.
+int serve_transport(const Strings& arguments, const std::array<int, 3>& streams);
 
 }  // namespace jsub::backend

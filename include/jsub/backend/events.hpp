@@ -9,7 +9,7 @@
 
 namespace jsub::backend {
 
-/// How work in progress reaches the user, since workflows print nothing themselves.
+/// How work in progress reaches the user, since only `cli` prints. Calls that run side by side may share one.
 struct Events {
     std::function<void(const std::string&)> note = [](const std::string&) {};
     /// Bytes moved so far. A total of 0 is unknown.
@@ -18,6 +18,8 @@ struct Events {
     Sink tool_output = [](std::string_view) {};
     /// Asks for a yes. It is empty if there is nobody to ask.
     std::function<bool(const std::string&)> confirm = {};
+    /// Whether a login may ask for a password on the user's terminal.
+    bool can_prompt = false;
 };
 
 }  // namespace jsub::backend

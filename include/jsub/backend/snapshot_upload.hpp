@@ -6,7 +6,6 @@
 #include "jsub/backend/events.hpp"
 #include "jsub/config/profile.hpp"
 #include "jsub/snapshot/archive.hpp"
-#include "jsub/transport/request.hpp"
 #include "jsub/util/files.hpp"
 #include "jsub/util/text.hpp"
 
@@ -23,7 +22,7 @@ std::string describe_sending(const Amount& sent, const Amount& project);
 /// The files of a project, within that cluster's limits.
 snapshot::Scan scan_for(const config::Profile& profile, const fs::path& folder, const Strings& withheld = {});
 
-/// A project's snapshot on its way to a cluster. The laptop's cache says which packs are there already.
+/// A project's snapshot on its way to a cluster. The laptop's cache says which archives are there already.
 class SnapshotUpload {
 public:
     /// Scans the project. The files in `withheld` are not sent.
@@ -35,25 +34,25 @@ public:
     [[nodiscard]] Amount sent() const { return sent_; }
     [[nodiscard]] Amount unsent() const { return {to_send().size(), update_.bytes_to_send}; }
 
-    /// Equal for equal files, however they are spread over packs. It reads those that have not been packed yet.
+    /// Equal for equal files, however they are spread over archives. It reads those that have not been archived yet.
     [[nodiscard]] std::string digest() const;
 
-    /// Gives a request the snapshot, and as its payload the files that the cluster lacks.
-    void load(transport::Request& request, const Events& events);
+    /// How a job unpacks the archives that the cluster has. The one that `write_archive` makes comes after them.
+    [[nodiscard]] Strings kept_steps() const { return snapshot::unpack_steps(update_.kept); }
+
+    /// Streams the files that the cluster lacks, and returns the archive's name.
+    std::string write_archive(const Sink& sink, const Events& events, snapshot::Compression compression);
+
+    /// Saves the cache as if that archive had arrived. If it has not, the next submit is told that it is missing.
+    void save_index();
 
     /// The cluster has stored the payload.
     void confirm_delivery();
 
-    /// The cache was wrong: the cluster does not have these packs.
-    void forget(const Strings& packs);
-
-    /// This login node cannot read zstd after all.
-    void avoid_zstd() { cluster_has_zstd_ = false; }
+    /// The cache was wrong: the cluster does not have these archives.
+    void forget(const Strings& archives);
 
 private:
-    [[nodiscard]] snapshot::Layer pack(const Sink& sink, const Events& events, snapshot::Compression compression) const;
-
-    bool cluster_has_zstd_;
     fs::path index_path_;
     snapshot::Scan scan_;
     snapshot::Update update_;

@@ -12,9 +12,21 @@ namespace jsub::config {
 /// The cluster that is this machine, and needs no `init`.
 inline const std::string built_in_name = "local";
 
-/// What belongs to one cluster. Values are text as the user gave it, and empty when they gave none.
-struct Profile {
-    std::string name;
+/// What a probe of the cluster has found out. With no `home`, it has yet to be probed.
+struct Facts {
+    std::string home;
+    std::string account;
+    /// The cluster's own name for itself.
+    std::string site;
+    /// This machine's home folder, if the cluster has no such folder.
+    std::string foreign_home;
+    /// Whether queries work the same without a login shell, which makes them faster.
+    bool plain_queries = false;
+    bool has_zstd = false;
+};
+
+/// What the user has set for a cluster. Values are text as they gave it, and empty when they gave none.
+struct Settings {
 
     std::string host;
     std::string local;
@@ -40,30 +52,27 @@ struct Profile {
     Strings setup;
     std::map<std::string, std::string> defaults;
 
-    // The rest is what `init` found out.
-    std::string home;
-    std::string account;
-    /// Slurm's own name for the cluster.
-    std::string site;
-    /// This machine's home folder, if the cluster has no such folder.
-    std::string foreign_home;
-    /// "true" if Slurm's commands work the same without a login shell, which makes queries faster.
-    std::string plain_queries;
-    std::string has_zstd;
+};
 
+/// All that the laptop keeps of one cluster.
+struct Profile : Settings {
+    std::string name;
+    Facts found;
     /// What `root` is unless it is set.
     std::string usual_root = "~/jsub";
 
     [[nodiscard]] bool is_built_in() const { return name == built_in_name; }
     /// Whether it is reached without ssh.
     [[nodiscard]] bool is_local() const { return local == "true" || is_built_in(); }
-    [[nodiscard]] bool has_scheduler() const { return scheduler != "none" && !is_built_in(); }
 
     /// `path` on the cluster, made absolute. `~` is the cluster's home, and a relative path lies under `base`.
     [[nodiscard]] std::string resolve(std::string_view path, const std::string& base) const;
 
     /// As `resolve`, for a path that starts from the cluster's home.
     [[nodiscard]] std::string in_home(std::string_view path) const { return resolve(path, resolve("~", "")); }
+
+    /// The same for one that starts from the user folder.
+    [[nodiscard]] std::string in_user_folder(std::string_view path) const { return resolve(path, user_folder()); }
 
     /// Absolute, or empty if they are to be searched for. The runtime may also be a name on PATH.
     [[nodiscard]] std::string conda_path() const { return conda.empty() ? "" : in_home(conda); }

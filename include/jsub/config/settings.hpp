@@ -1,12 +1,12 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "jsub/config/profile.hpp"
+#include "jsub/util/text.hpp"
 
 namespace jsub::config {
 

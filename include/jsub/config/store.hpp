@@ -7,6 +7,7 @@
 
 #include "jsub/config/profile.hpp"
 #include "jsub/util/files.hpp"
+#include "jsub/util/text.hpp"
 
 namespace jsub::config {
 

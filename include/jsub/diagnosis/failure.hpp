@@ -1,7 +1,6 @@
 #pragma once
 
-#include "jsub/job/job.hpp"
-#include "jsub/ops/jobs/usage.hpp"
+#include "jsub/job/usage.hpp"
 #include "jsub/slurm/limits.hpp"
 #include "jsub/slurm/options.hpp"
 #include "jsub/util/files.hpp"
@@ -16,13 +15,14 @@ struct FailedTask {
     job::Task task;
     /// The ends of its last attempt's logs.
     std::string log = {};
-    std::vector<ops::NodeUsage> usage = {};
+    std::vector<job::NodeUsage> usage = {};
     std::chrono::seconds time_limit{};
     slurm::Limits limits = {};
     slurm::Options options = {};
     /// The folder that it was submitted from.
     fs::path project = {};
-    bool has_scheduler = true;
+    /// Whether asking for more memory would give it more.
+    bool has_memory_limit = true;
 };
 
 struct Diagnosis {

@@ -1,38 +1,32 @@
 #pragma once
 
-#include <string>
+#include <variant>
 
+#include "jsub/environment/conda.hpp"
+#include "jsub/environment/image.hpp"
+#include "jsub/environment/inputs.hpp"
 #include "jsub/jobfile/spec.hpp"
+#include "jsub/util/error.hpp"
 #include "jsub/util/files.hpp"
-#include "jsub/util/text.hpp"
 
 namespace jsub::environment {
 
 /// What must be built before a job can be queued.
 struct Recipe {
-    enum class Method { nothing, conda, pull, build, copy } method = Method::nothing;
-    /// Equal contents have equal keys, whatever their names.
+    std::variant<std::monostate, CondaRecipe, ImageRecipe> steps;
+    /// Equal contents have equal keys, whatever their names. It is empty if there is nothing to build.
     std::string key;
-    std::string description;
-    /// The project's files that the build reads, and the hash of each.
-    std::vector<std::pair<std::string, std::string>> files;
+    HashedInputs files;
 
-    Strings channels;
-    Strings packages;
-    Strings pip;
-
-    /// A URI, or a path in the project.
-    std::string image;
-    /// The folder that a container recipe's paths start from.
-    std::string context;
+    [[nodiscard]] const CondaRecipe* conda() const { return std::get_if<CondaRecipe>(&steps); }
+    [[nodiscard]] const ImageRecipe* image() const { return std::get_if<ImageRecipe>(&steps); }
+    /// Whether it only stores an image that the project has.
+    [[nodiscard]] bool is_copy() const { return image() != nullptr && image()->method == ImageRecipe::Method::copy; }
 };
 
 Recipe make_recipe(const jobfile::Environment& environment, const fs::path& folder);
 
-/// The channels to solve with, in order. `defaults` is among them only if the user put it there.
-Strings channels_for(const jobfile::Environment& environment);
-
-/// Whether the container is an image that already lies on the cluster.
-bool is_image_on_cluster(const std::string& container);
+/// What to say of a build at `place` that has failed with this output.
+Error build_failure(std::string_view output, const Recipe& recipe, const std::string& place);
 
 }  // namespace jsub::environment

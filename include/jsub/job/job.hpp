@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "jsub/job/record.hpp"
-#include "jsub/slurm/reports.hpp"
+#include "jsub/job/report.hpp"
+#include "jsub/slurm/ids.hpp"
 #include "jsub/snapshot/origin.hpp"
 #include "jsub/util/text.hpp"
 
@@ -20,13 +21,13 @@ struct Task {
     std::string slurm_id;
     /// For the job's `keys`.
     Strings values;
-    std::string state = "UNKNOWN";
+    State state;
     std::string reason;
     /// Whether it is over for good. An UNKNOWN task has ended only if Slurm has answered and does not list it.
     bool ended = false;
     /// The job has written how it ended, and Slurm is about to agree.
     bool ending = false;
-    std::optional<slurm::Exit> exit;
+    std::optional<Exit> exit;
     int restarts = 0;
     std::int64_t started = 0;
     std::int64_t finished = 0;
@@ -53,8 +54,7 @@ struct Job {
     snapshot::Origin origin;
     /// Of a sweep. They are known only for a job that was asked for by its id.
     Strings keys;
-    /// `run` or `jupyter`, or empty for a plain submit.
-    std::string kind;
+    Purpose purpose = Purpose::batch;
     /// As it was asked for, or zero.
     std::chrono::seconds time_limit{};
     bool is_packed = false;
@@ -82,22 +82,7 @@ struct Job {
     [[nodiscard]] int exit_status() const;
 };
 
-/// Everything that is known of one task, from each source.
-struct Evidence {
-    /// Whether squeue answered. Only then does a missing `queued` mean anything.
-    bool queue_answered = true;
-    const slurm::Report* queued = nullptr;
-    const slurm::Report* accounted = nullptr;
-    std::optional<TaskRecord> record = {};
-    /// The restart counts at which `jsub cancel` and `jsub requeue` last ended an attempt.
-    std::optional<int> cancelled_at = {};
-    std::optional<int> requeued_at = {};
-    /// Slurm's reports are about other cells too.
-    bool shares_allocation = false;
-    std::int64_t now = 0;
-};
-
-/// Believes squeue first, then the job's own record and sacct, and otherwise says UNKNOWN.
-Task judge_task(const Evidence& evidence);
+/// Throws if jsub did not submit the job.
+void check_is_ours(const Job& job);
 
 }  // namespace jsub::job

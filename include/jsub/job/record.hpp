@@ -5,9 +5,13 @@
 #include <string>
 #include <string_view>
 
+#include "jsub/job/state.hpp"
 #include "jsub/slurm/ids.hpp"
 
 namespace jsub::job {
+
+/// The command that a job was queued by.
+enum class Purpose { batch, run, jupyter };
 
 /// What submit stores about a run, in `state/record`.
 struct RunRecord {
@@ -26,7 +30,7 @@ struct RunRecord {
     std::string dependency;
     std::string commit;
     bool dirty = false;
-    std::string kind;
+    Purpose kind = Purpose::batch;
     /// In seconds, or 0 if none was asked for.
     std::int64_t time_limit = 0;
     /// The cells that this run has, as ranges, if it has only some of a sweep's.
@@ -46,7 +50,7 @@ std::optional<RunRecord> parse_record(std::string_view text);
 
 /// What a job last wrote about itself, in `state/task`.
 struct TaskRecord {
-    std::string state;
+    State state;
     std::optional<int> status;
     int restarts = 0;
     /// The job or array task that stands for this one now.

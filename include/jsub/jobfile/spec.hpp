@@ -20,6 +20,9 @@ struct Variable {
     bool operator==(const Variable&) const = default;
 };
 
+/// What a job's software comes from. With `login`, it is whatever the user's login provides.
+enum class EnvironmentKind { login, conda, venv, container };
+
 struct Environment {
     std::string name;
     Strings channels = {};
@@ -39,8 +42,10 @@ struct Environment {
     [[nodiscard]] bool has_packages() const {
         return !dependencies.empty() || !pip.empty() || !project_installs.empty();
     }
-    [[nodiscard]] bool uses_conda() const {
-        return container.empty() && venv.empty() && (has_packages() || !name.empty());
+    [[nodiscard]] EnvironmentKind kind() const {
+        if (!container.empty()) return EnvironmentKind::container;
+        if (!venv.empty()) return EnvironmentKind::venv;
+        return has_packages() || !name.empty() ? EnvironmentKind::conda : EnvironmentKind::login;
     }
     bool operator==(const Environment&) const = default;
 };

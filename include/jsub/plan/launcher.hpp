@@ -7,8 +7,6 @@
 
 namespace jsub::plan {
 
-/// The program in some shell text that starts tasks by itself, such as srun, mpirun or torchrun. Empty if it has none.
-std::string find_own_launcher(std::string_view text);
 
 /// Whether the options ask for a GPU.
 bool requests_gpus(const slurm::Options& options);
@@ -18,5 +16,8 @@ void plan_launcher(JobPlan& plan);
 
 /// Makes the `signal` option reach the user's commands under that launcher.
 void plan_signal(JobPlan& plan);
+
+/// How many GPUs each of the job's array tasks needs on one host.
+std::int64_t count_gpus(const slurm::Options& options);
 
 }  // namespace jsub::plan

@@ -6,6 +6,7 @@
 
 #include "jsub/config/profile.hpp"
 #include "jsub/jobfile/spec.hpp"
+#include "jsub/plan/capabilities.hpp"
 #include "jsub/slurm/options.hpp"
 #include "jsub/util/text.hpp"
 
@@ -48,6 +49,9 @@ struct RelayedSignal {
     bool is_for_shell = false;
 };
 
+/// A job of `jsub run` runs no entrypoint. It ends with the session that owns it, or is kept until it is cancelled.
+enum class Allocation { for_entrypoint, owned, kept };
+
 /// A job with every choice made: the file, the profile and the command line together.
 struct JobPlan {
     jobfile::JobSpec spec;
@@ -67,13 +71,15 @@ struct JobPlan {
     std::string start_folder;
     /// For an array, the folder that holds each task's own.
     std::string work_folder;
-    /// `owned` or `kept`, if the job only holds an allocation for `jsub run` in place of its entrypoint.
-    std::string hold;
+    Allocation allocation = Allocation::for_entrypoint;
     Strings notes;
 };
 
 /// Throws a usage Error if the parts do not fit together. `default_name` is for a job that is given none.
-JobPlan plan_job(jobfile::JobSpec spec, const config::Profile& profile, const std::string& default_name,
-                 const std::string& token);
+JobPlan plan_job(jobfile::JobSpec spec, const config::Profile& profile, const Capabilities& capabilities,
+                 const std::string& default_name, const std::string& token);
+
+/// The paths of its logs, with what is known of their patterns before the job is queued.
+Strings log_paths(const JobPlan& plan);
 
 }  // namespace jsub::plan

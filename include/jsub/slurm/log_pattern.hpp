@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "jsub/slurm/ids.hpp"
+
 namespace jsub::slurm {
 
 /// What each letter after a `%` stands for in the name of a log.
@@ -20,5 +22,9 @@ std::string pattern_letters(std::string_view pattern);
 
 /// A pattern that stands for exactly `text`.
 std::string literal_pattern(std::string_view text);
+
+/// The path of a log, as far as it is known before the job starts.
+std::string expected_log(const std::string& pattern, const std::string& job, std::optional<TaskIndex> index,
+                         const std::string& raw_id);
 
 }  // namespace jsub::slurm

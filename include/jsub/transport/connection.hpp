@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "jsub/transport/session_pool.hpp"
+#include "jsub/util/error.hpp"
 #include "jsub/util/process.hpp"
 #include "jsub/util/text.hpp"
 

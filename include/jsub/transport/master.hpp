@@ -11,7 +11,7 @@ namespace jsub::transport {
 class Master {
 public:
     /// `on_login_text` gets what the site shows a user who is logging in on a terminal.
-    /// The one with `number` 0 is the usual one; others take the sessions that it has no room for.
+    /// The one with `number` 0 is the usual one; others take the sessions past its limit.
     Master(Target target, Sink on_login_text, size_t number);
 
     /// Logs in, unless the master is running. Throws an `unreachable` Error if that fails.

@@ -17,12 +17,12 @@ struct Slot {
 };
 
 /// Shares the few sessions that a server allows among all of the user's jsub commands.
-/// Brief calls always find room. Sessions with no end in sight go to a further login once the first has its fill.
+/// Brief calls always find a session. Sessions with no end in sight go to a further login once the first has its fill.
 class SessionPool {
 public:
     SessionPool(const Target& target, const Sink& on_text);
 
-    /// Logs in if it must, and waits for room.
+    /// Logs in if it must, and waits for a free session.
     Slot take(Span span);
 
     /// The server has refused a session. If open-ended ones are in the way, later slots are on the next login.

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <string>
 
-#include "jsub/util/error.hpp"
 #include "jsub/util/text.hpp"
 
 namespace jsub::transport {
@@ -22,23 +21,14 @@ struct Target {
 
     /// How long the link may be silent before it counts as dead.
     std::chrono::seconds timeout{40};
+    /// Whether ssh has a terminal on which to ask for a password.
+    bool can_prompt = false;
 
     [[nodiscard]] bool is_local() const { return host.empty(); }
 
     /// The options that ssh needs to log in.
     [[nodiscard]] Strings ssh_options() const;
 };
-
-/// The host was reached, and trying again would not help. It might get the user locked out.
-class LoginRefused : public Error {
-public:
-    LoginRefused(const std::string& message, const std::string& hint) : Error(Fault::unreachable, message, hint) {}
-};
-
-/// Whether the failure may pass if one waits.
-inline bool is_outage(const Error& error) {
-    return error.fault() == Fault::unreachable && dynamic_cast<const LoginRefused*>(&error) == nullptr;
-}
 
 /// Throws what ssh's messages on a failed login mean, with what to type next.
 [[noreturn]] void fail_login(const Target& target, std::string_view ssh_messages, bool had_terminal);

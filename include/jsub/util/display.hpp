@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "jsub/util/text.hpp"
+#include <ctime>
 
 namespace jsub {
 
@@ -32,6 +33,9 @@ std::string format_size(std::uint64_t bytes);
 
 /// Reads "500M", "2 GiB" or "4096". Units are powers of 1024.
 std::optional<std::uint64_t> parse_size(std::string_view text);
+
+/// Seconds since 1970, in this machine's time zone.
+std::tm local_time(std::int64_t time);
 
 /// "1 file", "2 files"
 std::string count_of(std::uint64_t count, std::string_view noun);

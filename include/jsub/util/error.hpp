@@ -6,8 +6,16 @@
 
 namespace jsub {
 
-/// The kinds of failure. Each value is the exit status that reports it.
-enum class Fault { failed = 1, usage = 2, unreachable = 3, interrupted = 130 };
+/// The kinds of failure. Programs tell them apart by `fault_code`, so a kind keeps its meaning.
+enum class Fault { failed, not_found, rejected, no_answer, internal, usage, unreachable, login_refused, interrupted };
+
+/// `not-found`
+std::string_view fault_code(Fault fault);
+
+/// The fault with that code, or else `failed`.
+Fault parse_fault(std::string_view code);
+
+int exit_status_for(Fault fault);
 
 /// A failure to show the user: what happened and where, and as `hint` the next thing to type.
 class Error : public std::runtime_error {
@@ -17,6 +25,9 @@ public:
 
     [[nodiscard]] Fault fault() const { return fault_; }
     [[nodiscard]] const std::string& hint() const { return hint_; }
+
+    /// Whether it may pass if one waits.
+    [[nodiscard]] bool is_outage() const { return fault_ == Fault::unreachable; }
 
 private:
     Fault fault_;

@@ -45,14 +45,14 @@ private:
     fs::path path_;
 };
 
-/// Passes what can be read from `fd` to `sink`, up to the end. `name` is for error messages.
-void read_all(int fd, const std::string& name, const Sink& sink);
+/// Passes what can be read from `fd` to `sink`, up to the end or just past `limit`. `name` is for error messages.
+void read_all(int fd, const std::string& name, const Sink& sink, size_t limit = SIZE_MAX);
 
 /// Writes all of `bytes`, or returns false with errno set.
 [[nodiscard]] bool write_all(int fd, std::string_view bytes);
 
-/// The file's bytes, or nothing if there is no such file.
-std::optional<std::string> read_file(const fs::path& path);
+/// The file's bytes, or nothing if there is no such file. It stops reading once it is past `limit`.
+std::optional<std::string> read_file(const fs::path& path, size_t limit = SIZE_MAX);
 
 /// Replaces the file in one step, so that readers see the old bytes or the new. A new file is private.
 void replace_file(const fs::path& path, std::string_view bytes);

@@ -1,19 +1,28 @@
 #pragma once
 
+#include <poll.h>
 #include <chrono>
+#include <cstdint>
+#include <span>
 
 namespace jsub {
 
 using Clock = std::chrono::steady_clock;
 
-/// Turns Ctrl-C and TERM into an Error at the next wait, so that destructors run. Broken pipes become errors too.
-void catch_interrupts();
+/// Makes each thread throw an `interrupted` Error at its next wait, so that destructors run. A signal handler may
+/// call this and the next.
+void request_interrupt();
 
-/// The signal that has come since the last one was taken or thrown, or 0.
-int take_interrupt();
+/// Whether no thread has noticed the latest request yet.
+bool is_interrupt_pending();
 
-/// Throws an `interrupted` Error if a signal has come since the last one was thrown.
+/// Whether there has been a request that this thread had not taken. It then throws no Error for that one.
+bool take_interrupt();
+
 void throw_if_interrupted();
+
+/// As poll(2), unless interrupted. Returns whether any descriptor is ready.
+bool wait_until_ready(std::span<pollfd> descriptors, Clock::duration timeout);
 
 /// Sleeps, unless interrupted.
 void pause_for(Clock::duration duration);
@@ -21,4 +30,4 @@ void pause_for(Clock::duration duration);
 /// Seconds since 1970.
 std::int64_t unix_time();
 
-}  // namespace jsub
+} // namespace jsub

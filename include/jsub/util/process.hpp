@@ -9,6 +9,7 @@
 #include "jsub/util/files.hpp"
 #include "jsub/util/interrupt.hpp"
 #include "jsub/util/text.hpp"
+#include <array>
 
 namespace jsub {
 
@@ -67,8 +68,12 @@ struct ProcessResult {
 /// Runs a command to its end, with no input.
 ProcessResult run_process(const Command& command);
 
-/// Runs a command on this process's own streams, and gives its exit status. The terminal's signals are the command's.
-int run_attached(const Command& command);
+
+/// Starts a command with these descriptors as its three streams.
+pid_t spawn(const Command& command, const std::array<int, 3>& streams);
+
+/// What a shell would make of a status from waitpid.
+int exit_status_in(int raw);
 
 /// Starts a command that has no streams, and leaves it running after at most `timeout`.
 void start_and_forget(const Command& command, Clock::duration timeout = {});

@@ -28,6 +28,9 @@ std::vector<std::string_view> split(std::string_view text, char separator, size_
 /// The records that each end in `terminator`; the last one may lack it.
 std::vector<std::string_view> records(std::string_view text, char terminator = '\n');
 
+/// The fields that each end in a NUL.
+Strings fields_of(std::string_view text);
+
 /// The words between runs of white space.
 Strings words(std::string_view text);
 

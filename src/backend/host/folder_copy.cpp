@@ -9,7 +9,7 @@ namespace jsub::backend {
 namespace {
 
 // The topmost of the sender's folders that are links at the receiver.
-Strings find_linked_folders(Cluster& cluster, const RsyncJob& job) {
+Strings find_linked_folders(Host& host, const RsyncJob& job) {
     Strings names;
     std::error_code absent;
     for (const auto& entry :
@@ -18,10 +18,10 @@ Strings find_linked_folders(Cluster& cluster, const RsyncJob& job) {
             names.push_back(entry.path().lexically_relative(job.local));
     }
     if (names.empty()) return {};
-    const transport::Reply reply = cluster.query({{"folder_kinds"}, {{"path", job.remote}, {"names", names}}});
+    auto reply = host.query(calls::FolderKinds{.path = job.remote, .names = names});
     // A folder comes just before what is in it.
     Strings topmost;
-    for (std::string& name : fields_of(reply[job.is_upload ? "links" : "folders"])) {
+    for (std::string& name : job.is_upload ? reply.links : reply.folders) {
         if (topmost.empty() || !name.starts_with(topmost.back() + '/')) topmost.push_back(std::move(name));
     }
     return topmost;
@@ -35,35 +35,35 @@ std::string exclude_option(std::string path) {
     return "--exclude=/" + path;
 }
 
-void confirm_deletions(Cluster& cluster, RsyncJob job) {
+void confirm_deletions(Host& host, RsyncJob job) {
     constexpr size_t names_shown = 40;
     job.options.emplace_back("--dry-run");
     job.total_bytes = 0;
-    Strings doomed = run_rsync(cluster, job).deleted;
+    Strings doomed = run_rsync(host, job).deleted;
     if (doomed.empty()) return;
     std::ranges::sort(doomed);
-    cluster.events().note(printable(fmt::format("This deletes from {}:", job.remote)));
+    host.events().note(printable(fmt::format("This deletes from {}:", job.remote)));
     for (size_t i = 0; i < std::min(doomed.size(), names_shown); ++i)
-        cluster.events().note("  " + printable(doomed[i]));
-    if (doomed.size() > names_shown) cluster.events().note(fmt::format("  and {} more", doomed.size() - names_shown));
-    if (!cluster.events().confirm("Delete these?"))
+        host.events().note("  " + printable(doomed[i]));
+    if (doomed.size() > names_shown) host.events().note(fmt::format("  and {} more", doomed.size() - names_shown));
+    if (!host.events().confirm("Delete these?"))
         throw Error(Fault::failed, "nothing was uploaded or deleted", "Leave out -c to upload and delete nothing.");
 }
 
 }  // namespace
 
-RsyncProgress copy_folder(Cluster& cluster, const RsyncJob& job, bool mirror) {
-    const Strings linked = find_linked_folders(cluster, job);
+RsyncProgress copy_folder(Host& host, const RsyncJob& job, bool mirror) {
+    const Strings linked = find_linked_folders(host, job);
     RsyncJob contents{job.is_upload, job.local + '/', job.remote + '/', {"--recursive", "--links"}, job.total_bytes};
     for (const std::string& name : linked) contents.options.push_back(exclude_option(name));
     if (mirror) contents.options.insert(contents.options.end(), {"--delete-after", "--verbose"});
-    if (mirror && cluster.events().confirm) confirm_deletions(cluster, contents);
+    if (mirror && host.events().confirm) confirm_deletions(host, contents);
 
     RsyncProgress total =
-        job.is_upload ? upload_keeping_newer(cluster, contents) : download_keeping_edits(cluster, contents, job.local);
+        job.is_upload ? upload_keeping_newer(host, contents) : download_keeping_edits(host, contents, job.local);
     for (const std::string& name : linked)
         total += copy_folder(
-            cluster,
+            host,
             {job.is_upload, fs::canonical(fs::path(job.local) / name), job.remote + '/' + name, {}, job.total_bytes});
     return total;
 }

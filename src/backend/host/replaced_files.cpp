@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include "jsub/config/store.hpp"
 #include "jsub/snapshot/reading.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/hash.hpp"
@@ -63,35 +64,35 @@ Fd lock_downloads(const fs::path& folder, const Events& events) {
 
 }  // namespace
 
-RsyncProgress download_keeping_edits(Cluster& cluster, RsyncJob job, const fs::path& folder,
+RsyncProgress download_keeping_edits(Host& host, RsyncJob job, const fs::path& folder,
                                      const std::set<std::string>& edited) {
-    const Fd held = lock_downloads(folder, cluster.events());
+    const Fd held = lock_downloads(folder, host.events());
     const fs::path backups = folder / (snapshot::backup_prefix + random_hex(8));
     job.options.insert(job.options.end(), {"--backup", "--backup-dir=" + backups.filename().string()});
     RsyncProgress progress;
     try {
-        progress = run_rsync(cluster, job);
+        progress = run_rsync(host, job);
     } catch (const Error&) {
-        sort_out_backups(backups, &edited, cluster.events());
+        sort_out_backups(backups, &edited, host.events());
         throw;
     }
-    sort_out_backups(backups, &edited, cluster.events());
+    sort_out_backups(backups, &edited, host.events());
     return progress;
 }
 
-RsyncProgress upload_keeping_newer(Cluster& cluster, const RsyncJob& job) {
+RsyncProgress upload_keeping_newer(Host& host, const RsyncJob& job) {
     // The first run skips the newer files, so the second has only those to replace.
     RsyncJob older = job;
     older.options.emplace_back("--update");
-    RsyncProgress total = run_rsync(cluster, older);
+    RsyncProgress total = run_rsync(host, older);
 
-    const std::string suffix = fmt::format(".cluster-{:%Y%m%d-%H%M%S}", fmt::localtime(unix_time()));
+    const std::string suffix = fmt::format(".cluster-{:%Y%m%d-%H%M%S}", local_time(unix_time()));
     RsyncJob newer = job;
     std::erase(newer.options, "--delete-after");
     newer.options.insert(newer.options.end(), {"--backup", "--suffix=" + suffix});
-    const RsyncProgress replaced = run_rsync(cluster, newer);
+    const RsyncProgress replaced = run_rsync(host, newer);
     if (replaced.files > 0) {
-        cluster.events().note(
+        host.events().note(
             fmt::format("The cluster had a newer version of {}, which it keeps with {} added to the name.",
                         count_of(replaced.files, "file"), suffix));
     }

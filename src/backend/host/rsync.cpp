@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include "jsub/backend/cluster.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/self.hpp"
 
@@ -11,7 +12,7 @@ namespace jsub::backend {
 namespace {
 
 // rsync splits and escapes what it passes to a remote shell, differently in each release. So it gets a
-// stand-in for the remote path, and the real one reaches the transport through the environment.
+// placeholder for the remote path, and the real one reaches the transport through the environment.
 const std::string cluster_variable = "JSUB_RSYNC_CLUSTER";
 const std::string path_variable = "JSUB_RSYNC_PATH";
 
@@ -32,11 +33,11 @@ Command rsync_command(const RsyncJob& job, const config::Profile& profile) {
     command.words.insert(command.words.end(), job.options.begin(), job.options.end());
     if (job.total_bytes > 0 && job.total_bytes <= largest_compared_transfer) command.words.emplace_back("--checksum");
     // rsync checks that what arrives is what it asked for, and `*` fits any one name.
-    const std::string stand_in = job.remote.ends_with('/') ? "cluster:./"
-                                 : job.is_upload           ? "cluster:file"
-                                                           : "cluster:*";
+    const std::string placeholder = job.remote.ends_with('/') ? "cluster:./"
+                                    : job.is_upload           ? "cluster:file"
+                                                              : "cluster:*";
     command.words.insert(command.words.end(),
-                         {job.is_upload ? job.local : stand_in, job.is_upload ? stand_in : job.local});
+                         {job.is_upload ? job.local : placeholder, job.is_upload ? placeholder : job.local});
     return command;
 }
 
@@ -81,42 +82,43 @@ void RsyncProgress::feed(std::string_view output) {
     }
 }
 
-RsyncProgress run_rsync(Cluster& cluster, const RsyncJob& job) {
+RsyncProgress run_rsync(Host& host, const RsyncJob& job) {
     RsyncProgress progress;
     std::string errors;
     const Sink on_output = [&](std::string_view output) {
         progress.feed(output);
-        cluster.events().progress(job.is_upload ? "Uploading" : "Downloading",
-                                  progress.bytes + progress.bytes_of_current_file, job.total_bytes);
+        host.events().progress(job.is_upload ? "Uploading" : "Downloading",
+                               progress.bytes + progress.bytes_of_current_file, job.total_bytes);
     };
-    const int status = Process(rsync_command(job, cluster.profile())).finish(on_output, append_to(errors));
+    const int status = Process(rsync_command(job, host.profile())).finish(on_output, append_to(errors));
     throw_if_interrupted();
     // A running job may well delete a file between the listing and the copy.
     if (status != 0 && status != some_files_vanished) fail_transfer(job, status, errors);
     return progress;
 }
 
-int serve_rsync_transport(const Strings& arguments) {
+RsyncServer read_rsync_server(const Strings& arguments) {
     const auto path = environment_variable(path_variable);
-    // They are the host, `rsync`, its options, and the stand-in.
+    // They are the host, `rsync`, its options, and the placeholder.
     if (!path || arguments.size() < 4)
         throw Error(Fault::usage, fmt::format("{} is for rsync's use", transport_command), "Run `jsub --help`.");
-    Strings server(arguments.begin() + 2, arguments.end());
-    server.back() = *path;
-    Cluster cluster(config::load_config().select(environment_variable(cluster_variable).value_or("")), {});
-    transport::Request request{{"rsync"}, {{"arguments", server}}};
-    request.keeps_input_open = true;
-    request.forward_from = STDIN_FILENO;
-    // rsync may spend long on a checksum. The master's keepalives notice a dead link.
-    request.timeout = std::chrono::hours(1);
-    const auto pass_to = [](int fd) {
-        return [fd](std::string_view bytes) {
-            if (!write_all(fd, bytes)) throw_errno("cannot write to rsync");
-        };
+    RsyncServer server{environment_variable(cluster_variable).value_or(""), {arguments.begin() + 2, arguments.end()}};
+    server.arguments.back() = *path;
+    return server;
+}
+
+int run_rsync_server(Host& host, const RsyncServer& server, const std::array<int, 3>& streams) {
+    const auto write_to = [](int fd, std::string_view bytes) {
+        if (!write_all(fd, bytes)) throw_errno("cannot write to rsync");
     };
-    request.on_stream = [&](const std::string&, std::string_view bytes) { pass_to(STDOUT_FILENO)(bytes); };
-    request.on_stderr = pass_to(STDERR_FILENO);
-    return parse_number<int>(cluster.call_plainly(request)["status"]).value_or(1);
+    const transport::CallOptions options{
+        .forward_from = streams[0],
+        .keeps_input_open = true,
+        .on_stream = [&](std::string_view, std::string_view bytes) { write_to(streams[1], bytes); },
+        .on_stderr = [&](std::string_view bytes) { write_to(streams[2], bytes); },
+        // rsync may spend long on a checksum. The master's keepalives notice a dead link.
+        .timeout = std::chrono::hours(1)};
+    return static_cast<int>(host.run(calls::Rsync{.arguments = server.arguments}, options).status.value_or(1));
 }
 
 }  // namespace jsub::backend

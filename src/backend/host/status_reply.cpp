@@ -5,8 +5,10 @@
 #include <deque>
 #include <set>
 
+#include "jsub/job/evidence.hpp"
+#include "jsub/job/token.hpp"
 #include "jsub/jobfile/sweep.hpp"
-#include "jsub/ops/submit/pending.hpp"
+#include "jsub/slurm/directives.hpp"
 #include "jsub/slurm/log_pattern.hpp"
 #include "jsub/util/display.hpp"
 
@@ -19,15 +21,15 @@ using RunFiles = std::map<std::string_view, std::string_view>;
 // What one of Slurm's tools says of one job, or of all the jobs of one run.
 struct Listing {
     std::string slurm_cluster;
-    std::map<std::pair<std::string, Index>, const slurm::Report*> tasks;
+    std::map<std::pair<std::string, Index>, const job::Report*> tasks;
 
     // sacct names an array that never started by its number alone.
-    [[nodiscard]] const slurm::Report* find(const std::string& job, Index index) const {
+    [[nodiscard]] const job::Report* find(const std::string& job, Index index) const {
         auto found = tasks.find({job, index});
         if (found == tasks.end()) found = tasks.find({job, std::nullopt});
         return found != tasks.end() ? found->second : nullptr;
     }
-    [[nodiscard]] const slurm::Report& any() const { return *tasks.begin()->second; }
+    [[nodiscard]] const job::Report& any() const { return *tasks.begin()->second; }
 };
 
 std::string_view file_of(const RunFiles& files, const std::string& name) {
@@ -48,35 +50,35 @@ std::pair<std::string, Index> place_of(const job::Job& job, const job::RunRecord
 // Joins the sections of a status reply into jobs.
 class StatusReader {
 public:
-    StatusReader(const transport::Reply& reply, const config::Profile& profile, bool is_list)
+    StatusReader(const calls::Status::Reply& reply, const config::Profile& profile, bool is_list,
+                 const ReportParser& parse_live, const ReportParser& parse_ended)
         : profile_(profile), is_list_(is_list) {
-        const auto fields = records(reply["runs"], '\0');
+        const auto fields = records(reply.runs, '\0');
         for (size_t i = 0; i + 2 < fields.size(); i += 3) {
-            if (!runs_.contains(fields[i]))
-                status_.state_folders.push_back(profile.run_folder(std::string(fields[i])) + "/state");
+            if (!runs_.contains(fields[i])) status_.tokens.emplace_back(fields[i]);
             runs_[fields[i]][fields[i + 1]] = fields[i + 2];
-            if (fields[i + 1] == "accounted") file_reports(slurm::parse_accounting(fields[i + 2]), "", accounted_);
+            if (fields[i + 1] == "accounted") file_reports(parse_ended(fields[i + 2]), "", accounted_);
         }
-        for (const auto& [section, text] : reply.sections) {
-            const std::string cluster(split(section, ';').back());
-            if (section.starts_with("queue ")) file_reports(slurm::parse_queue(text), cluster, queued_);
-            if (section.starts_with("accounting ")) file_reports(slurm::parse_accounting(text), cluster, accounted_);
-            if (section.starts_with("queue_failed ")) {
-                silent_clusters_.push_back(cluster);
-                status_.queue_error = trim(text).empty() ? "squeue failed" : printable(records(trim(text)).back());
-            }
+        // A key is `;` and the name that Slurm gave after the ids, if any.
+        for (const auto& [key, text] : reply.queue) file_reports(parse_live(text), key.substr(1), queued_);
+        for (const auto& [key, text] : reply.accounting) file_reports(parse_ended(text), key.substr(1), accounted_);
+        for (const auto& [key, text] : reply.queue_failed) {
+            silent_clusters_.push_back(key.substr(1));
+            const std::string reason = trim(text).empty() ? "squeue failed" : printable(records(trim(text)).back());
+            status_.failure.emplace(Fault::no_answer, "Slurm did not answer: " + reason,
+                                    "Running jobs go on. Try again in a while.");
         }
-        status_.now = parse_number(reply["clock"]).value_or(0);
-        status_.stamp = trim(reply["stamp"]);
+        status_.now = reply.clock;
+        status_.stamp = trim(reply.stamp);
     }
 
-    // A job of another root is listed as a stranger, and so is an accounted one if `asked` has its id.
-    ops::Status read(const Strings& asked) {
+    // A job of another root is listed as a foreign one, and so is an accounted one if `asked` has its id.
+    Status read(const Strings& asked) {
         for (const auto& [token, files] : runs_) add_run(std::string(token), files);
         for (const auto& [key, listing] : queued_) {
             // Slurm keeps a job that it rejected for a while, as FAILED.
             const bool was_rejected =
-                listing.any().folder.starts_with(profile_.run_folder("")) && slurm::is_end_state(listing.any().state);
+                listing.any().folder.starts_with(profile_.run_folder("")) && listing.any().state.is_end();
             if (!runs_.contains(key) && !was_rejected) add_foreign_job(listing, true);
         }
         for (const auto& [key, listing] : accounted_) {
@@ -91,10 +93,10 @@ public:
 
 private:
     // Ids get recycled, so a report belongs to a run only if it names the run's folder.
-    void file_reports(std::vector<slurm::Report> reports, const std::string& cluster,
+    void file_reports(std::vector<job::Report> reports, const std::string& cluster,
                       std::map<std::string, Listing>& listings) {
-        for (slurm::Report& parsed : reports) {
-            const slurm::Report& report = reports_.emplace_back(std::move(parsed));
+        for (job::Report& parsed : reports) {
+            const job::Report& report = reports_.emplace_back(std::move(parsed));
             const std::string token = report.folder.substr(report.folder.rfind('/') + 1);
             Listing& listing = listings[runs_.contains(token) ? token : report.id.job];
             listing.slurm_cluster = cluster;
@@ -124,12 +126,12 @@ private:
     job::Task read_task(const job::Job& job, const job::RunRecord& record, const RunFiles& files, const Strings& parts,
                         Index cell) const {
         const std::string suffix = cell ? fmt::format(".{}", *cell) : "";
-        const auto mark = [&](const std::string& name) {
+        const auto restart_count_in = [&](const std::string& name) {
             return std::max(parse_number<int>(file_of(files, name)), parse_number<int>(file_of(files, name + suffix)));
         };
         job::Evidence evidence{.queue_answered = !is_among(job.slurm_cluster, silent_clusters_),
-                               .cancelled_at = mark("cancel"),
-                               .requeued_at = mark("requeue"),
+                               .cancelled_at = restart_count_in("cancel"),
+                               .requeued_at = restart_count_in("requeue"),
                                .shares_allocation = job.is_packed,
                                .now = status_.now};
         auto [number, index] = place_of(job, record, parts, cell);
@@ -144,19 +146,20 @@ private:
         job::Task task = job::judge_task(evidence);
         task.index = cell;
         task.slurm_id = slurm::task_id(number, index);
-        if (task.state == "CANCELLED" && task.started == 0 && !evidence.cancelled_at && !record.dependency.empty()) {
+        if (task.state == job::State::cancelled && task.started == 0 && !evidence.cancelled_at &&
+            !record.dependency.empty()) {
             task.reason = "its dependency was not met: " + record.dependency;
         }
         // A list shows an array as one row, with no logs.
         if (cell && is_list_) return task;
-        const slurm::Report* report = evidence.queued != nullptr ? evidence.queued : evidence.accounted;
+        const job::Report* report = evidence.queued != nullptr ? evidence.queued : evidence.accounted;
         const std::string raw_id = !cell ? job.id : report != nullptr && task.started != 0 ? report->raw_id : "";
         const std::string packed = job.is_packed ? ".cell" + suffix.substr(1) : "";
-        if (!task.log.starts_with('/')) task.log = expected_log(record.log, number, index, raw_id) + packed;
+        if (!task.log.starts_with('/')) task.log = slurm::expected_log(record.log, number, index, raw_id) + packed;
         if (record.error_log.empty()) {
             task.error_log.clear();
         } else if (!task.error_log.starts_with('/')) {
-            task.error_log = expected_log(record.error_log, number, index, raw_id) + packed;
+            task.error_log = slurm::expected_log(record.error_log, number, index, raw_id) + packed;
         }
         return task;
     }
@@ -176,7 +179,7 @@ private:
         }
         job::RunRecord record;
         record.name = queued.tasks.empty() || queued.any().name.empty() ? "(unknown)" : queued.any().name;
-        record.submitted = ops::time_of_token(token);
+        record.submitted = job::time_of_token(token);
         record.array = slurm::format_task_ranges({indexes.begin(), indexes.end()});
         return record;
     }
@@ -184,7 +187,7 @@ private:
     void add_run(const std::string& token, const RunFiles& files) {
         const auto id = split(file_of(files, "id"), ';');
         const Listing& queued = listing_of(queued_, token);
-        if (id.front().empty() && (queued.tasks.empty() || slurm::is_end_state(queued.any().state))) return;
+        if (id.front().empty() && (queued.tasks.empty() || queued.any().state.is_end())) return;
         const Strings parts = words(file_of(files, "parts"));
         auto record = job::parse_record(file_of(files, "record"));
         if (!record) record = guess_record(token, files, queued, parts);
@@ -198,7 +201,7 @@ private:
                      .submitted = record->submitted,
                      .origin = {record->commit, record->dirty},
                      .keys = sweep.keys,
-                     .kind = record->kind,
+                     .purpose = record->kind,
                      .time_limit = std::chrono::seconds(record->time_limit),
                      .is_packed = record->pack > 1,
                      .shares_workdir = record->shares_workdir,
@@ -219,26 +222,29 @@ private:
     const config::Profile& profile_;
     bool is_list_;
     std::map<std::string_view, RunFiles> runs_;
-    std::deque<slurm::Report> reports_;
+    std::deque<job::Report> reports_;
     std::map<std::string, Listing> queued_;
     std::map<std::string, Listing> accounted_;
     Strings silent_clusters_;
-    ops::Status status_;
+    Status status_;
 };
 
 }  // namespace
 
-std::string expected_log(const std::string& pattern, const std::string& job, std::optional<slurm::TaskIndex> index,
-                         const std::string& raw_id) {
-    slurm::PatternValues values = {{'A', job}, {'n', "0"}, {'t', "0"}, {'s', "batch"}};
-    if (index) values['a'] = std::to_string(*index);
-    if (!raw_id.empty()) values.insert({{'j', raw_id}, {'J', raw_id}});
-    return slurm::expand_pattern(pattern, values);
-}
+Status read_status(const calls::Status::Reply& reply, const StatusQuery& query, const config::Profile& profile,
+                   const ReportParser& parse_live, const ReportParser& parse_ended) {
+    const bool is_list = query.scope == StatusQuery::Scope::recent || query.scope == StatusQuery::Scope::all;
+    Status status = StatusReader(reply, profile, is_list, parse_live, parse_ended).read(query.keys);
+    if (reply.latest_is_gone)
+        status.removed =
+            reply.latest_is_gone == "any" ? Status::Removed::latest_of_any : Status::Removed::latest_of_project;
 
-ops::Status read_status(const transport::Reply& reply, const config::Profile& profile, bool is_list,
-                        const Strings& asked) {
-    return StatusReader(reply, profile, is_list).read(asked);
+    for (const auto& [name, text] : reply.usage) status.usage.push_back(job::parse_usage(name, text));
+    std::ranges::stable_sort(status.usage, {}, &job::NodeUsage::cell);
+    status.causes.log_ends = reply.log;
+    for (const slurm::Directive& directive : slurm::read_directives(reply.directives, "job.sh").directives)
+        status.causes.options.push_back(directive.option);
+    return status;
 }
 
 }  // namespace jsub::backend

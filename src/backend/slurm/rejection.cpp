@@ -12,7 +12,7 @@ namespace {
 struct Advice {
     std::string_view symptom;
     std::string_view hint;
-    Fault fault = Fault::failed;
+    Fault fault = Fault::rejected;
 };
 
 constexpr std::array advice = {
@@ -49,7 +49,7 @@ Error explain_rejection(std::string_view said, const slurm::Options& options,
     for (const std::string_view name : split(asked, ',')) {
         if (!contains(lowered, "invalid partition") || name.empty() || names.empty() || is_among(name, names)) continue;
         const Strings near = near_words(name, names);
-        return {Fault::failed,
+        return {Fault::rejected,
                 printable(fmt::format("the cluster has no partition '{}'; it has {}", name, join(names, ", "))),
                 printable(fmt::format(
                     "Change it in the job file or in the profile's `defaults.partition`, or add `-s partition={}`.",
@@ -62,7 +62,7 @@ Error explain_rejection(std::string_view said, const slurm::Options& options,
     const auto* found =
         std::ranges::find_if(advice, [&](const Advice& entry) { return contains(lowered, entry.symptom); });
     if (found != advice.end()) return {found->fault, message, std::string(found->hint)};
-    return {Fault::failed, message,
+    return {Fault::rejected, message,
             "Change that option in `general`, or with `-s KEY=VALUE`. `jsub submit --dry-run` shows all that is asked "
             "for."};
 }

@@ -1,6 +1,5 @@
 #include "jsub/backend/cluster.hpp"
 #include "jsub/cli/commands/command.hpp"
-#include "jsub/ops/files/listing.hpp"
 
 namespace jsub::cli {
 namespace {
@@ -11,7 +10,7 @@ struct CatOptions {
 
 int run_cat(Context& context, const CatOptions& options) {
     backend::Cluster cluster = context.open_cluster();
-    ops::read_remote_file(cluster, options.path, [&](std::string_view bytes) { context.terminal.print(bytes); });
+    cluster.files().read(options.path, [&](std::string_view bytes) { context.terminal.print(bytes); });
     return 0;
 }
 

@@ -1,19 +1,17 @@
-#include "jsub/ops/jobs/clean.hpp"
+#include "jsub/cli/views/clean.hpp"
 
 #include <fmt/format.h>
 
-#include "jsub/backend/cluster.hpp"
 #include "jsub/backend/snapshot_upload.hpp"
 #include "jsub/cli/commands/command.hpp"
-#include "jsub/cli/terminal/table.hpp"
+#include "jsub/cli/views/json.hpp"
+#include "jsub/ops/jobs/clean.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/text.hpp"
 
 namespace jsub::cli {
 namespace {
-
-using Amounts = std::map<std::string, backend::Amount>;
 
 struct CleanOptions {
     Strings ids;
@@ -38,28 +36,10 @@ std::uint64_t total_of(const Amounts& amounts, std::uint64_t backend::Amount::*f
     return total;
 }
 
-std::string amounts_table(const Amounts& amounts, const ops::CleanPlan& plan, const Stream& stream) {
-    const std::map<std::string, std::string> meanings = {
-        {"source", "unchanged source files of ended jobs"},
-        {"packs", "packs that no kept job needs"},
-        {"environments", "environments and images that no kept job or name needs"},
-        {"leftovers", "folders of submits that queued no job"},
-        {"runs", "jobs, WITH THEIR RESULTS: " + some_of(plan.removed_ids)}};
-    std::vector<Row> rows;
-    for (const auto& [kind, amount] : amounts) {
-        if (amount.files > 0)
-            rows.push_back({{format_size(amount.bytes)},
-                            {std::to_string(amount.files)},
-                            {meanings.at(kind), kind == "runs" ? Style::red : Style::plain}});
-    }
-    return format_table({{"SIZE", Column::Kind::number}, {"COUNT", Column::Kind::number}, {"WHAT"}}, rows, stream);
-}
-
 int run_clean(Context& context, const CleanOptions& options) {
     const auto age = parse_age(options.age);
     Terminal& terminal = context.terminal;
-    Strings ids = options.ids;
-    backend::Cluster cluster = ids.empty() ? context.open_cluster() : context.open_cluster_of(ids);
+    auto [cluster, ids] = options.ids.empty() ? OpenJobs{context.open_cluster(), {}} : context.open_jobs(options.ids);
     ops::CleanPlan plan = ops::plan_clean(cluster, ids, age);
 
     bool applied = options.yes && !options.dry_run;
@@ -69,11 +49,7 @@ int run_clean(Context& context, const CleanOptions& options) {
     if (has_work && !applied && !options.dry_run && !context.json && terminal.confirm("Remove these?")) {
         amounts = ops::clean(cluster, plan, applied = true);
     }
-    if (context.json) {
-        Json report = {{"removed", applied}, {"jobs", plan.removed_ids}};
-        for (const auto& [kind, amount] : amounts) report[kind] = {{"count", amount.files}, {"bytes", amount.bytes}};
-        terminal.print_json(report);
-    }
+    if (context.json) terminal.print(cleaned_json(applied, plan.removed_ids, amounts));
     if (!plan.failures.empty()) {
         throw Error(Fault::failed,
                     fmt::format("freed {}, but could not remove {}",

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "jsub/job/reference.hpp"
+#include "jsub/config/store.hpp"
 #include "jsub/ops/jobs/history.hpp"
+#include "jsub/ops/jobs/status.hpp"
 #include "jsub/ops/setup/init.hpp"
+#include "jsub/ops/side_by_side.hpp"
 
 namespace jsub::cli {
 
@@ -12,9 +14,13 @@ std::string Context::usual_cluster() const {
     return cluster_name.empty() ? config::load_config().default_name() : cluster_name;
 }
 
-backend::Cluster Context::open_cluster(const std::string& name) {
+void Context::speak_of(const std::string& name) {
     const bool is_usual = name.empty() || (cluster_name.empty() && name == usual_cluster());
     terminal.name_cluster(is_usual ? "" : name);
+}
+
+backend::Cluster Context::open_cluster(const std::string& name) {
+    speak_of(name);
     return {ops::ready_profile(name, terminal.events()), terminal.events()};
 }
 
@@ -37,7 +43,7 @@ std::vector<JobsOnCluster> Context::locate_jobs(const Strings& references) {
     return groups;
 }
 
-backend::Cluster Context::open_cluster_of(Strings& references) {
+OpenJobs Context::open_jobs(const Strings& references) {
     const std::vector<JobsOnCluster> groups = locate_jobs(references);
     if (groups.size() > 1) {
         throw Error(Fault::usage,
@@ -45,8 +51,23 @@ backend::Cluster Context::open_cluster_of(Strings& references) {
                                 groups[0].cluster, groups[1].cluster),
                     "Run it once for each cluster.");
     }
-    references = groups.front().ids;
-    return open_cluster(groups.front().cluster);
+    return {open_cluster(groups.front().cluster), groups.front().ids};
+}
+
+std::vector<std::pair<backend::Cluster, backend::Status>> Context::find_on_each(
+    const std::vector<JobsOnCluster>& groups) {
+    std::vector<OpenJobs> opened;
+    for (const auto& [name, ids] : groups) opened.push_back({open_cluster(name), ids});
+    auto answers = ops::side_by_side(opened, [](OpenJobs& jobs) { return ops::find_jobs(jobs.cluster, jobs.ids); });
+
+    std::vector<std::pair<backend::Cluster, backend::Status>> found;
+    for (size_t i = 0; i < groups.size(); ++i) {
+        answers[i].wait();
+        speak_of(groups[i].cluster);
+        backend::Status status = answers[i].get();
+        found.emplace_back(std::move(opened[i].cluster), std::move(status));
+    }
+    return found;
 }
 
 CLI::App& add_bare_command(CLI::App& parent, Context& context, const Help& help) {

@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
 #include "jsub/cli/commands/command.hpp"
-#include "jsub/cli/terminal/table.hpp"
+#include "jsub/cli/views/json.hpp"
+#include "jsub/cli/views/profiles.hpp"
 #include "jsub/config/settings.hpp"
 #include "jsub/config/store.hpp"
 #include "jsub/slurm/options.hpp"
@@ -46,7 +47,10 @@ void change_setting(const Context& context, const std::string& key, Strings valu
         config::Profile& profile = config.select_or_first(context.cluster_name);
         config::set_setting(profile, checked_key(key, values), values);
         // The next command then probes the cluster again.
-        if (config::affects_findings(key)) profile.home = profile.plain_queries = "";
+        if (config::affects_findings(key)) {
+            profile.found.home.clear();
+            profile.found.plain_queries = false;
+        }
     });
 }
 
@@ -56,30 +60,9 @@ int run_config_list(Context& context, const ConfigOptions& /*options*/) {
     if (!shown.empty() && config.default_cluster == config::built_in_name) shown.push_back(config.local);
     if (!context.cluster_name.empty() || shown.empty()) shown = {config.select_or_first(context.cluster_name)};
 
-    Json all = Json::array();
-    Strings sections;
-    for (const config::Profile& profile : shown) {
-        const bool is_default = !profile.name.empty() && config.select_or_first("").name == profile.name;
-        Json settings = Json::object();
-        std::vector<Row> rows;
-        for (const auto& [key, values] : config::given_settings(profile)) {
-            if (key.starts_with("found.")) continue;
-            settings[key] = key == "setup" ? Json(values) : Json(values.front());
-            for (const std::string& value : values) rows.push_back({{"  " + key, Style::dim}, {value}});
-        }
-        if (!profile.name.empty())
-            all.push_back({{"name", profile.name}, {"default", is_default}, {"settings", settings}});
-        const std::string title =
-            profile.name.empty() ? "No cluster yet; `jsub init HOST` adds one." : printable(profile.name);
-        sections.push_back(fmt::format("{}{}\n{}", context.terminal.out().styled(Style::bold, title),
-                                       is_default ? " (default)" : "",
-                                       format_table({{}, {}}, rows, context.terminal.out())));
-    }
-    if (context.json) {
-        context.terminal.print_json(all);
-    } else {
-        context.terminal.print(join(sections, "\n"));
-    }
+    const std::string usual = config.select_or_first("").name;
+    context.terminal.print(context.json ? profiles_json(shown, usual)
+                                        : format_profiles(shown, usual, context.terminal.out()));
     return 0;
 }
 
@@ -94,9 +77,7 @@ int run_config_get(Context& context, const ConfigOptions& options) {
     config::Config config = config::load_config();
     const Strings values = config::get_setting(config.select_or_first(context.cluster_name), options.key);
     if (context.json) {
-        context.terminal.print_json(options.key == "setup" ? Json(values)
-                                    : values.empty()       ? Json()
-                                                           : Json(values.front()));
+        context.terminal.print(setting_json(options.key, values));
     } else {
         for (const std::string& value : values) context.terminal.print_line(printable_lines(value));
     }

@@ -2,11 +2,11 @@
 
 #include "jsub/backend/cluster.hpp"
 #include "jsub/cli/commands/command.hpp"
-#include "jsub/cli/terminal/table.hpp"
+#include "jsub/cli/views/environments.hpp"
+#include "jsub/cli/views/json.hpp"
 #include "jsub/ops/setup/environments.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
-#include "jsub/util/interrupt.hpp"
 #include "jsub/util/text.hpp"
 
 namespace jsub::cli {
@@ -17,47 +17,16 @@ struct EnvOptions {
     Strings names;
 };
 
-void print_packages(Context& context, const std::vector<ops::Package>& packages) {
-    Json list = Json::array();
-    std::vector<Row> rows;
-    for (const auto& [name, version, build] : packages) {
-        list.push_back({{"name", name}, {"version", version}, {"build", build}});
-        rows.push_back({{name}, {version}, {build}});
-    }
-    if (context.json) return context.terminal.print_json(list);
-    context.terminal.print(
-        format_table({{"NAME"}, {"VERSION"}, {"BUILD", Column::Kind::elastic}}, rows, context.terminal.out()));
-}
-
-void print_environments(Context& context, const std::vector<ops::EnvironmentEntry>& entries) {
-    Json list = Json::array();
-    std::vector<Row> rows;
-    for (const auto& [name, key, path, built, description] : entries) {
-        list.push_back({{"name", text_or_null(name)},
-                        {"id", text_or_null(key)},
-                        {"path", path},
-                        {"built", moment_json(built)},
-                        {"contents", text_or_null(description)}});
-        rows.push_back({{name.empty() ? "-" : name},
-                        {key.empty() ? "-" : key},
-                        {key.empty() ? "not by jsub" : format_moment(built, unix_time())},
-                        {key.empty() ? path : description}});
-    }
-    if (context.json) return context.terminal.print_json(list);
-    if (rows.empty())
-        return context.terminal.note(
-            "No environments yet. `jsub submit` builds one for a job file that has `dependencies`.");
-    context.terminal.print(
-        format_table({{"NAME", Column::Kind::elastic}, {"ID"}, {"BUILT"}, {"CONTENTS", Column::Kind::elastic}}, rows,
-                     context.terminal.out()));
-}
-
 int run_env_ls(Context& context, const EnvOptions& options) {
     backend::Cluster cluster = context.open_cluster();
-    if (options.name.empty()) {
-        print_environments(context, ops::list_environments(cluster));
+    Terminal& terminal = context.terminal;
+    if (!options.name.empty()) {
+        const auto packages = cluster.environments().list_packages(options.name);
+        terminal.print(context.json ? packages_json(packages) : packages_table(packages, terminal.out()));
+    } else if (const auto entries = cluster.environments().list(); context.json || !entries.empty()) {
+        terminal.print(context.json ? environments_json(entries) : environments_table(entries, terminal.out()));
     } else {
-        print_packages(context, ops::list_packages(cluster, options.name));
+        terminal.note("No environments yet. `jsub submit` builds one for a job file that has `dependencies`.");
     }
     return 0;
 }

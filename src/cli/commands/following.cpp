@@ -1,58 +1,17 @@
 #include "jsub/cli/commands/following.hpp"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include "jsub/cli/views/explanation.hpp"
 #include "jsub/cli/views/jobs.hpp"
-#include "jsub/slurm/reasons.hpp"
-#include "jsub/util/display.hpp"
+#include "jsub/cli/views/logs.hpp"
+#include "jsub/ops/jobs/follow.hpp"
+#include "jsub/ops/jobs/status.hpp"
 
 namespace jsub::cli {
-namespace {
 
-// A progress bar may never end its line.
-constexpr size_t longest_held_line = 1 << 16;
-
-}  // namespace
-
-LogPrinter::LogPrinter(Terminal& terminal, const std::vector<job::Job>& jobs, bool aside)
-    : terminal_(terminal), labelled_(jobs.size() > 1 || jobs.front().tasks.size() > 1), all_to_stderr_(aside) {}
-
-void LogPrinter::write(const ops::Log& log, std::string_view bytes) {
-    const bool to_stderr = all_to_stderr_ || log.is_error_stream;
-    std::string labelled;
-    if (labelled_) {
-        const std::string label =
-            (to_stderr ? terminal_.err() : terminal_.out()).styled(Style::dim, printable(log.label) + " | ");
-        for (const std::string_view line : records(bytes)) labelled.append(label).append(line) += '\n';
-        bytes = labelled;
-    }
-    if (to_stderr) {
-        terminal_.print_to_stderr(bytes);
-    } else {
-        terminal_.print(bytes);
-    }
-}
-
-void LogPrinter::print(const ops::Log& log, std::string_view bytes) {
-    if (!labelled_) {
-        write(log, bytes);
-        return;
-    }
-    std::string& held = unfinished_.try_emplace(log.path, Unfinished{log, {}}).first->second.line;
-    held += bytes;
-    size_t whole = held.rfind('\n') + 1;
-    const bool is_progress_bar = held.find('\r', whole) != std::string::npos && !held.ends_with('\r');
-    if (is_progress_bar || held.size() - whole > longest_held_line) whole = held.size();
-    write(log, std::string_view(held).substr(0, whole));
-    held.erase(0, whole);
-}
-
-void LogPrinter::flush() {
-    for (const auto& [path, rest] : std::exchange(unfinished_, {})) write(rest.log, rest.line);
-}
-
-std::vector<job::Job> follow(Context& context, backend::Cluster& cluster, ops::Status status, bool show_logs) {
+std::vector<job::Job> follow(Context& context, backend::Cluster& cluster, backend::Status status, bool show_logs) {
     Terminal& terminal = context.terminal;
     Strings ids;
     for (const job::Job& job : status.jobs) ids.push_back(job.id);
@@ -65,7 +24,7 @@ std::vector<job::Job> follow(Context& context, backend::Cluster& cluster, ops::S
         for (const job::Job& job : jobs) {
             const job::Task& task = job.summary();
             const std::string state = describe_state(task, terminal.err());
-            const bool waits = task.state == "PENDING" && !task.reason.empty();
+            const bool waits = task.state == job::State::pending && !task.reason.empty();
             if (waits && std::exchange(last_told[job.id], state) != state)
                 terminal.note(
                     fmt::format("Job {} is {}: {}.", job.id, state, slurm::explain_reason(task.reason).words));
@@ -90,12 +49,38 @@ std::vector<job::Job> follow(Context& context, backend::Cluster& cluster, ops::S
 
 int report_early_end(Context& context, backend::Cluster& cluster, const std::string& id) {
     context.logs_to_stderr = true;
-    return exit_status_of(follow(context, cluster, ops::find_jobs(cluster, {id}), true));
+    return exit_status_of(follow(context, cluster, ops::find_jobs(cluster, {job::Id(id)}), true));
 }
 
 int exit_status_of(const std::vector<job::Job>& jobs) {
     const auto failed = std::ranges::find_if(jobs, [](const job::Job& job) { return job.exit_status() != 0; });
     return failed != jobs.end() ? failed->exit_status() : 0;
+}
+
+ops::Explanation explain(const Context& context, backend::Cluster& cluster, const job::Ids& ids) {
+    ops::Explanation found = ops::explain_job(cluster, ids);
+    const auto name_cluster = [&](std::string& command) {
+        command = context.terminal.with_cluster('`' + command).substr(1);
+    };
+    if (found.waiting) name_cluster(found.waiting->reason.command);
+    if (found.failure) {
+        name_cluster(found.failure->command);
+        found.failure->explanation = context.terminal.with_cluster(found.failure->explanation);
+    }
+    return found;
+}
+
+void note_diagnosis(Context& context, backend::Cluster& cluster, const job::Job& job) {
+    if (job.summary().state == job::State::completed || job.token.empty()) return;
+    try {
+        ops::Explanation explanation = explain(context, cluster, {job::Id(job.id)});
+        if (!explanation.failure || is_among(explanation.failure->cause, Strings{"unknown", "cancelled"})) return;
+        explanation.failure->lines.clear();
+        context.terminal.print_to_stderr(format_explanation(explanation, context.terminal.err()));
+    } catch (const Error& error) {
+        // The job's own status matters more.
+        spdlog::debug("{}", error.what());
+    }
 }
 
 }  // namespace jsub::cli

@@ -4,10 +4,11 @@
 
 #include "jsub/cli/commands/command.hpp"
 #include "jsub/cli/terminal/table.hpp"
+#include "jsub/cli/views/json.hpp"
+#include "jsub/cli/views/profiles.hpp"
 #include "jsub/config/settings.hpp"
 #include "jsub/importers/profiles.hpp"
 #include "jsub/project/project.hpp"
-#include "jsub/slurm/reports.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/files.hpp"
@@ -16,57 +17,6 @@
 
 namespace jsub::cli {
 namespace {
-
-Json findings_json(const ops::Findings& found) {
-    Json partitions = Json::array();
-    for (const slurm::Partition& partition : found.partitions) {
-        partitions.push_back({{"name", partition.name},
-                              {"default", partition.is_default},
-                              {"up", partition.up},
-                              {"time_limit", partition.time_limit},
-                              {"nodes", partition.nodes}});
-    }
-    return {{"cluster", found.profile.name},
-            {"default", found.is_default},
-            {"slurm", text_or_null(found.slurm_version)},
-            {"root", found.profile.root_folder()},
-            {"userdir", found.profile.user_folder()},
-            {"conda", text_or_null(found.conda)},
-            {"container_runtime", text_or_null(found.container_runtime)},
-            {"partitions", partitions},
-            {"missing", found.missing}};
-}
-
-void print_findings(Terminal& terminal, const ops::Findings& found) {
-    const config::Profile& profile = found.profile;
-    terminal.print_line(fmt::format("Cluster {} is saved{}.\n",
-                                    terminal.out().styled(Style::bold, printable(profile.name)),
-                                    found.is_default ? " as your default" : ""));
-    const auto or_missing = [](const std::string& text, const char* otherwise) {
-        return text.empty() ? Cell{otherwise, Style::yellow} : Cell{text};
-    };
-    terminal.print(format_table(
-        {{}, {}},
-        {{{"Slurm", Style::dim},
-          profile.has_scheduler() ? or_missing(found.slurm_version, "not found")
-                                  : Cell{"not used; jobs run on the host itself"}},
-         {{"conda", Style::dim}, or_missing(found.conda, "none; `jsub init --micromamba FILE_OR_URL` installs one")},
-         {{"Containers", Style::dim},
-          or_missing(found.container_runtime, profile.has_scheduler() ? "no Apptainer or Singularity on the login node"
-                                                                      : "no Apptainer, Singularity, Podman or Docker")},
-         {{"User folder", Style::dim}, {profile.user_folder()}}},
-        terminal.out()));
-    std::vector<Row> rows;
-    for (const slurm::Partition& partition : found.partitions) {
-        rows.push_back({{partition.name},
-                        {std::to_string(partition.nodes)},
-                        {partition.time_limit},
-                        partition.up ? Cell{partition.is_default ? "default" : ""} : Cell{"down", Style::red}});
-    }
-    if (!rows.empty())
-        terminal.print('\n' + format_table({{"PARTITION"}, {"NODES", Column::Kind::number}, {"TIME LIMIT"}, {}}, rows,
-                                           terminal.out()));
-}
 
 struct InitOptions {
     ops::InitRequest request;
@@ -102,20 +52,20 @@ int run_init(Context& context, const InitOptions& options) {
     if (request.name.empty()) request.name = context.cluster_name;
     const ops::Findings found = ops::init_cluster(request, context.terminal.events());
     if (context.json) {
-        context.terminal.print_json(findings_json(found));
+        context.terminal.print(findings_json(found));
     } else {
-        print_findings(context.terminal, found);
+        context.terminal.print(format_findings(found, context.terminal.out()));
     }
 
     const std::string on_it = found.is_default ? "" : " -C " + found.profile.name;
-    if (found.missing == Strings{"rsync"}) {
+    if (found.probe.missing == Strings{"rsync"}) {
         context.terminal.note("\nThe cluster has no rsync, which `upload` and `download` need.");
-    } else if (!found.missing.empty()) {
+    } else if (!found.probe.missing.empty()) {
         throw Error(
-            Fault::failed, fmt::format("the cluster lacks {}", join(found.missing, ", ")),
+            Fault::failed, fmt::format("the cluster lacks {}", join(found.probe.missing, ", ")),
             fmt::format(
                 "If a line loads that, run `jsub config{0} set setup 'LINE'`, then `jsub init{0}`.{1}", on_it,
-                is_among("sbatch", found.missing)
+                is_among("sbatch", found.probe.missing)
                     ? fmt::format("\nIf this is a workstation with no Slurm, run `jsub init{} --scheduler none`.",
                                   on_it)
                     : ""));

@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
+#include "jsub/backend/cluster.hpp"
 #include "jsub/cli/commands/command.hpp"
-#include "jsub/ops/submit/provision.hpp"
+#include "jsub/cli/views/json.hpp"
 #include "jsub/project/project.hpp"
 #include "jsub/util/shell.hpp"
 
@@ -15,13 +16,12 @@ struct InstallOptions {
 
 int run_install(Context& context, const InstallOptions& options) {
     const project::Project project = project::load_project(options.path);
-    const std::string prefix =
-        ops::build_here(project.spec.environment, project.folder, options.rebuild, context.terminal.events());
+    const std::string prefix = backend::build_on_this_machine(project, options.rebuild, context.terminal.events());
     context.terminal.note(
         fmt::format("The environment is ready. To use it, run `conda activate {}`, or the same with micromamba.",
                     shell_quote(prefix)));
     if (context.json) {
-        context.terminal.print_json({{"path", prefix}});
+        context.terminal.print(installed_json(prefix));
     } else if (!context.terminal.out().is_terminal()) {
         context.terminal.print_line(prefix);
     }

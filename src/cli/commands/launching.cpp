@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "jsub/cli/commands/following.hpp"
-#include "jsub/job/reference.hpp"
+#include "jsub/cli/views/files.hpp"
+#include "jsub/cli/views/json.hpp"
 #include "jsub/ops/files/results.hpp"
 #include "jsub/ops/jobs/status.hpp"
 #include "jsub/slurm/duration.hpp"
@@ -21,13 +22,15 @@ plan::Overrides LaunchOptions::read() const {
     return all;
 }
 
-backend::Cluster open_cluster_for_launch(Context& context, plan::Overrides& overrides, Strings& ids) {
-    Strings all = ids;
-    for (Strings* list : {&overrides.after, &overrides.after_any, &ids}) {
-        if (list != &ids) all.insert(all.end(), list->begin(), list->end());
-        for (std::string& text : *list) text = job::parse_job_reference(text).id;
+OpenJobs open_for_launch(Context& context, plan::Overrides& overrides, const Strings& references) {
+    Strings all = references;
+    for (Strings* list : {&overrides.after, &overrides.after_any}) {
+        all.insert(all.end(), list->begin(), list->end());
+        for (std::string& text : *list) text = job::parse_job_reference(text).id.text();
     }
-    return context.open_cluster_of(all);
+    OpenJobs opened = context.open_jobs(all);
+    opened.ids.erase(opened.ids.begin() + std::ssize(references), opened.ids.end());
+    return opened;
 }
 
 void bind_settings(CLI::App& command, LaunchOptions& options) {
@@ -60,18 +63,6 @@ void echo_time_limit(Terminal& terminal, const plan::JobPlan& plan) {
         terminal.note(fmt::format("Time limit: {}.", limit->count() == 0 ? "none" : slurm::duration_in_words(*limit)));
 }
 
-std::string describe_transfer(const ops::Transfer& transfer, std::string_view verb) {
-    const std::string place = printable(transfer.destination);
-    if (place.empty()) return "The job has made no such files in its work folder.";
-    Strings lines;
-    if (transfer.files > 0)
-        lines.push_back(fmt::format("{} {} ({}) to {}", verb, count_of(transfer.files, "file"),
-                                    format_size(transfer.bytes), place));
-    if (transfer.deleted > 0)
-        lines.push_back(fmt::format("Deleted {} from {}", count_of(transfer.deleted, "file"), place));
-    return lines.empty() ? place + " is up to date." : join(lines, "\n");
-}
-
 int report_launch(Context& context, backend::Cluster& cluster, const ops::Submitted& job,
                   const LaunchOptions& options) {
     Terminal& terminal = context.terminal;
@@ -84,13 +75,7 @@ int report_launch(Context& context, backend::Cluster& cluster, const ops::Submit
                                   cells == 0 ? "" : ", a sweep of " + count_of(cells, "cell") + ',',
                                   terminal.err().styled(Style::bold, job.id), cluster.profile().name));
     if (context.json) {
-        terminal.print_json({{"id", job.id},
-                             {"name", job.plan.name},
-                             {"cluster", cluster.profile().name},
-                             {"log", job.log},
-                             {"workdir", job.plan.work_folder},
-                             {"sent_files", job.sent.files},
-                             {"sent_bytes", job.sent.bytes}});
+        terminal.print(submitted_json(job, cluster.profile().name));
     } else if (!follows && !terminal.out().is_terminal()) {
         // A bare id would mean a job of the default cluster to the next command.
         const std::string& name = cluster.profile().name;
@@ -100,7 +85,7 @@ int report_launch(Context& context, backend::Cluster& cluster, const ops::Submit
     }
     if (!follows) return 0;
 
-    const auto jobs = follow(context, cluster, ops::find_jobs(cluster, {job.id}), true);
+    const auto jobs = follow(context, cluster, ops::find_jobs(cluster, {job::Id(job.id)}), true);
     if (options.download)
         terminal.note(describe_transfer(ops::download_results(cluster, jobs.front(), "", {}), "Downloaded"));
     return exit_status_of(jobs);

@@ -1,10 +1,13 @@
+#include "jsub/cli/views/logs.hpp"
+
 #include <fmt/format.h>
 
-#include "jsub/backend/cluster.hpp"
+#include "jsub/backend/status.hpp"
 #include "jsub/cli/commands/following.hpp"
 #include "jsub/cli/views/jobs.hpp"
 #include "jsub/job/job.hpp"
 #include "jsub/ops/jobs/follow.hpp"
+#include "jsub/ops/jobs/status.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/text.hpp"
 
@@ -17,9 +20,8 @@ struct LogsOptions {
 };
 
 int run_logs(Context& context, const LogsOptions& options) {
-    Strings ids = options.ids;
-    backend::Cluster cluster = context.open_cluster_of(ids);
-    ops::Status status = ops::find_jobs(cluster, ids);
+    auto [cluster, ids] = context.open_jobs(options.ids);
+    backend::Status status = ops::find_jobs(cluster, ids);
     if (options.follow) return exit_status_of(follow(context, cluster, std::move(status), true));
 
     LogPrinter printer(context.terminal, status.jobs, false);

@@ -1,4 +1,5 @@
 #include "jsub/cli/commands/command.hpp"
+#include "jsub/importers/sbatch.hpp"
 #include "jsub/project/starters.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/text.hpp"
@@ -14,7 +15,7 @@ struct NewOptions {
 
 int run_new(Context& context, const NewOptions& options) {
     const project::Draft draft = options.script.empty() ? project::draft_from_starter(options.starter, ".")
-                                                        : project::draft_from_sbatch(options.script, ".");
+                                                        : importers::convert_sbatch_file(options.script, ".");
     if (!options.dry_run) project::write_job_file(".", draft.text);
     for (const std::string& note : draft.notes) context.terminal.note(printable(note));
     if (options.dry_run) {

@@ -4,9 +4,10 @@
 #include "jsub/cli/commands/command.hpp"
 #include "jsub/cli/terminal/watching.hpp"
 #include "jsub/cli/views/jobs.hpp"
+#include "jsub/cli/views/json.hpp"
 #include "jsub/job/job.hpp"
+#include "jsub/job/reference.hpp"
 #include "jsub/ops/jobs/status.hpp"
-#include "jsub/ops/setup/site.hpp"
 #include "jsub/ops/submit/pending.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
@@ -25,51 +26,46 @@ struct PsOptions {
 struct Listing {
     std::string text;
     /// What to say if there is no text.
-    std::string excuse = {};
+    std::string if_empty = {};
     std::optional<Error> failure = {};
 };
 
 Listing list_everyone(const Context& context, backend::Cluster& cluster) {
-    const ops::WholeQueue queue = ops::list_everyones_jobs(cluster);
-    if (context.json) return {format_json(queue_json(queue))};
+    const backend::WholeQueue queue = cluster.site().everyones_jobs();
+    if (context.json) return {queue_json(queue)};
     return {queue.entries.empty() ? "" : queue_table(queue, context.terminal.out()), "The queue is empty."};
 }
 
-Listing list_own(const Context& context, backend::Cluster& cluster, const Strings& ids, const PsOptions& options) {
+// A full screen loses its top rows.
+void put_live_jobs_last(backend::Status& status) {
+    std::stable_partition(status.jobs.begin(), status.jobs.end(), std::mem_fn(&job::Job::ended));
+}
+
+Listing list_own(const Context& context, backend::Cluster& cluster, const job::Ids& ids, const PsOptions& options) {
     const bool by_id = !ids.empty();
-    ops::Status status = by_id ? ops::find_jobs(cluster, ids) : ops::list_jobs(cluster, options.all);
-    // A full screen loses its top rows.
-    if (options.watch) std::stable_partition(status.jobs.begin(), status.jobs.end(), std::mem_fn(&job::Job::ended));
-    Listing listing{"", options.all ? "No jobs yet. `jsub submit` queues one."
-                                    : "No live or recent jobs. `jsub ps -a` lists older ones."};
-    if (!status.queue_error.empty()) listing.failure = ops::queue_failure(status);
-    if (context.json) {
-        listing.text = format_json(jobs_json(status.jobs, by_id, cluster.profile().name));
-    } else if (!status.jobs.empty()) {
-        listing.text = jobs_table(status, by_id, context.terminal.out());
-        const job::Job& job = status.jobs.front();
-        if (by_id && status.jobs.size() == 1 && job.tasks.size() == 1 && !job.token.empty()) {
-            listing.text += fmt::format("\nLog:         {}\nWork folder: {}\n", printable(job.summary().log),
-                                        printable(job.workdir_of(job.summary())));
-        }
-    }
-    return listing;
+    backend::Status status = by_id ? ops::find_jobs(cluster, ids) : ops::list_jobs(cluster, options.all);
+    if (options.watch) put_live_jobs_last(status);
+    return {context.json ? jobs_json({{cluster.profile().name, status.jobs}}, by_id)
+                         : format_jobs(status, by_id, context.terminal.out()),
+            options.all ? "No jobs yet. `jsub submit` queues one."
+                        : "No live or recent jobs. `jsub ps -a` lists older ones.",
+            status.failure};
 }
 
 // A table for each cluster, under its name, or one list in JSON.
 Listing list_on_several(Context& context, const std::vector<JobsOnCluster>& groups, const PsOptions& options) {
-    Listing all;
-    Json jobs = Json::array();
+    const Stream& out = context.terminal.out();
+    std::optional<Error> failure;
+    std::vector<ClusterJobs> all;
     Strings tables;
-    for (const auto& [name, ids] : groups) {
-        backend::Cluster cluster = context.open_cluster(name);
-        const Listing one = list_own(context, cluster, ids, options);
-        if (one.failure) all.failure = one.failure;
-        for (const Json& job : context.json ? Json::parse(one.text) : Json::array()) jobs.push_back(job);
-        tables.push_back(context.terminal.out().styled(Style::bold, printable(name)) + '\n' + one.text);
+    for (auto& [cluster, status] : context.find_on_each(groups)) {
+        if (options.watch) put_live_jobs_last(status);
+        if (status.failure) failure = status.failure;
+        all.push_back({cluster.profile().name, status.jobs});
+        tables.push_back(out.styled(Style::bold, printable(cluster.profile().name)) + '\n' +
+                         format_jobs(status, true, out));
     }
-    all.text = context.json ? format_json(jobs) : join(tables, "\n");
-    return all;
+    return {context.json ? jobs_json(all, true) : join(tables, "\n"), "", failure};
 }
 
 int run_ps(Context& context, const PsOptions& options) {
@@ -86,13 +82,13 @@ int run_ps(Context& context, const PsOptions& options) {
         watch(context.terminal, [&] {
             const Listing listing = list();
             if (listing.failure && !context.json) return fmt::format("{}{}\n", listing.text, listing.failure->what());
-            return listing.text.empty() ? context.terminal.with_cluster(listing.excuse) + '\n' : listing.text;
+            return listing.text.empty() ? context.terminal.with_cluster(listing.if_empty) + '\n' : listing.text;
         });
     }
     const Listing listing = list();
     context.terminal.print(listing.text);
     if (listing.failure) throw Error(*listing.failure);
-    if (listing.text.empty()) context.terminal.note(listing.excuse);
+    if (listing.text.empty()) context.terminal.note(listing.if_empty);
     return 0;
 }
 

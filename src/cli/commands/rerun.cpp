@@ -1,6 +1,6 @@
 #include "jsub/ops/submit/rerun.hpp"
 
-#include "jsub/backend/cluster.hpp"
+#include "jsub/backend/status.hpp"
 #include "jsub/cli/commands/launching.hpp"
 #include "jsub/ops/jobs/status.hpp"
 #include "jsub/ops/submit/submit.hpp"
@@ -20,12 +20,11 @@ struct RerunOptions {
 
 int run_rerun(Context& context, const RerunOptions& options) {
     plan::Overrides overrides = options.launch.read();
-    Strings ids = options.ids;
-    backend::Cluster cluster = open_cluster_for_launch(context, overrides, ids);
-    const ops::Status status = ops::find_jobs(cluster, ids);
+    auto [cluster, ids] = open_for_launch(context, overrides, options.ids);
+    const backend::Status status = ops::find_jobs(cluster, ids);
     if (status.jobs.size() > 1)
         throw Error(Fault::usage, "rerun takes one job, or one cell", "Run it once for each, or use --failed.");
-    if (options.failed && !status.queue_error.empty()) throw ops::queue_failure(status);
+    if (options.failed) status.throw_if_unanswered();
     const project::Project project = ops::project_to_rerun(cluster, status.jobs.front(), options.failed);
     return report_launch(context, cluster, ops::submit(cluster, project, overrides), options.launch);
 }

@@ -6,15 +6,17 @@
 #include "jsub/backend/cluster.hpp"
 #include "jsub/cli/commands/following.hpp"
 #include "jsub/cli/commands/launching.hpp"
+#include "jsub/cli/terminal/signals.hpp"
 #include "jsub/cli/views/jobs.hpp"
 #include "jsub/job/job.hpp"
+#include "jsub/job/reference.hpp"
 #include "jsub/ops/interactive/session.hpp"
 #include "jsub/ops/jobs/why.hpp"
+#include "jsub/plan/plan.hpp"
 #include "jsub/project/project.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/files.hpp"
 #include "jsub/util/shell.hpp"
-#include "jsub/util/text.hpp"
 
 namespace jsub::cli {
 namespace {
@@ -27,21 +29,22 @@ struct RunOptions {
     LaunchOptions launch;
 };
 
-// Queues the job that holds the allocation. For X11 under Slurm it is only staged.
-ops::LiveTask allocate(Context& context, backend::Cluster& cluster, const RunOptions& options,
-                       ops::SessionRequest& session) {
+// Queues the job that holds the allocation. For X11 it may be only staged.
+backend::LiveTask allocate(Context& context, backend::Cluster& cluster, const RunOptions& options,
+                           backend::SessionRequest& session) {
     project::Project project = ops::load_interactive_project(options.path);
     project.spec.entrypoint = {session.command.empty() ? "bash" : shell_join(session.command)};
     ops::Submitted job =
         ops::submit(cluster, project, options.launch.read(),
-                    {"run", options.keep ? "kept" : "owned", options.x11 && cluster.profile().has_scheduler()});
+                    {job::Purpose::run, options.keep ? plan::Allocation::kept : plan::Allocation::owned,
+                     options.x11 && cluster.capabilities().starts_x11_jobs_in_session});
     if (!job.id.empty()) {
         context.terminal.note(fmt::format(
             "Queued job {} on {}{}.", job.id, cluster.profile().name,
             options.keep ? fmt::format("; it stays until `jsub cancel {0}`, and `jsub run -j {0}` enters it", job.id)
                          : ""));
     }
-    ops::LiveTask task = ops::live_task_of(job);
+    backend::LiveTask task = ops::live_task_of(job);
     task.is_owned = !options.keep;
     session.plan = std::move(job.plan);
     session.project = project.folder;
@@ -49,11 +52,11 @@ ops::LiveTask allocate(Context& context, backend::Cluster& cluster, const RunOpt
 }
 
 // Otherwise a shell whose time is up would just vanish.
-int enter_and_report(Context& context, backend::Cluster& cluster, const ops::LiveTask& task,
-                     const ops::SessionRequest& session) {
-    const int status = ops::enter_task(cluster, task, session);
+int enter_and_report(Context& context, backend::Cluster& cluster, const backend::LiveTask& task,
+                     const backend::SessionRequest& session) {
+    const int status = cluster.sessions().enter(task, session);
     if (task.id.empty() || (status != 128 + SIGTERM && status != 128 + SIGKILL)) return status;
-    const job::Task after = ops::explain_job(cluster, {task.id}).task;
+    const job::Task after = ops::explain_job(cluster, {job::Id(task.id)}).task;
     if (after.ended)
         context.terminal.note(
             fmt::format("\nJob {} ended: {}.", task.id, describe_state(after, context.terminal.err())));
@@ -69,13 +72,19 @@ int run_run(Context& context, const RunOptions& options) {
         throw Error(Fault::usage, "--x11 needs a display, and DISPLAY is not set",
                     "Start an X server, such as XQuartz on macOS.");
     }
-    Strings ids = options.id.empty() ? Strings{} : Strings{options.id};
-    backend::Cluster cluster = ids.empty() ? context.open_cluster() : context.open_cluster_of(ids);
-    ops::SessionRequest session{context.passed_on, isatty(STDIN_FILENO) != 0 && context.terminal.out().is_terminal(),
-                                options.x11};
-    const ops::LiveTask task =
+    auto [cluster, ids] = options.id.empty() ? OpenJobs{context.open_cluster(), {}} : context.open_jobs({options.id});
+    const auto write_output = [](std::string_view bytes) {
+        if (!write_all(STDOUT_FILENO, bytes)) throw Error(Fault::interrupted, "the output's reader has gone");
+    };
+    backend::SessionRequest session{.command = context.passed_on,
+                                    .on_terminal = isatty(STDIN_FILENO) != 0 && context.terminal.out().is_terminal(),
+                                    .with_x11 = options.x11,
+                                    .attach = run_attached,
+                                    .input = STDIN_FILENO,
+                                    .output = write_output};
+    const backend::LiveTask task =
         options.id.empty() ? allocate(context, cluster, options, session) : ops::find_live_task(cluster, ids);
-    if (task.id.empty() || ops::await_task(cluster, task)) return enter_and_report(context, cluster, task, session);
+    if (task.id.empty() || cluster.sessions().await(task)) return enter_and_report(context, cluster, task, session);
     return std::max(report_early_end(context, cluster, task.id), 1);
 }
 

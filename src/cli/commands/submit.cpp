@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "jsub/backend/cache.hpp"
 #include "jsub/backend/cluster.hpp"
-#include "jsub/backend/snapshot_upload.hpp"
 #include "jsub/cli/commands/launching.hpp"
+#include "jsub/cli/views/json.hpp"
 #include "jsub/config/store.hpp"
 #include "jsub/jobfile/sweep.hpp"
+#include "jsub/ops/submit/preparation.hpp"
 #include "jsub/plan/plan.hpp"
 #include "jsub/project/project.hpp"
 #include "jsub/snapshot/scan.hpp"
@@ -40,7 +42,7 @@ int dry_run(Context& context, const project::Project& project, const plan::Overr
         to_send.bytes += file.stamp.size;
     }
     if (context.json) {
-        context.terminal.print_json({{"name", preview.plan.name}, {"script", preview.script}, {"send", paths}});
+        context.terminal.print(preview_json(preview));
     } else {
         context.terminal.print(preview.script);
     }
@@ -64,10 +66,9 @@ int run_submit(Context& context, const SubmitOptions& options) {
     const project::Project project = project::load_project(options.path);
     if (options.dry_run) return dry_run(context, project, overrides);
 
-    Strings no_ids;
     const bool has_predecessors = !overrides.after.empty() || !overrides.after_any.empty();
     backend::Cluster cluster =
-        has_predecessors ? open_cluster_for_launch(context, overrides, no_ids) : context.open_cluster();
+        has_predecessors ? open_for_launch(context, overrides, {}).cluster : context.open_cluster();
     const ops::Submitted job = ops::submit(cluster, project, overrides);
     if (!job.was_queued_before)
         context.terminal.note(fmt::format("Sent {}.", backend::describe_sending(job.sent, job.project)));

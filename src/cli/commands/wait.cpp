@@ -1,6 +1,5 @@
-#include "jsub/backend/cluster.hpp"
 #include "jsub/cli/commands/following.hpp"
-#include "jsub/cli/views/jobs.hpp"
+#include "jsub/cli/views/json.hpp"
 #include "jsub/job/job.hpp"
 #include "jsub/ops/jobs/status.hpp"
 #include "jsub/util/text.hpp"
@@ -13,21 +12,19 @@ struct WaitOptions {
 };
 
 int run_wait(Context& context, const WaitOptions& options) {
-    const std::vector<JobsOnCluster> groups = context.locate_jobs(options.ids);
-    // A wrong id on a later cluster must not show only after a long wait.
-    for (size_t i = 1; i < groups.size(); ++i) {
-        backend::Cluster cluster = context.open_cluster(groups[i].cluster);
-        ops::find_jobs(cluster, groups[i].ids);
-    }
     std::vector<job::Job> jobs;
-    Json report = Json::array();
-    for (const auto& [name, ids] : groups) {
-        backend::Cluster cluster = context.open_cluster(name);
-        const auto ended = follow(context, cluster, ops::find_jobs(cluster, ids), false);
-        for (const Json& job : jobs_json(ended, false, cluster.profile().name)) report.push_back(job);
-        jobs.insert(jobs.end(), ended.begin(), ended.end());
+    std::vector<ClusterJobs> report;
+    // All are looked up first, so that a wrong id on a later cluster does not show only after a long wait.
+    const std::vector<JobsOnCluster> groups = context.locate_jobs(options.ids);
+    for (auto& [cluster, status] : context.find_on_each(groups)) {
+        const JobsOnCluster& group = groups[report.size()];
+        context.speak_of(group.cluster);
+        // The wait for an earlier cluster has outdated the answer.
+        if (!report.empty()) status = ops::find_jobs(cluster, group.ids);
+        report.push_back({cluster.profile().name, follow(context, cluster, std::move(status), false)});
+        jobs.insert(jobs.end(), report.back().jobs.begin(), report.back().jobs.end());
     }
-    if (context.json) context.terminal.print_json(report);
+    if (context.json) context.terminal.print(jobs_json(report, false));
     return exit_status_of(jobs);
 }
 

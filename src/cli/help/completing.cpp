@@ -105,7 +105,7 @@ ops::Completions sbatch_completions(const std::string& word, const std::function
 
 ops::Completions remote_completions(const std::string& word, const config::Profile& profile) {
     const std::string folder = word.substr(0, word.rfind('/') + 1);
-    ops::Completions completions = ops::fresh_completions(profile, profile.resolve(folder, profile.user_folder()));
+    ops::Completions completions = ops::fresh_completions(profile, profile.in_user_folder(folder));
     if (!word.substr(folder.size()).starts_with('.'))
         std::erase_if(completions, [](const ops::Completion& completion) { return completion.value.starts_with('.'); });
     for (ops::Completion& completion : completions) completion.value.insert(0, folder);

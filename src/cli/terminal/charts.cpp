@@ -14,17 +14,17 @@ std::string format_bar(double part, double whole, size_t width) {
     return bar;
 }
 
-std::string format_sparkline(const ops::Series& series, double top, size_t width) {
+std::string format_sparkline(const job::Series& series, double top, size_t width) {
     constexpr std::array levels = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     width = std::min(width, series.size());
-    for (const ops::Point& point : series) top = std::max(top, point.value);
+    for (const job::Point& point : series) top = std::max(top, point.value);
     std::string line;
     for (size_t cell = 0; cell < width; ++cell) {
         const double length = series.back().time / static_cast<double>(width);
         const double from = length * static_cast<double>(cell);
         double sum = 0;
         double since = 0;
-        for (const ops::Point& point : series) {
+        for (const job::Point& point : series) {
             sum += point.value * std::max(std::min(point.time, from + length) - std::max(since, from), 0.0);
             since = point.time;
         }

@@ -59,8 +59,8 @@ std::string format_table(const std::vector<Column>& columns, std::vector<Row> ro
 
 std::string format_moment(std::int64_t time, std::int64_t now) {
     if (time == 0) return "";
-    const std::tm then = fmt::localtime(time);
-    const std::tm today = fmt::localtime(now);
+    const std::tm then = local_time(time);
+    const std::tm today = local_time(now);
     if (then.tm_year != today.tm_year) return fmt::format("{:%Y-%m-%d}", then);
     return then.tm_yday == today.tm_yday ? fmt::format("{:%H:%M}", then) : fmt::format("{:%b %d %H:%M}", then);
 }
@@ -72,8 +72,5 @@ std::string format_future(std::int64_t time, std::int64_t now) {
     return fmt::format("in {} ({})", slurm::duration_in_words(wait), format_moment(time, now));
 }
 
-Json moment_json(std::int64_t time) {
-    return time == 0 ? Json() : Json(fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(time)));
-}
 
 }  // namespace jsub::cli

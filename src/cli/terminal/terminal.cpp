@@ -1,5 +1,6 @@
 #include "jsub/cli/terminal/terminal.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include <iostream>
 
 #include "jsub/cli/terminal/charts.hpp"
+#include "jsub/cli/terminal/hint_text.hpp"
 #include "jsub/slurm/duration.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/files.hpp"
@@ -63,17 +65,26 @@ void Stream::write(std::string_view bytes) const {
 }
 
 void Terminal::print(std::string_view bytes) {
+    const std::lock_guard held(mutex_);
     clear_progress();
+    has_printed_ = has_printed_ || !bytes.empty();
     out_.write(bytes);
 }
 
-std::string format_json(const Json& value) {
-    return value.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
-}
-
 void Terminal::print_to_stderr(std::string_view bytes) {
+    const std::lock_guard held(mutex_);
     clear_progress();
     err_.write(bytes);
+}
+
+void Terminal::name_cluster(const std::string& name) {
+    const std::lock_guard held(mutex_);
+    cluster_ = name;
+}
+
+std::string Terminal::with_cluster(std::string_view text) const {
+    const std::lock_guard held(mutex_);
+    return with_cluster_option(text, cluster_);
 }
 
 void Terminal::report(const Error& error) {
@@ -95,6 +106,7 @@ bool Terminal::confirm(const std::string& question) {
 }
 
 void Terminal::progress(std::string_view label, std::uint64_t done, std::uint64_t total) {
+    const std::lock_guard held(mutex_);
     if (!err_.is_terminal()) return;
     const auto now = Clock::now();
     if (!progress_started_) progress_started_ = now;
@@ -107,17 +119,20 @@ void Terminal::progress(std::string_view label, std::uint64_t done, std::uint64_
 }
 
 void Terminal::clear_progress() {
+    const std::lock_guard held(mutex_);
     progress_started_.reset();
     if (std::exchange(bar_is_shown_, false)) err_.write("\r\x1b[K");
 }
 
 backend::Events Terminal::events() {
-    return {.note = [this](const std::string& line) { note(line); },
-            .progress = [this](std::string_view label, std::uint64_t done,
-                               std::uint64_t total) { progress(label, done, total); },
-            .tool_output = [this](std::string_view text) { print_to_stderr(text); },
-            .confirm = can_ask() ? [this](const std::string& question) { return confirm(question); }
-                                 : std::function<bool(const std::string&)>()};
+    return {
+        .note = [this](const std::string& line) { note(line); },
+        .progress = [this](std::string_view label, std::uint64_t done,
+                           std::uint64_t total) { progress(label, done, total); },
+        .tool_output = [this](std::string_view text) { print_to_stderr(text); },
+        .confirm = can_ask() ? [this](const std::string& question) { return confirm(question); }
+                             : std::function<bool(const std::string&)>(),
+        .can_prompt = (err_.is_terminal() || isatty(STDIN_FILENO) != 0) && Fd(open("/dev/tty", O_RDWR | O_CLOEXEC))};
 }
 
 }  // namespace jsub::cli

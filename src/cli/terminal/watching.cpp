@@ -2,7 +2,6 @@
 
 #include <fmt/chrono.h>
 
-#include "jsub/transport/target.hpp"
 #include "jsub/util/display.hpp"
 
 namespace jsub::cli {
@@ -14,8 +13,8 @@ constexpr std::chrono::seconds last_interval{60};
 // A frame never passes the screen's height, so the cursor can always go back to its top.
 std::string frame_of(std::string_view text, const std::string& footer, const Stream& stream) {
     auto lines = records(text);
-    const size_t room = std::max<size_t>(stream.height(), 5) - 2;
-    const size_t hidden = lines.size() > room ? lines.size() - room : 0;
+    const size_t height = std::max<size_t>(stream.height(), 5) - 2;
+    const size_t hidden = lines.size() > height ? lines.size() - height : 0;
     // The rows that matter most come last.
     if (hidden > 0) lines.erase(lines.begin() + 1, lines.begin() + 1 + static_cast<std::ptrdiff_t>(hidden));
     std::string frame;
@@ -33,12 +32,12 @@ void watch(Terminal& terminal, const std::function<std::string()>& draw) {
         const auto interval = std::clamp(std::chrono::duration_cast<std::chrono::seconds>(Clock::now() - started) / 30,
                                          first_interval, last_interval);
         std::string footer =
-            fmt::format("{:%T}, and every {} s. Ctrl-C ends.", fmt::localtime(unix_time()), interval.count());
+            fmt::format("{:%T}, and every {} s. Ctrl-C ends.", local_time(unix_time()), interval.count());
         const std::string before = text;
         try {
             text = draw();
         } catch (const Error& error) {
-            if (drawn == 0 || !transport::is_outage(error)) throw;
+            if (drawn == 0 || !error.is_outage()) throw;
             footer = printable(fmt::format("Out of date: {}.", error.what()));
         }
         if (terminal.out().is_terminal()) {

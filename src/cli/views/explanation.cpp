@@ -1,7 +1,6 @@
 #include "jsub/cli/views/explanation.hpp"
 
 #include <fmt/format.h>
-#include <spdlog/spdlog.h>
 
 #include "jsub/cli/terminal/table.hpp"
 #include "jsub/util/display.hpp"
@@ -17,7 +16,7 @@ std::string wrapped(const std::string& text, const Stream& stream) {
     return wrap_lines(printable(text), stream.width().value_or(SIZE_MAX));
 }
 
-std::string format_waiting(const ops::Waiting& waiting, std::int64_t now, const Stream& stream) {
+std::string format_waiting(const diagnosis::Waiting& waiting, std::int64_t now, const Stream& stream) {
     const slurm::Outlook outlook = waiting.reason.outlook;
     const Cell verdict = outlook == slurm::Outlook::later   ? Cell{"It will start later", Style::green}
                          : outlook == slurm::Outlook::never ? Cell{"It will never start", Style::red}
@@ -51,32 +50,6 @@ std::string format_explanation(const ops::Explanation& explanation, const Stream
     std::string text = wrapped(failure.explanation, stream) + (failure.lines.empty() ? "\n" : "\n\n");
     for (const std::string& line : failure.lines) text += stream.styled(Style::dim, "  | ") + line + '\n';
     return text + command_line(failure.command, stream);
-}
-
-ops::Explanation explain(const Context& context, backend::Cluster& cluster, const Strings& ids) {
-    ops::Explanation found = ops::explain_job(cluster, ids);
-    const auto name_cluster = [&](std::string& command) {
-        command = context.terminal.with_cluster('`' + command).substr(1);
-    };
-    if (found.waiting) name_cluster(found.waiting->reason.command);
-    if (found.failure) {
-        name_cluster(found.failure->command);
-        found.failure->explanation = context.terminal.with_cluster(found.failure->explanation);
-    }
-    return found;
-}
-
-void note_diagnosis(Context& context, backend::Cluster& cluster, const job::Job& job) {
-    if (job.summary().state == "COMPLETED" || job.token.empty()) return;
-    try {
-        ops::Explanation explanation = explain(context, cluster, {job.id});
-        if (!explanation.failure || is_among(explanation.failure->cause, Strings{"unknown", "cancelled"})) return;
-        explanation.failure->lines.clear();
-        context.terminal.print_to_stderr(format_explanation(explanation, context.terminal.err()));
-    } catch (const Error& error) {
-        // The job's own status matters more.
-        spdlog::debug("{}", error.what());
-    }
 }
 
 }  // namespace jsub::cli

@@ -12,24 +12,19 @@ namespace jsub::cli {
 namespace {
 
 Style state_style(const job::Task& task) {
-    if (task.state == "COMPLETED") return Style::green;
-    if (task.state == "CANCELLED") return Style::dim;
-    if (task.state == "RUNNING") return Style::cyan;
-    return task.ended && task.state != "UNKNOWN" ? Style::red : Style::yellow;
+    if (task.state == job::State::completed) return Style::green;
+    if (task.state == job::State::cancelled) return Style::dim;
+    if (task.state == job::State::running) return Style::cyan;
+    return task.ended && task.state != job::State::unknown ? Style::red : Style::yellow;
 }
 
 std::string state_detail(const job::Task& task) {
-    if (!task.ended) return task.state == "PENDING" || task.nodes.empty() ? task.reason : task.nodes;
-    if (task.state != "FAILED") return task.started == 0 && contains(task.reason, "dependency") ? task.reason : "";
+    if (!task.ended) return task.state == job::State::pending || task.nodes.empty() ? task.reason : task.nodes;
+    if (task.state != job::State::failed)
+        return task.started == 0 && contains(task.reason, "dependency") ? task.reason : "";
     if (!task.exit) return task.reason;
     if (task.exit->signal == 0) return fmt::format("exit {}", task.exit->code);
     return fmt::format("exit {}, signal {}", task.exit->code, task.exit->signal);
-}
-
-std::map<std::string, size_t> count_states(const job::Job& job) {
-    std::map<std::string, size_t> counts;
-    for (const job::Task& task : job.tasks) ++counts[task.state];
-    return counts;
 }
 
 std::string array_detail(const job::Job& job) {
@@ -38,49 +33,13 @@ std::string array_detail(const job::Job& job) {
     return join(parts, ", ");
 }
 
-Json task_json(const job::Job& job, const job::Task& task, const std::string& id, const std::string& cluster) {
-    Json values = Json::object();
-    for (size_t i = 0; i < job.keys.size() && i < task.values.size(); ++i) values[job.keys[i]] = task.values[i];
-    return {{"id", id},
-            {"name", job.name},
-            {"cluster", cluster},
-            {"state", task.state},
-            {"reason", task.reason},
-            {"exit_code", task.exit ? Json(task.exit->code) : Json()},
-            {"signal", task.exit ? Json(task.exit->signal) : Json()},
-            {"restarts", task.restarts},
-            {"partition", text_or_null(task.partition)},
-            {"nodes", text_or_null(task.nodes)},
-            {"submitted", moment_json(job.submitted)},
-            {"started", moment_json(task.started)},
-            {"ended", moment_json(task.finished)},
-            {"log", text_or_null(task.log)},
-            {"workdir", text_or_null(job.workdir_of(task))},
-            {"project", text_or_null(job.project)},
-            {"commit", text_or_null(job.origin.commit)},
-            {"dirty", job.origin.commit.empty() ? Json() : Json(job.origin.dirty)},
-            {"slurm_id", task.slurm_id},
-            {"values", values}};
-}
-
-bool is_folded(const job::Job& job, bool each_task) {
-    return !each_task && job.tasks.front().index && job.id == job.base_id();
-}
-
-}  // namespace
-
-std::string describe_state(const job::Task& task, const Stream& stream) {
-    const std::string detail = printable(state_detail(task));
-    return stream.styled(state_style(task), printable(task.state)) + (detail.empty() ? "" : " (" + detail + ')');
-}
-
-std::string jobs_table(const ops::Status& status, bool each_task, const Stream& stream) {
+std::string jobs_table(const backend::Status& status, bool each_task, const Stream& stream) {
     std::vector<Row> rows;
     const auto add_row = [&](const job::Job& job, const job::Task& task, const std::string& id,
                              const std::string& detail) {
         rows.push_back({{id},
                         {job.name},
-                        {task.state, state_style(task)},
+                        {task.state.name(), state_style(task)},
                         {task.started != 0 ? slurm::format_duration(task.elapsed(status.now)) : "-"},
                         {task.partition},
                         {format_moment(job.submitted, status.now)},
@@ -107,32 +66,32 @@ std::string jobs_table(const ops::Status& status, bool each_task, const Stream& 
                         rows, stream);
 }
 
-Json jobs_json(const std::vector<job::Job>& jobs, bool each_task, const std::string& cluster) {
-    Json list = Json::array();
-    for (const job::Job& job : jobs) {
-        if (is_folded(job, each_task)) {
-            list.push_back(task_json(job, job.summary(), job.id, cluster));
-            list.back().update({{"log", nullptr},
-                                {"slurm_id", job.id},
-                                {"values", Json::object()},
-                                {"workdir", text_or_null(job.workdir)},
-                                {"tasks", count_states(job)}});
-            continue;
-        }
-        for (const job::Task& task : job.tasks) list.push_back(task_json(job, task, job.id_of(task), cluster));
-    }
-    return list;
+}  // namespace
+
+std::string describe_state(const job::Task& task, const Stream& stream) {
+    const std::string detail = printable(state_detail(task));
+    return stream.styled(state_style(task), printable(task.state.name())) + (detail.empty() ? "" : " (" + detail + ')');
 }
 
-std::string queue_table(const ops::WholeQueue& queue, const Stream& stream) {
+std::string format_jobs(const backend::Status& status, bool each_task, const Stream& stream) {
+    if (status.jobs.empty()) return "";
+    const job::Job& job = status.jobs.front();
+    const bool is_single = each_task && status.jobs.size() == 1 && job.tasks.size() == 1 && !job.token.empty();
+    return jobs_table(status, each_task, stream) +
+           (!is_single ? ""
+                       : fmt::format("\nLog:         {}\nWork folder: {}\n", printable(job.summary().log),
+                                     printable(job.workdir_of(job.summary()))));
+}
+
+std::string queue_table(const backend::WholeQueue& queue, const Stream& stream) {
     std::vector<Row> rows;
-    for (const slurm::QueueEntry& entry : queue.entries) {
+    for (const job::QueueEntry& entry : queue.entries) {
         const std::int64_t gpus = slurm::amount_of(entry.resources, slurm::any_gpu);
         const std::chrono::seconds elapsed(std::max<std::int64_t>(queue.now - entry.started, 0));
         rows.push_back({{entry.id},
                         {entry.user},
                         {entry.name},
-                        {entry.state, entry.state == "RUNNING" ? Style::cyan : Style::yellow},
+                        {entry.state.name(), entry.state == job::State::running ? Style::cyan : Style::yellow},
                         {entry.started != 0 ? slurm::format_duration(elapsed) : "-"},
                         {entry.partition},
                         {gpus > 0 ? std::to_string(gpus) : "-"},
@@ -150,21 +109,14 @@ std::string queue_table(const ops::WholeQueue& queue, const Stream& stream) {
                         rows, stream);
 }
 
-Json queue_json(const ops::WholeQueue& queue) {
-    Json list = Json::array();
-    for (const slurm::QueueEntry& entry : queue.entries) {
-        list.push_back({{"id", entry.id},
-                        {"name", entry.name},
-                        {"user", entry.user},
-                        {"state", entry.state},
-                        {"reason", entry.reason},
-                        {"exit_code", nullptr},
-                        {"partition", entry.partition},
-                        {"nodes", text_or_null(entry.nodes)},
-                        {"started", moment_json(entry.started)},
-                        {"resources", entry.resources}});
-    }
-    return list;
+std::map<std::string, size_t> count_states(const job::Job& job) {
+    std::map<std::string, size_t> counts;
+    for (const job::Task& task : job.tasks) ++counts[task.state.name()];
+    return counts;
+}
+
+bool is_folded(const job::Job& job, bool each_task) {
+    return !each_task && job.tasks.front().index && job.id == job.base_id();
 }
 
 }  // namespace jsub::cli

@@ -1,8 +1,7 @@
 #include "jsub/ops/files/download_record.hpp"
 
-#include "jsub/backend/cluster.hpp"
+#include "jsub/backend/cache.hpp"
 #include "jsub/config/store.hpp"
-#include "jsub/project/project.hpp"
 
 namespace jsub::ops {
 namespace {
@@ -20,7 +19,7 @@ DownloadRecord::DownloadRecord(fs::path folder)
     }
 }
 
-std::set<std::string> DownloadRecord::own_files(const ResultFiles& files, const job::Job& job) const {
+std::set<std::string> DownloadRecord::own_files(const backend::ResultFiles& files, const job::Job& job) const {
     std::set<std::string> paths;
     for (const auto& [path, file] : files) {
         const snapshot::Stamp now = snapshot::stamp_at(folder_ / path);
@@ -42,7 +41,7 @@ Strings DownloadRecord::untouched_from(const Strings& tokens, const std::string&
     return paths;
 }
 
-void DownloadRecord::add(const ResultFiles& files, const std::string& token) {
+void DownloadRecord::add(const backend::ResultFiles& files, const std::string& token) {
     for (const auto& [path, file] : files) files_[path] = {path, snapshot::stamp_at(folder_ / path), token};
     snapshot::Layer layer{"downloads"};
     for (const auto& [path, file] : files_) layer.files.push_back(file);

@@ -16,7 +16,7 @@ bool is_included(const snapshot::IgnoreRules& patterns, std::string_view path) {
     }
 }
 
-std::set<std::string> find_tool_folders(const ResultFiles& files) {
+std::set<std::string> find_tool_folders(const backend::ResultFiles& files) {
     static const Strings names = {"__pycache__", ".pixi", ".venv",       ".cache",        "node_modules",
                                   ".tox",        ".nox",  ".mypy_cache", ".pytest_cache", ".ruff_cache"};
     static const Strings signs = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"};
@@ -35,12 +35,12 @@ std::set<std::string> find_tool_folders(const ResultFiles& files) {
 
 }  // namespace
 
-void keep_matching(ResultFiles& files, const Strings& patterns) {
+void keep_matching(backend::ResultFiles& files, const Strings& patterns) {
     const snapshot::IgnoreRules rules(join(patterns, "\n"));
     std::erase_if(files, [&](const auto& entry) { return !patterns.empty() && !is_included(rules, entry.first); });
 }
 
-Strings drop_tool_folders(ResultFiles& files, const Strings& patterns) {
+Strings drop_tool_folders(backend::ResultFiles& files, const Strings& patterns) {
     Strings dropped;
     for (const std::string& folder : find_tool_folders(files)) {
         const auto parts = records(folder, '/');

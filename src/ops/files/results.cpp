@@ -4,11 +4,11 @@
 
 #include <set>
 
-#include "jsub/backend/host/replaced_files.hpp"
+#include "jsub/job/attempts.hpp"
 #include "jsub/ops/files/download_record.hpp"
+#include "jsub/ops/files/result_files.hpp"
 #include "jsub/ops/files/results_folder.hpp"
 #include "jsub/ops/jobs/whole_sweep.hpp"
-#include "jsub/ops/submit/rerun.hpp"
 #include "jsub/util/display.hpp"
 
 namespace jsub::ops {
@@ -16,44 +16,26 @@ namespace {
 
 struct ResultListing {
     /// All that was made, and what is to be fetched of it. Paths start with the cell's folder, if it has one.
-    ResultFiles made;
-    ResultFiles wanted;
+    backend::ResultFiles made;
+    backend::ResultFiles wanted;
     std::set<std::string> tool_folders;
     std::string unreadable;
 };
 
-ResultFiles parse_results(std::string_view section, const job::Job& job) {
-    ResultFiles files;
-    for (const std::string_view record : records(section, '\0')) {
-        const auto fields = split(record, ' ', 4);
-        files[std::string(fields.back().substr(2))] = {parse_number<std::uint64_t>(fields[0]).value_or(0),
-                                                       parse_number(fields.at(1)).value_or(0), job.workdir,
-                                                       fields.at(2) != "new"};
-    }
-    return files;
-}
-
 // Cells that share a folder may have written one file in several runs. The latest counts.
-void add_results(ResultFiles& all, const ResultFiles& files, const std::string& cell) {
+void add_results(backend::ResultFiles& all, const backend::ResultFiles& files, const std::string& cell) {
     for (const auto& [path, file] : files) {
-        ResultFile& known = all[cell.empty() ? path : fmt::format("{}/{}", cell, path)];
+        backend::ResultFile& known = all[cell.empty() ? path : fmt::format("{}/{}", cell, path)];
         if (known.workdir.empty() || file.modified >= known.modified) known = file;
     }
 }
 
 void list_results(backend::Cluster& cluster, const job::Job& job, const Strings& patterns, ResultListing& listing) {
-    Strings cells;
-    for (const job::Task& task : job.tasks) {
-        if (task.index && !job.shares_workdir) cells.push_back(std::to_string(*task.index));
-    }
-    transport::Request request{{"work_files", "results"}, {{"token", job.token}, {"cells", cells}}};
-    request.timeout = std::chrono::minutes(30);
-    const transport::Reply reply = cluster.query(request);
-    listing.unreadable += reply["unreadable"];
-    for (const std::string& cell : cells.empty() ? Strings{""} : cells) {
-        ResultFiles files = parse_results(reply["results " + cell], job);
+    backend::JobResults results = cluster.store().list_results(job);
+    listing.unreadable += results.unreadable;
+    for (auto& [cell, files] : results.cells) {
         add_results(listing.made, files, cell);
-        ResultFiles matching = files;
+        backend::ResultFiles matching = files;
         keep_matching(matching, patterns);
         for (const std::string& folder : drop_tool_folders(files, patterns)) {
             const auto first = matching.lower_bound(folder);
@@ -76,29 +58,23 @@ std::string linked_part(const fs::path& destination, const std::string& path) {
 }
 
 // Files go through a link to a folder. New releases of rsync refuse that, so each such folder is fetched apart.
-void fetch_from(backend::Cluster& cluster, const job::Job& job, const ResultFiles& files, Transfer& transfer) {
-    std::map<std::string, ResultFiles> groups;
+void fetch_from(backend::Cluster& cluster, const job::Job& job, const backend::ResultFiles& files, Transfer& transfer) {
+    std::map<std::string, backend::ResultFiles> groups;
     for (const auto& [path, file] : files) {
         if (file.workdir != job.workdir) continue;
         const std::string part = linked_part(transfer.destination, path);
         groups[part][path.substr(part.size())] = file;
     }
-    const TemporaryFolder scratch;
     for (const auto& [part, group] : groups) {
         const fs::path folder = fs::canonical(fs::path(transfer.destination) / part);
-        backend::RsyncJob copy{false,
-                               folder / "",
-                               job.workdir + '/' + part,
-                               {"--links", "--from0", "--files-from=" + (scratch.path() / "list").string()}};
-        std::string list;
+        backend::Copy copy{folder, job.workdir + '/' + part, true};
+        Strings paths;
         for (const auto& [path, file] : group) {
-            list += "./" + path + '\0';
+            paths.push_back(path);
             copy.total_bytes += file.size;
         }
-        replace_file(scratch.path() / "list", list);
         DownloadRecord record(folder);
-        const backend::RsyncProgress moved =
-            backend::download_keeping_edits(cluster, copy, folder, record.own_files(group, job));
+        const backend::Copied moved = cluster.files().download_some(copy, paths, record.own_files(group, job));
         record.add(group, job.token);
         transfer.files += moved.files;
         transfer.bytes += moved.bytes;
@@ -106,21 +82,21 @@ void fetch_from(backend::Cluster& cluster, const job::Job& job, const ResultFile
 }
 
 // What a failed attempt left must not pass for part of the cell's result. The cluster still has it.
-void remove_superseded(const WholeSweep& whole, const ResultFiles& made, Transfer& transfer) {
+void remove_superseded(const job::WholeSweep& whole, const backend::ResultFiles& made, Transfer& transfer) {
     const DownloadRecord record(transfer.destination);
     for (const job::Job& job : whole.jobs) {
         if (job.token == job.first_token || job.shares_workdir) continue;
         Strings others = whole.tokens;
         std::erase(others, job.token);
         for (const job::Task& task : job.tasks) {
-            if (task.state != "COMPLETED") continue;
+            if (task.state != job::State::completed) continue;
             for (const std::string& path : record.untouched_from(others, fmt::format("{}/", task.index.value_or(0))))
                 transfer.deleted += !made.contains(path) && fs::remove(fs::path(transfer.destination) / path) ? 1 : 0;
         }
     }
 }
 
-void note_what_is_left(const ResultListing& listing, const WholeSweep& whole, const backend::Events& events) {
+void note_what_is_left(const ResultListing& listing, const job::WholeSweep& whole, const backend::Events& events) {
     if (!listing.tool_folders.empty()) {
         events.note(fmt::format("Left on the cluster, as environments or caches: {}. `--include NAME` fetches one.",
                                 printable(some_of({listing.tool_folders.begin(), listing.tool_folders.end()}))));
@@ -137,8 +113,8 @@ void note_what_is_left(const ResultListing& listing, const WholeSweep& whole, co
 
 Transfer download_results(backend::Cluster& cluster, const job::Job& job, const std::string& destination,
                           const Strings& patterns) {
-    check_is_ours(job);
-    const WholeSweep whole = find_whole_sweep(cluster, job);
+    job::check_is_ours(job);
+    const job::WholeSweep whole = find_whole_sweep(cluster, job);
     ResultListing listing;
     for (const job::Job& part : whole.jobs) list_results(cluster, part, patterns, listing);
     note_what_is_left(listing, whole, cluster.events());

@@ -2,13 +2,11 @@
 
 #include <fstream>
 
-#include "jsub/snapshot/scan.hpp"
-
 namespace jsub::ops {
 namespace {
 
 // A folder that records no job, such as one from version 0.1.0, is judged by its files.
-bool looks_like_copy(const fs::path& folder, const ResultFiles& files) {
+bool looks_like_copy(const fs::path& folder, const backend::ResultFiles& files) {
     bool has_match = false;
     for (const auto& [path, file] : files) {
         const snapshot::Stamp here = snapshot::stamp_at(folder / path);
@@ -21,7 +19,7 @@ bool looks_like_copy(const fs::path& folder, const ResultFiles& files) {
 
 }  // namespace
 
-fs::path claim_results_folder(const job::Job& job, const std::string& cluster_name, const ResultFiles& files) {
+fs::path claim_results_folder(const job::Job& job, const std::string& cluster_name, const backend::ResultFiles& files) {
     const fs::path top = "jsub-results";
     const fs::path owners = top / ".jobs";
     fs::create_directories(owners);

@@ -2,10 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "jsub/backend/host/folder_copy.hpp"
-#include "jsub/backend/host/replaced_files.hpp"
-#include "jsub/ops/files/listing.hpp"
-#include "jsub/project/project.hpp"
 #include "jsub/snapshot/contents.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/shell.hpp"
@@ -63,37 +59,28 @@ Transfer upload(backend::Cluster& cluster, const fs::path& source, const std::st
     if (name.empty()) throw Error(Fault::usage, "/ has no name to be uploaded under", "Name a folder inside it.");
 
     const bool is_folder = fs::is_directory(real);
-    const transport::Reply far = query_path(cluster, destination,
-                                            {{"inspect"},
-                                             {{"name", name},
-                                              {"into_folder", backend::flag(is_folder || destination.ends_with('/'))},
-                                              {"mirror", backend::flag(is_folder && mirror)}}});
-    backend::RsyncJob job{true, real, std::string(far["path"])};
-    if (far.has("folder") && !is_folder) {
-        throw Error(Fault::failed, fmt::format("{} is a folder on the cluster", printable(job.remote)),
+    const backend::RemotePath far =
+        cluster.files().prepare_upload(destination, name, is_folder || destination.ends_with('/'), is_folder && mirror);
+    if (far.is_folder && !is_folder) {
+        throw Error(Fault::failed, fmt::format("{} is a folder on the cluster", printable(far.path)),
                     "Give the file another name or folder.");
     }
-    job.total_bytes = measure_upload(real, cluster.events());
-    if (!is_folder) job.options = {"--copy-links"};
-    const backend::RsyncProgress moved =
-        is_folder ? backend::copy_folder(cluster, job, mirror) : backend::upload_keeping_newer(cluster, job);
-    const auto deleted =
-        std::ranges::count_if(moved.deleted, [](const std::string& path) { return !path.ends_with('/'); });
-    return {job.local, job.remote, moved.files, moved.bytes, static_cast<std::uint64_t>(deleted)};
+    const backend::Copied copied =
+        cluster.files().upload({real, far.path, is_folder, measure_upload(real, cluster.events())}, mirror);
+    return {real, far.path, copied.files, copied.bytes, copied.deleted};
 }
 
 Transfer download(backend::Cluster& cluster, const std::string& source, const std::string& destination,
                   bool recursive) {
     if (destination == "-")
         throw Error(Fault::usage, "download writes only to files", "`jsub cat PATH` prints a file.");
-    const transport::Reply far = query_path(cluster, source, {{"inspect"}, {{"must_exist", backend::flag(true)}}});
-    const bool is_folder = far.has("folder");
+    const backend::RemotePath far = cluster.files().prepare_download(source);
+    const bool is_folder = far.is_folder;
     if (is_folder && !recursive) {
         throw Error(Fault::usage, fmt::format("{} is a folder", printable(source)),
                     printable(fmt::format("Run `jsub download -r {}`.", shell_quote(source))));
     }
-    const std::string remote(far["path"]);
-    const fs::path name = (fs::path(remote).lexically_normal() / "").parent_path().filename();
+    const fs::path name = (fs::path(far.path).lexically_normal() / "").parent_path().filename();
     fs::path local = fs::absolute(destination);
     if (is_folder || destination.ends_with('/') || fs::is_directory(local)) local /= name;
     if (!is_folder && fs::is_directory(local)) {
@@ -102,13 +89,10 @@ Transfer download(backend::Cluster& cluster, const std::string& source, const st
     }
     fs::create_directories(local.parent_path());
     local = fs::canonical(local.parent_path()) / local.filename();
-    const fs::path real = fs::weakly_canonical(local);
-    const backend::RsyncJob job{false, real, remote, is_folder ? Strings{} : Strings{"--copy-links"},
-                                parse_number<std::uint64_t>(trim(far["size"])).value_or(0)};
-    const backend::RsyncProgress moved = is_folder ? backend::copy_folder(cluster, job)
-                                                   : backend::download_keeping_edits(cluster, job, real.parent_path());
+    const backend::Copied copied =
+        cluster.files().download({fs::weakly_canonical(local), far.path, is_folder, far.size});
     if (is_folder) note_dangling_links(local, links_under(local), cluster.events());
-    return {remote, local, moved.files, moved.bytes};
+    return {far.path, local, copied.files, copied.bytes};
 }
 
 void note_dangling_links(const fs::path& folder, Strings paths, const backend::Events& events) {

@@ -3,15 +3,13 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include "jsub/job/job.hpp"
+#include "jsub/config/store.hpp"
 #include "jsub/jobfile/requirements.hpp"
 #include "jsub/ops/jobs/status.hpp"
 #include "jsub/util/embedded.hpp"
 
 namespace jsub::ops {
 namespace {
-
-const std::string jupyter_kind = "jupyter";
 
 #ifdef __APPLE__
 const std::string url_opener = "open";
@@ -29,13 +27,13 @@ bool lacks_jupyter(const jobfile::Environment& environment) {
 
 }  // namespace
 
-std::optional<LiveTask> find_jupyter(backend::Cluster& cluster, const fs::path& folder) {
-    const Status status = list_jobs(cluster, false);
-    if (!status.queue_error.empty()) throw queue_failure(status);
+std::optional<backend::LiveTask> find_jupyter(backend::Cluster& cluster, const fs::path& folder) {
+    const backend::Status status = list_jobs(cluster, false);
+    status.throw_if_unanswered();
     for (const job::Job& job : status.jobs) {
         const job::Task& task = job.summary();
-        if (job.kind == jupyter_kind && job.project == folder && !task.ended && !task.ending)
-            return LiveTask{job.id, task.slurm_id, job.slurm_cluster, job.token};
+        if (job.purpose == job::Purpose::jupyter && job.project == folder && !task.ended && !task.ending)
+            return backend::LiveTask{job.id, task.slurm_id, job.slurm_cluster, job.token};
     }
     return std::nullopt;
 }
@@ -44,14 +42,14 @@ Submitted submit_jupyter(backend::Cluster& cluster, project::Project project, co
     jobfile::JobSpec& spec = project.spec;
     spec.entrypoint = {std::string(trim(embedded("job/jupyter.sh")))};
     spec.launcher = jobfile::Launcher::none;
-    spec.options.push_back({"job-name", jupyter_kind});
+    spec.options.push_back({"job-name", "jupyter"});
     if (lacks_jupyter(spec.environment)) {
         // The name goes on standing for the project's own build.
         spec.environment.name.clear();
         spec.environment.dependencies.emplace_back("jupyterlab");
         project.notes.emplace_back("This job's environment also gets jupyterlab.");
     }
-    return submit(cluster, project, overrides, {.kind = jupyter_kind});
+    return submit(cluster, project, overrides, {.purpose = job::Purpose::jupyter});
 }
 
 void open_in_browser(const std::string& url) {

@@ -2,16 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "jsub/job/job.hpp"
 #include "jsub/ops/jobs/status.hpp"
-#include "jsub/ops/submit/rerun.hpp"
 
 namespace jsub::ops {
 
-CleanPlan plan_clean(backend::Cluster& cluster, const Strings& ids, std::optional<std::chrono::seconds> age) {
+CleanPlan plan_clean(backend::Cluster& cluster, const job::Ids& ids, std::optional<std::chrono::seconds> age) {
     Strings named;
     for (const job::Job& job : ids.empty() ? std::vector<job::Job>{} : find_jobs(cluster, ids).jobs) {
-        check_is_ours(job);
+        job::check_is_ours(job);
         if (job.id != job.base_id())
             throw Error(Fault::usage, "clean removes whole jobs, not single cells",
                         fmt::format("Run `jsub clean {}`.", job.base_id()));
@@ -20,8 +18,8 @@ CleanPlan plan_clean(backend::Cluster& cluster, const Strings& ids, std::optiona
                         fmt::format("Wait for it, or run `jsub cancel {}`.", job.id));
         named.push_back(job.token);
     }
-    const Status status = list_jobs(cluster, true);
-    if (!status.queue_error.empty()) throw queue_failure(status);
+    const backend::Status status = list_jobs(cluster, true);
+    status.throw_if_unanswered();
 
     CleanPlan plan;
     for (const job::Job& job : status.jobs) {
@@ -34,31 +32,19 @@ CleanPlan plan_clean(backend::Cluster& cluster, const Strings& ids, std::optiona
 }
 
 std::map<std::string, backend::Amount> clean(backend::Cluster& cluster, CleanPlan& plan, bool apply) {
-    transport::Request request{{"store", "scheduler/queue", "build_lock", "work_files", "clean"},
-                               {{"trim", plan.trim}, {"remove", plan.remove}, {"apply", backend::flag(apply)}}};
-    request.on_stream = [&](const std::string&, std::string_view text) { cluster.events().tool_output(text); };
-    request.timeout = std::chrono::minutes(30);
-    const transport::Reply reply = cluster.call_plainly(request);
-
-    const Strings in_use = backend::fields_of(reply["in_use"]);
-    for (const std::string& token : backend::fields_of(std::string(reply["in_use"]).append(reply["not_removed"]))) {
+    const backend::CleanReport report = cluster.store().clean(plan.trim, plan.remove, apply);
+    const auto drop_from_plan = [&](const std::string& token) {
         const auto at = std::ranges::find(plan.remove, token) - plan.remove.begin();
-        if (is_among(token, in_use))
-            cluster.events().note(
-                fmt::format("Job {} stays, since a live job comes after it.", plan.removed_ids.at(at)));
+        std::string id = plan.removed_ids.at(at);
         plan.remove.erase(plan.remove.begin() + at);
         plan.removed_ids.erase(plan.removed_ids.begin() + at);
-    }
-    plan.failures = backend::fields_of(reply["failed"]);
-    std::map<std::string, backend::Amount> amounts;
-    for (const char* kind : {"source", "packs", "environments", "runs", "leftovers"}) {
-        backend::Amount& amount = amounts[kind];
-        for (const std::string_view line : records(reply[kind])) {
-            amount.files += parse_number<std::uint64_t>(split(line, ' ').front()).value_or(0);
-            amount.bytes += parse_number<std::uint64_t>(split(line, ' ').back()).value_or(0);
-        }
-    }
-    return amounts;
+        return id;
+    };
+    for (const std::string& token : report.spared)
+        cluster.events().note(fmt::format("Job {} stays, since a live job comes after it.", drop_from_plan(token)));
+    for (const std::string& token : report.not_removed) drop_from_plan(token);
+    plan.failures = report.failures;
+    return report.amounts;
 }
 
 }  // namespace jsub::ops

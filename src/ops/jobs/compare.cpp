@@ -6,9 +6,7 @@
 #include <map>
 #include <set>
 
-#include "jsub/backend/snapshot_upload.hpp"
-#include "jsub/environment/recipe.hpp"
-#include "jsub/ops/submit/submit.hpp"
+#include "jsub/ops/submit/preparation.hpp"
 #include "jsub/snapshot/contents.hpp"
 #include "jsub/snapshot/reading.hpp"
 #include "jsub/util/archive.hpp"
@@ -24,9 +22,10 @@ std::string build_of(const project::Project& project, bool with_instance) {
     if (!project.frozen) return environment::make_recipe(project.spec.environment, project.folder).key;
     if (with_instance) return project.frozen->environment;
     const std::string name = fs::path(project.frozen->environment).filename();
-    const bool was_built = contains(name, ".build-") &&
-                           (project.spec.environment.has_packages() || !project.spec.environment.container.empty() ||
-                            project.spec.environment.create_if_missing);
+    const bool was_built =
+        contains(name, ".build-") && (project.spec.environment.has_packages() ||
+                                      project.spec.environment.kind() == jobfile::EnvironmentKind::container ||
+                                      project.spec.environment.create_if_missing);
     return was_built ? name.substr(0, name.find_first_of(".-")) : "";
 }
 
@@ -92,11 +91,11 @@ Strings only_in(const Strings& some, const Strings& others) {
     return rest;
 }
 
-// The files of one side, which can be read from its packs or its folder.
+// The files of one side, which can be read from its archives or its folder.
 class Side {
 public:
-    Side(const project::Project& project, const config::Profile& profile, fs::path packs)
-        : project_(project), packs_(std::move(packs)) {
+    Side(const project::Project& project, const config::Profile& profile, fs::path archives)
+        : project_(project), archives_(std::move(archives)) {
         if (project.frozen) return;
         const environment::Recipe recipe = environment::make_recipe(project.spec.environment, project.folder);
         scan_ = backend::scan_for(profile, project.folder, withheld_files(plan_submit(project, {}, profile), recipe));
@@ -140,7 +139,7 @@ private:
             const auto next =
                 std::find_if(step + 1, steps.end(), [](const std::string& entry) { return !entry.starts_with("./"); });
             const std::set<std::string> dropped(step + 1, next);
-            for_each_member(packs_ / *step, [&](const std::string& path, std::uint64_t mode, const auto& read) {
+            for_each_member(archives_ / *step, [&](const std::string& path, std::uint64_t mode, const auto& read) {
                 if (!dropped.contains("./" + path)) visit(path, mode, read);
             });
             step = next;
@@ -148,28 +147,16 @@ private:
     }
 
     const project::Project& project_;
-    fs::path packs_;
+    fs::path archives_;
     snapshot::Scan scan_;
 };
 
-void fetch_packs(backend::Cluster& cluster, const project::Project& project, const fs::path& folder) {
-    std::set<std::string> packs;
+void fetch_missing_archives(backend::Cluster& cluster, const project::Project& project, const fs::path& folder) {
+    std::set<std::string> archives;
     for (const std::string& step : project.frozen ? project.frozen->snapshot : Strings{}) {
-        if (!contains(step, "/") && !fs::exists(folder / step)) packs.insert(step);
+        if (!contains(step, "/") && !fs::exists(folder / step)) archives.insert(step);
     }
-    if (packs.empty()) return;
-    std::map<std::string, std::ofstream> files;
-    for (const std::string& pack : packs) files["stream " + pack].open(folder / pack, std::ios::binary);
-    std::uint64_t done = 0;
-    transport::Request request{{"send_packs"}, {{"packs", Strings(packs.begin(), packs.end())}}};
-    request.on_stream = [&](const std::string& section, std::string_view bytes) {
-        files.at(section) << bytes;
-        cluster.events().progress("Fetching", done += bytes.size(), 0);
-    };
-    cluster.call_plainly(request);
-    for (auto& [section, file] : files) {
-        if (!file.flush()) throw_errno("cannot write in " + folder.string());
-    }
+    if (!archives.empty()) cluster.store().fetch_archives({archives.begin(), archives.end()}, folder);
 }
 
 // Lines that are the same but stand in another order make another job.
@@ -202,8 +189,8 @@ Difference compare_projects(backend::Cluster& cluster_before, const project::Pro
     if (are_frozen && before.frozen->snapshot == after.frozen->snapshot) return difference;
 
     const TemporaryFolder scratch;
-    fetch_packs(cluster_before, before, scratch.path());
-    fetch_packs(cluster_after, after, scratch.path());
+    fetch_missing_archives(cluster_before, before, scratch.path());
+    fetch_missing_archives(cluster_after, after, scratch.path());
     const Side old_side(before, cluster_before.profile(), scratch.path());
     const Side new_side(after, cluster_after.profile(), scratch.path());
     auto old_files = old_side.digests();

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "jsub/jobfile/sweep.hpp"
+#include "jsub/job/reference.hpp"
+#include "jsub/ops/jobs/status.hpp"
 #include "jsub/ops/outage.hpp"
-#include "jsub/ops/submit/rerun.hpp"
 
 namespace jsub::ops {
 namespace {
@@ -26,27 +26,19 @@ public:
     LogReader(backend::Cluster& cluster, LogSink sink) : cluster_(cluster), sink_(std::move(sink)) {}
 
     // Reads for `duration`, or until the jobs write a record if `wake_by` is given.
-    void read(const std::vector<Log>& logs, seconds duration = {}, const Status* wake_by = nullptr) {
-        Strings files;
-        Strings offsets;
+    void read(const std::vector<Log>& logs, seconds duration = {}, const backend::Status* wake_by = nullptr) {
+        backend::LogQuery query{.paths = {}, .offsets = {}, .duration = duration, .until_changed = wake_by};
         for (const Log& log : logs) {
-            files.push_back(log.path);
-            offsets.push_back(std::to_string(offsets_[log.path]));
+            query.paths.push_back(log.path);
+            query.offsets.push_back(offsets_[log.path]);
         }
-        transport::Request request{
-            {"logs"}, {{"files", files}, {"offsets", offsets}, {"seconds", std::to_string(duration.count())}}};
-        if (wake_by != nullptr) request.inputs.insert({{"states", wake_by->state_folders}, {"stamp", wake_by->stamp}});
-        request.keeps_input_open = true;
-        if (duration == seconds(0)) request.span = transport::Span::brief;
-        request.on_stream = [&](const std::string& section, std::string_view bytes) {
-            const auto parts = split(section, ' ');
-            const Log& log = logs.at(parse_number<size_t>(parts.at(1)).value());
+        cluster_.store().read_logs(query, [&](size_t index, bool from_start, std::string_view bytes) {
+            const Log& log = logs.at(index);
             seen_.insert(log.path);
-            if (parts.back() == "truncated") offsets_[log.path] = 0;
+            if (from_start) offsets_[log.path] = 0;
             offsets_[log.path] += bytes.size();
             if (!bytes.empty()) sink_(log, bytes);
-        };
-        cluster_.call_plainly(request);
+        });
     }
 
     [[nodiscard]] bool has_seen(const std::string& path) const { return seen_.contains(path); }
@@ -65,9 +57,9 @@ bool any_task(const std::vector<job::Job>& jobs, const std::function<bool(const 
 
 class Following {
 public:
-    Following(backend::Cluster& cluster, Status status, const Follower& follower)
+    Following(backend::Cluster& cluster, backend::Status status, const Follower& follower)
         : cluster_(cluster), status_(std::move(status)), follower_(follower), reader_(cluster, follower.on_log) {
-        for (const job::Job& job : status_.jobs) ids_.push_back(job.id);
+        for (const job::Job& job : status_.jobs) ids_.emplace_back(job.id);
     }
 
     std::vector<job::Job> run() {
@@ -86,7 +78,7 @@ private:
         return follower_.on_log ? logs_of(status_.jobs) : std::vector<Log>{};
     }
 
-    // Waits until it is time to ask Slurm again. Returns true instead if all is over.
+    // Waits until it is time to ask the scheduler again. Returns true instead if all is over.
     bool step() {
         if (std::ranges::all_of(status_.jobs, &job::Job::ended)) return finish();
         ended_at_.reset();
@@ -115,7 +107,7 @@ private:
             const bool log_is_due =
                 follower_.on_log && task.started != 0 && task.log != "/dev/null" && !reader_.has_seen(task.log);
             const bool just_ended = task.finished == 0 || task.finished > status_.now - 60;
-            return just_ended && (task.state == "UNKNOWN" || log_is_due);
+            return just_ended && (task.state == job::State::unknown || log_is_due);
         });
         if (!lags || Clock::now() - *ended_at_ > lag_allowed) return true;
         pause_for(seconds(1));
@@ -124,9 +116,8 @@ private:
 
     void refresh() {
         ++queries_;
-        Status next = find_jobs(cluster_, ids_);
-        if (!next.queue_error.empty() && status_.queue_error.empty())
-            cluster_.events().note("Slurm does not answer; still waiting.");
+        backend::Status next = find_jobs(cluster_, ids_);
+        if (next.failure && !status_.failure) cluster_.events().note("Slurm does not answer; still waiting.");
         status_ = std::move(next);
         outage_.end();
         follower_.on_status(status_.jobs);
@@ -135,10 +126,10 @@ private:
     static constexpr milliseconds first_ending_pause{50};
 
     backend::Cluster& cluster_;
-    Status status_;
+    backend::Status status_;
     const Follower& follower_;
     LogReader reader_;
-    Strings ids_;
+    job::Ids ids_;
     Clock::time_point started_ = Clock::now();
     int queries_ = 0;
     milliseconds ending_pause_ = first_ending_pause;
@@ -151,7 +142,7 @@ private:
 std::vector<Log> logs_of(const std::vector<job::Job>& jobs) {
     std::vector<Log> logs;
     for (const job::Job& job : jobs) {
-        check_is_ours(job);
+        job::check_is_ours(job);
         for (const job::Task& task : job.tasks) {
             if (job.tasks.size() > few_tasks && task.started == 0 && task.restarts == 0) continue;
             const std::string label(trim(job.id_of(task) + ' ' + jobfile::describe_cell(job.keys, task.values)));
@@ -168,7 +159,7 @@ bool read_logs(backend::Cluster& cluster, const std::vector<Log>& logs, const Lo
     return reader.has_seen_any();
 }
 
-std::vector<job::Job> follow_jobs(backend::Cluster& cluster, Status status, const Follower& follower) {
+std::vector<job::Job> follow_jobs(backend::Cluster& cluster, backend::Status status, const Follower& follower) {
     return Following(cluster, std::move(status), follower).run();
 }
 

@@ -2,67 +2,39 @@
 
 #include <fmt/format.h>
 
+#include "jsub/backend/cache.hpp"
+#include "jsub/backend/cluster.hpp"
 #include "jsub/backend/limits.hpp"
 #include "jsub/config/settings.hpp"
 #include "jsub/config/store.hpp"
 #include "jsub/importers/profiles.hpp"
 #include "jsub/ops/setup/environments.hpp"
-#include "jsub/transport/request.hpp"
 #include "jsub/util/display.hpp"
-#include "jsub/util/error.hpp"
 #include "jsub/util/files.hpp"
-#include "jsub/util/http.hpp"
+#include "jsub/util/url.hpp"
 
 namespace jsub::ops {
 namespace {
 
 // A new profile may be that of a tcloud site.
 Findings probe(config::Profile profile, const backend::Events& events, bool is_new = false, bool is_tclouds = false) {
-    backend::Cluster cluster(profile, events);
-    transport::Request request{{"scheduler/queue", "scheduler/limits", "runtime", "conda", "probe"},
-                               {{"laptop_home", home_folder().string()},
-                                {"direct", backend::flag(!profile.has_scheduler())},
-                                {"conda", profile.conda_path()},
-                                {"runtime", profile.runtime_path()}}};
-    const transport::Reply reply = cluster.call(request);
-
-    if (reply.has("has_slurm") && !profile.is_built_in())
-        events.note(
-            "This host has Slurm. If it is a login node, run no jobs on it: `jsub config set scheduler slurm`.");
-    if (reply.has("slurm_module")) profile.setup.emplace_back("module load slurm");
-    profile.home = reply["home"];
-    profile.account = trim(reply["account"]);
-    profile.foreign_home = reply.has("foreign_home") ? home_folder().string() : "";
-    if (is_new && importers::import_tcloud_folders(profile, is_tclouds, reply["tcloud"])) {
+    const backend::Probe found = backend::Cluster(profile, events).site().probe();
+    profile.setup.insert(profile.setup.end(), found.setup.begin(), found.setup.end());
+    profile.found = found.facts;
+    if (is_new && importers::import_tcloud_folders(profile, is_tclouds, found.tcloud_settings)) {
         events.note("Using tcloud's folders on the cluster.");
-        Findings found = probe(profile, events);
-        if (!found.conda.empty() || profile.conda.empty()) return found;
+        Findings again = probe(profile, events);
+        if (!again.probe.conda.empty() || profile.conda.empty()) return again;
         events.note(printable(
             fmt::format("There is no conda at {}, where tcloud would have it.", std::exchange(profile.conda, ""))));
         return probe(profile, events);
     }
-    profile.site = profile.is_built_in() ? "" : reply["site"];
-    const bool root_is_taken =
-        !profile.site.empty() && !reply["owner_of_root"].empty() && reply["owner_of_root"] != profile.site;
-    if (root_is_taken && profile.root.empty())
-        profile.root = config::get_setting(profile, "root").front() + '-' + profile.site;
-    backend::learn_limits(profile, reply);
-    profile.has_zstd = reply.has("zstd") && !profile.is_built_in() ? "true" : "";
-    profile.plain_queries = "";
-    if (profile.setup.empty() && !profile.is_local()) {
-        request.shell = transport::Shell::plain;
-        request.inputs["brief"] = backend::flag(true);
-        if (cluster.call(request)["tools"] == reply["tools"]) profile.plain_queries = "true";
-    }
 
-    const Strings version = words(reply["version"]);
-    return {profile,
-            false,
-            version.empty() ? "" : version.back(),
-            std::string(reply["conda"]),
-            std::string(reply["runtime"]),
-            slurm::parse_partitions(reply["partitions"]),
-            backend::fields_of(reply["missing"])};
+    const std::string& site = found.facts.site;
+    const bool root_is_taken = !site.empty() && !found.owner_of_root.empty() && found.owner_of_root != site;
+    if (root_is_taken && profile.root.empty()) profile.root = config::get_setting(profile, "root").front() + '-' + site;
+    if (found.limits) backend::learn_limits(profile, *found.limits);
+    return {profile, false, found};
 }
 
 // Takes `[ssh://][USER@]HOST[:PORT]` apart. The user's name may itself hold an `@`.
@@ -181,12 +153,11 @@ Findings init_cluster(const InitRequest& request, const backend::Events& events)
     apply_route(profile, request);
     if (!request.scheduler.empty()) config::set_setting(profile, "scheduler", {request.scheduler});
     // Paths start from the cluster's home, which only the probe can tell.
-    profile.home.clear();
+    profile.found.home.clear();
     Findings findings = probe(profile, events, before.find(profile.name) == nullptr, tcloud.has_value());
     if (!request.micromamba.empty()) {
         backend::Cluster cluster(findings.profile, events);
-        install_micromamba(cluster, request.micromamba);
-        findings.conda = findings.profile.conda = findings.profile.root_folder() + "/bin/micromamba";
+        findings.probe.conda = findings.profile.conda = install_micromamba(cluster, request.micromamba);
     }
     config::update_config([&](config::Config& config) {
         config::Profile* saved = config.find(profile.name);
@@ -211,7 +182,7 @@ config::Profile ready_profile(const std::string& name, const backend::Events& ev
     if (profile.is_built_in() && !fs::exists("/proc/self/limits")) {
         throw Error(Fault::usage, "`local` needs Linux", "Add a Linux machine with `jsub init HOST --scheduler none`.");
     }
-    if (!profile.home.empty()) return profile;
+    if (!profile.found.home.empty()) return profile;
     InitRequest request;
     request.name = profile.name;
     return init_cluster(request, events).profile;

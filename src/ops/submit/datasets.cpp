@@ -3,14 +3,15 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "jsub/backend/host/rsync.hpp"
+#include "jsub/config/store.hpp"
 #include "jsub/ops/files/listing.hpp"
 #include "jsub/snapshot/reading.hpp"
+#include "jsub/transport/http.hpp"
 #include "jsub/util/archive.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/hash.hpp"
-#include "jsub/util/http.hpp"
 #include "jsub/util/shell.hpp"
+#include "jsub/util/url.hpp"
 
 namespace jsub::ops {
 namespace {
@@ -26,7 +27,8 @@ std::string suggest_dataset(const std::string& name, Strings existing, const std
 Strings names_in_dataset_folder(backend::Cluster& cluster) {
     Strings names;
     try {
-        for (const FileEntry& entry : list_files(cluster, cluster.profile().in_home(cluster.profile().dataset_dir)))
+        for (const backend::FileEntry& entry :
+             list_files(cluster, cluster.profile().in_home(cluster.profile().dataset_dir)))
             names.push_back(entry.name);
     } catch (const Error& error) {
         if (error.fault() == Fault::interrupted) throw;
@@ -38,7 +40,8 @@ std::string ask_catalogue(backend::Cluster& cluster, const std::string& name) {
     const config::Profile& profile = cluster.profile();
     const std::string& address = profile.dataset_catalog;
     const std::string catalogue = shown_url(address);
-    const HttpReply reply = http_get(address + (address.ends_with('/') ? "" : "/") + url_escape(name));
+    const transport::HttpReply reply =
+        transport::http_get(address + (address.ends_with('/') ? "" : "/") + url_escape(name));
     if (reply.status == 404) {
         throw Error(Fault::failed, fmt::format("the catalogue at {} has no dataset '{}'", catalogue, name),
                     suggest_dataset(name, names_in_dataset_folder(cluster), "Check the name with the site."));
@@ -67,8 +70,8 @@ void fetch_verified(const jobfile::Dataset& dataset, const fs::path& file, const
     const bool was_begun = fs::exists(file);
     if (was_begun && checksum() == dataset.sha256) return;
     events.note(fmt::format("Fetching the dataset {}; later submits reuse it.", printable(dataset.name)));
-    http_download(dataset.url, file,
-                  [&](std::uint64_t done, std::uint64_t total) { events.progress("Fetching", done, total); });
+    transport::http_download(
+        dataset.url, file, [&](std::uint64_t done, std::uint64_t total) { events.progress("Fetching", done, total); });
     const std::string found = checksum();
     if (found == dataset.sha256) return;
 
@@ -92,26 +95,14 @@ void relay_dataset(backend::Cluster& cluster, const jobfile::Dataset& dataset) {
     const fs::path download = config::cache_folder() / "downloads" / dataset.sha256;
     const Fd only_fetcher = lock(download.string() + ".lock");
     const std::string name = url_file_name(dataset.url);
-    transport::Request request{{"store", "store_dataset"},
-                               {{"key", stored_name(dataset)},
-                                {"step", "prepare"},
-                                {"file_name", name.find_first_not_of('.') == std::string::npos ? dataset.name : name}}};
-    request.on_stream = [](const std::string&, std::string_view) {};
-    if (cluster.call(request).has("present")) return;
-
+    if (cluster.store().has_dataset(stored_name(dataset))) return;
     fetch_verified(dataset, download, cluster.events());
     fs::path file = download;
     // A name such as .npz may be a zip that is meant to stay whole. One such as `download` says nothing.
     const bool unpacks = is_archive_name(name) || (!contains(name, ".") && is_archive(download));
     if (unpacks && !name.ends_with(".tar") && !name.ends_with("gz")) convert_to_tar_gz(download, file += ".tar.gz");
-    backend::run_rsync(cluster, {true,
-                                 file,
-                                 cluster.profile().root_folder() + "/datasets/incoming/" + stored_name(dataset),
-                                 {},
-                                 fs::file_size(file)});
-    request.inputs["step"] = unpacks ? "unpack" : "keep";
-    request.timeout = std::chrono::minutes(30);
-    cluster.call(request);
+    const std::string file_name = name.find_first_not_of('.') == std::string::npos ? dataset.name : name;
+    cluster.store().add_dataset(stored_name(dataset), file, unpacks ? std::nullopt : std::optional(file_name));
     for (const fs::path& spent : {download, file}) fs::remove(spent);
 }
 
@@ -122,12 +113,12 @@ Strings locate_datasets(backend::Cluster& cluster, const std::vector<jobfile::Da
     Strings paths;
     for (const jobfile::Dataset& dataset : datasets) {
         if (!dataset.url.empty()) {
-            paths.push_back(profile.root_folder() + "/datasets/" + stored_name(dataset));
+            paths.push_back(cluster.store().dataset_path(stored_name(dataset)));
         } else if (!dataset.path.empty()) {
             std::string path = dataset.path;
             for (const char* name : {"${JSUB_USERDIR}", "${TACC_USERDIR}", "$JSUB_USERDIR", "$TACC_USERDIR"})
                 path = replace_all(path, name, profile.user_folder());
-            paths.push_back(profile.resolve(path, profile.user_folder()));
+            paths.push_back(profile.in_user_folder(path));
         } else if (!profile.dataset_catalog.empty()) {
             paths.push_back(ask_catalogue(cluster, dataset.name));
         } else {
@@ -138,12 +129,11 @@ Strings locate_datasets(backend::Cluster& cluster, const std::vector<jobfile::Da
 }
 
 void supply_dataset(backend::Cluster& cluster, const std::vector<jobfile::Dataset>& datasets,
-                    const transport::Reply& reply) {
-    const Strings fields = backend::fields_of(reply["missing_dataset"]);
-    const auto missing = std::ranges::find(datasets, fields.at(0), &jobfile::Dataset::name);
+                    const backend::DatasetMissing& reported) {
+    const auto missing = std::ranges::find(datasets, reported.name, &jobfile::Dataset::name);
     if (missing != datasets.end() && !missing->url.empty()) return relay_dataset(cluster, *missing);
 
-    const fs::path path = fields.at(1);
+    const fs::path path = reported.path;
     if (missing != datasets.end() && !missing->path.empty() && fs::exists(missing->path)) {
         throw Error(
             Fault::failed,
@@ -154,7 +144,7 @@ void supply_dataset(backend::Cluster& cluster, const std::vector<jobfile::Datase
     throw Error(
         Fault::failed,
         printable(fmt::format("there is no dataset '{}' in {}", path.filename().string(), path.parent_path().string())),
-        suggest_dataset(path.filename(), {fields.begin() + 2, fields.end()},
+        suggest_dataset(path.filename(), reported.neighbours,
                         "That folder is empty or missing. Check `path`, or the profile's dataset_dir."));
 }
 

@@ -2,35 +2,35 @@
 
 #include <fmt/format.h>
 
-#include "jsub/job/job.hpp"
-#include "jsub/ops/jobs/control.hpp"
+#include "jsub/job/attempts.hpp"
+#include "jsub/job/reference.hpp"
+#include "jsub/ops/jobs/status.hpp"
 #include "jsub/ops/jobs/whole_sweep.hpp"
-#include "jsub/plan/plan.hpp"
-#include "jsub/slurm/ids.hpp"
 
 namespace jsub::ops {
 namespace {
 
 std::vector<job::Job> find_predecessors(backend::Cluster& cluster, const Strings& ids) {
     if (ids.empty()) return {};
-    const Status status = find_jobs(cluster, ids);
-    if (!status.queue_error.empty()) throw queue_failure(status);
+    const backend::Status status = find_jobs(cluster, job::parse_ids(ids));
+    status.throw_if_unanswered();
     return status.jobs;
 }
 
 void check_may_succeed(const job::Job& job) {
     for (const job::Task& task : job.tasks) {
-        if (!task.ended || task.state == "COMPLETED") continue;
-        throw Error(Fault::failed,
-                    fmt::format("job {} ended as {}, so a job after it would never run", job.id_of(task), task.state),
-                    fmt::format("Run `jsub rerun --failed {0}` and give --after its new id, or use `--after-any {0}`.",
-                                job.id));
+        if (!task.ended || task.state == job::State::completed) continue;
+        throw Error(
+            Fault::failed,
+            fmt::format("job {} ended as {}, so a job after it would never run", job.id_of(task), task.state.name()),
+            fmt::format("Run `jsub rerun --failed {0}` and give --after its new id, or use `--after-any {0}`.",
+                        job.id));
     }
 }
 
 // A cell that has been run again must not count, so those that do are named one by one.
 Strings ids_to_wait_for(const job::Job& job, bool is_part) {
-    if (!is_part) return live_slurm_ids(job);
+    if (!is_part) return job.ended() ? Strings{} : job::scheduler_ids(job::Action::cancel, job);
     Strings ids;
     for (const job::Task& task : job.tasks) {
         if (!task.ended && (ids.empty() || ids.back() != task.slurm_id)) ids.push_back(task.slurm_id);
@@ -38,7 +38,7 @@ Strings ids_to_wait_for(const job::Job& job, bool is_part) {
     return ids;
 }
 
-Strings cells_and_runs(const WholeSweep& whole) {
+Strings cells_and_runs(const job::WholeSweep& whole) {
     Strings pairs;
     for (const job::Job& job : whole.jobs) {
         if (job.shares_workdir) pairs.insert(pairs.end(), {".", job.token});
@@ -52,7 +52,7 @@ Strings cells_and_runs(const WholeSweep& whole) {
 // Adds a predecessor's conditions and runs, and returns the folder in which a job finds its files.
 std::string add_predecessor(backend::Cluster& cluster, const job::Job& job, bool must_succeed, Strings& conditions,
                             Predecessors& found) {
-    const WholeSweep whole = find_whole_sweep(cluster, job);
+    const job::WholeSweep whole = find_whole_sweep(cluster, job);
     if (!whole.missing.empty()) {
         throw Error(Fault::failed,
                     fmt::format("job {} has only some cells of its sweep; those with the indexes {} have been removed",

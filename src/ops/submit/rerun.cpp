@@ -3,34 +3,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "jsub/job/attempts.hpp"
+#include "jsub/jobfile/stored.hpp"
 #include "jsub/ops/jobs/whole_sweep.hpp"
-
-template <typename Value>
-struct nlohmann::adl_serializer<std::optional<Value>> {
-    static void to_json(json& stored, const std::optional<Value>& value) { stored = value ? json(*value) : json(); }
-    static void from_json(const json& stored, std::optional<Value>& value) {
-        value = stored.is_null() ? std::nullopt : std::optional(stored.get<Value>());
-    }
-};
-
-// These names are part of the format on the cluster.
-namespace jsub::slurm {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Option, name, value, removed)
-}  // namespace jsub::slurm
-
-namespace jsub::jobfile {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variable, name, value, expands)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Environment, name, channels, dependencies, pip, project_installs,
-                                                create_if_missing, file, venv, container, binds, flags)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Dataset, name, path, url, sha256, stage)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sweep, keys, cells)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OwnLauncher, program, script)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Resume, times, signal, grace)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobSpec, entrypoint, setup, name, log, options, modules, variables,
-                                                launcher, resume, shares_workdir, environment, datasets, sweep, pack,
-                                                max_parallel, after, after_any, arguments, own_launcher, sweep_as,
-                                                chosen_cells)
-}  // namespace jsub::jobfile
 
 namespace jsub::ops {
 
@@ -38,7 +13,7 @@ namespace {
 
 // Each rerun goes on from a copy of the shared folder, so two at once would each miss what the other writes.
 std::string last_run_of(backend::Cluster& cluster, const job::Job& job) {
-    const Status status = find_attempts(cluster, job);
+    const backend::Status status = find_attempts(cluster, job);
     for (const job::Job& run : status.jobs) {
         if (run.ended()) continue;
         throw Error(Fault::failed,
@@ -64,34 +39,16 @@ void keep_array_size(jobfile::JobSpec& spec, const std::vector<slurm::TaskIndex>
 
 }  // namespace
 
-// MessagePack, unlike JSON, keeps text that is not UTF-8.
-std::string format_source(const jobfile::JobSpec& spec) {
-    std::string bytes;
-    nlohmann::json::to_msgpack(spec, bytes);
-    return bytes;
-}
-
-void check_is_ours(const job::Job& job) {
-    if (job.token.empty())
-        throw Error(Fault::failed, fmt::format("job {} was not submitted with jsub", job.id),
-                    "`jsub cat PATH` prints any file on the cluster, such as its log.");
-}
-
 project::Project load_stored_project(backend::Cluster& cluster, const job::Job& job) {
-    check_is_ours(job);
-    const transport::Reply reply = cluster.query({{"recall"}, {{"token", job.token}}});
-    const auto source = nlohmann::json::from_msgpack(reply["source"], true, false);
-    if (!source.is_object())
-        throw Error(Fault::failed, fmt::format("job {} has been removed from the cluster", job.id),
+    job::check_is_ours(job);
+    backend::StoredRun run = cluster.store().read_run(job.token);
+    const auto spec = jobfile::parse_source(run.source);
+    if (!spec)
+        throw Error(Fault::not_found, fmt::format("job {} has been removed from the cluster", job.id),
                     "Submit the project afresh.");
-
-    project::Frozen frozen{backend::fields_of(reply["snapshot"]), std::string(reply["env"]), {}, job.origin};
-    frozen.empty_folders = backend::fields_of(reply["folders"]);
-    frozen.predecessors = words(reply["after"]);
-    frozen.time = job.frozen_at;
-    const Strings datasets = backend::fields_of(reply["datasets"]);
-    for (size_t i = 1; i < datasets.size(); i += 2) frozen.dataset_paths.push_back(datasets[i]);
-    return {job.project, source.get<jobfile::JobSpec>(), {}, frozen};
+    run.frozen.origin = job.origin;
+    run.frozen.time = job.frozen_at;
+    return {job.project, *spec, {}, run.frozen};
 }
 
 void narrow_to_tasks(project::Project& project, const std::vector<job::Task>& tasks) {
@@ -115,11 +72,11 @@ project::Project project_to_rerun(backend::Cluster& cluster, const job::Job& job
     std::erase_if(project.spec.options, [](const slurm::Option& option) { return option.name == "hold"; });
     if (!failed_only && job.id == job.base_id() && job.token == job.first_token) return project;
 
-    const WholeSweep whole = failed_only ? find_whole_sweep(cluster, job) : WholeSweep{{job}, {}};
+    const job::WholeSweep whole = failed_only ? find_whole_sweep(cluster, job) : job::WholeSweep{{job}, {}};
     std::vector<job::Task> tasks;
     for (const job::Job& part : whole.jobs) {
         std::ranges::copy_if(part.tasks, std::back_inserter(tasks), [&](const job::Task& task) {
-            return !failed_only || (task.ended && task.state != "COMPLETED");
+            return !failed_only || (task.ended && task.state != job::State::completed);
         });
     }
     if (tasks.empty()) {

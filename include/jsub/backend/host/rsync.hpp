@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "jsub/backend/cluster.hpp"
+#include "jsub/backend/host/host.hpp"
 #include "jsub/util/text.hpp"
 
 namespace jsub::backend {
@@ -36,13 +36,18 @@ struct RsyncProgress {
     }
 };
 
-/// Runs rsync with jsub itself as the remote shell. An unfinished file stays aside, and the next run resumes it.
-RsyncProgress run_rsync(Cluster& cluster, const RsyncJob& job);
+/// Runs rsync with jsub itself as the remote shell. An unfinished file is kept apart, and the next run resumes it.
+RsyncProgress run_rsync(Host& host, const RsyncJob& job);
 
-/// The first argument with which rsync runs jsub.
-constexpr std::string_view transport_command = "--rsync-transport";
+/// The far end that rsync wants its remote shell to run.
+struct RsyncServer {
+    std::string cluster;
+    Strings arguments;
+};
 
-/// Acts as that remote shell, given the arguments that follow `transport_command`.
-int serve_rsync_transport(const Strings& arguments);
+/// From the arguments and variables that rsync has given jsub.
+RsyncServer read_rsync_server(const Strings& arguments);
+
+int run_rsync_server(Host& host, const RsyncServer& server, const std::array<int, 3>& streams);
 
 }  // namespace jsub::backend

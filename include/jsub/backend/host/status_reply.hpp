@@ -1,20 +1,17 @@
 #pragma once
 
+#include "jsub/backend/host/calls.hpp"
+#include "jsub/backend/status.hpp"
 #include "jsub/config/profile.hpp"
-#include "jsub/ops/jobs/status.hpp"
-#include "jsub/slurm/ids.hpp"
-#include "jsub/transport/request.hpp"
-#include "jsub/util/text.hpp"
+#include "jsub/job/report.hpp"
 
 namespace jsub::backend {
 
-/// Joins the sections of the status script's reply into jobs. For a list, an array's tasks get no logs.
-/// `asked` has the ids that the caller named.
-ops::Status read_status(const transport::Reply& reply, const config::Profile& profile, bool is_list,
-                        const Strings& asked);
+/// Reads one backend's rows.
+using ReportParser = std::function<std::vector<job::Report>(std::string_view)>;
 
-/// The path of a log, as far as it is known before the job starts.
-std::string expected_log(const std::string& pattern, const std::string& job, std::optional<slurm::TaskIndex> index,
-                         const std::string& raw_id);
+/// Joins the sections of the status call's reply into jobs. In a list of many, an array's tasks get no logs.
+Status read_status(const calls::Status::Reply& reply, const StatusQuery& query, const config::Profile& profile,
+                   const ReportParser& parse_live, const ReportParser& parse_ended);
 
 }  // namespace jsub::backend

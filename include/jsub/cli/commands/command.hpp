@@ -12,13 +12,20 @@
 #include "jsub/backend/cluster.hpp"
 #include "jsub/cli/app.hpp"
 #include "jsub/cli/terminal/terminal.hpp"
+#include "jsub/job/reference.hpp"
 #include "jsub/util/text.hpp"
 
 namespace jsub::cli {
 
 struct JobsOnCluster {
     std::string cluster;
-    Strings ids;
+    job::Ids ids;
+};
+
+/// The same, with the cluster opened.
+struct OpenJobs {
+    backend::Cluster cluster;
+    job::Ids ids;
 };
 
 /// What every command gets.
@@ -45,8 +52,14 @@ struct Context {
     /// With no jobs, it gives the cluster that has this folder's latest.
     std::vector<JobsOnCluster> locate_jobs(const Strings& references);
 
-    /// For a command that works on one cluster: opens that of the jobs, and leaves their bare ids in `references`.
-    backend::Cluster open_cluster_of(Strings& references);
+    /// For a command that works on one cluster.
+    OpenJobs open_jobs(const Strings& references);
+
+    /// Looks the jobs of all the groups up side by side.
+    std::vector<std::pair<backend::Cluster, backend::Status>> find_on_each(const std::vector<JobsOnCluster>& groups);
+
+    /// Makes the commands in later notes and errors name that cluster, where they need to.
+    void speak_of(const std::string& name);
 };
 
 struct Help {
@@ -83,7 +96,8 @@ void add_new(CLI::App& app, Context& context);
 void add_completion(CLI::App& app, Context& context);
 void add_check(CLI::App& app, Context& context);
 void add_run(CLI::App& app, Context& context);
-void add_tunnels(CLI::App& app, Context& context);
+void add_jupyter(CLI::App& app, Context& context);
+void add_forward(CLI::App& app, Context& context);
 void add_why(CLI::App& app, Context& context);
 void add_stats(CLI::App& app, Context& context);
 void add_nodes(CLI::App& app, Context& context);
@@ -99,7 +113,8 @@ void add_wait(CLI::App& app, Context& context);
 void add_control(CLI::App& app, Context& context);
 void add_ls(CLI::App& app, Context& context);
 void add_cat(CLI::App& app, Context& context);
-void add_transfers(CLI::App& app, Context& context);
+void add_upload(CLI::App& app, Context& context);
+void add_download(CLI::App& app, Context& context);
 void add_add(CLI::App& app, Context& context);
 void add_install(CLI::App& app, Context& context);
 void add_env(CLI::App& app, Context& context);

@@ -2,7 +2,6 @@
 
 #include "jsub/backend/cluster.hpp"
 #include "jsub/cli/commands/command.hpp"
-#include "jsub/ops/files/transfer.hpp"
 #include "jsub/ops/submit/submit.hpp"
 #include "jsub/plan/plan.hpp"
 #include "jsub/util/text.hpp"
@@ -20,8 +19,9 @@ struct LaunchOptions {
     [[nodiscard]] plan::Overrides read() const;
 };
 
-/// Opens the cluster of the jobs in `ids`, `--after` and `--after-any`, and leaves their bare ids there.
-backend::Cluster open_cluster_for_launch(Context& context, plan::Overrides& overrides, Strings& ids);
+/// Opens the cluster of the jobs in `references`, `--after` and `--after-any`. It leaves bare ids in `overrides`, and
+/// returns those of `references`.
+OpenJobs open_for_launch(Context& context, plan::Overrides& overrides, const Strings& references);
 
 /// Binds only `-s`.
 void bind_settings(CLI::App& command, LaunchOptions& options);
@@ -32,8 +32,5 @@ int report_launch(Context& context, backend::Cluster& cluster, const ops::Submit
 
 /// `time=12:00` is twelve minutes, which surprises many.
 void echo_time_limit(Terminal& terminal, const plan::JobPlan& plan);
-
-/// What a transfer did, in a line or two.
-std::string describe_transfer(const ops::Transfer& transfer, std::string_view verb);
 
 }  // namespace jsub::cli

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jsub/ops/jobs/usage.hpp"
+#include "jsub/job/usage.hpp"
 
 namespace jsub::cli {
 
@@ -8,6 +8,6 @@ namespace jsub::cli {
 std::string format_bar(double part, double whole, size_t width);
 
 /// The series from its start to its end, in at most `width` cells, of which the highest stands for `top`.
-std::string format_sparkline(const ops::Series& series, double top, size_t width);
+std::string format_sparkline(const job::Series& series, double top, size_t width);
 
 }  // namespace jsub::cli

@@ -3,21 +3,16 @@
 #include <nlohmann/json.hpp>
 
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "jsub/backend/events.hpp"
-#include "jsub/cli/terminal/hint_text.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/interrupt.hpp"
 
 namespace jsub::cli {
-
-using Json = nlohmann::ordered_json;
-
-/// With a line end, and in ASCII only, so that no name can carry a control character to the terminal.
-std::string format_json(const Json& value);
 
 /// Values are ANSI codes.
 enum class Style { plain = 0, bold = 1, dim = 2, red = 31, green = 32, yellow = 33, cyan = 36 };
@@ -44,7 +39,7 @@ private:
 /// The reader of stdout has gone, as `head` does. That ends the command quietly.
 struct ReaderGone {};
 
-/// Results go to stdout; notes, progress and errors to stderr.
+/// Results go to stdout; notes, progress and errors to stderr. Several threads may use it.
 class Terminal {
 public:
     [[nodiscard]] const Stream& out() const { return out_; }
@@ -52,15 +47,16 @@ public:
 
     void print(std::string_view bytes);
     void print_line(const std::string& line) { print(line + '\n'); }
-    void print_json(const Json& value) { print(format_json(value)); }
+    /// Whether anything has gone to stdout.
+    [[nodiscard]] bool has_printed() const { return has_printed_; }
     /// Writes to stderr as it is.
     void print_to_stderr(std::string_view bytes);
     void note(const std::string& line) { print_to_stderr(with_cluster(line) + '\n'); }
     void report(const Error& error);
 
     /// From now on, the commands in notes and errors name this cluster. An empty name leaves them as they are.
-    void name_cluster(const std::string& name) { cluster_ = name; }
-    [[nodiscard]] std::string with_cluster(std::string_view text) const { return with_cluster_option(text, cluster_); }
+    void name_cluster(const std::string& name);
+    [[nodiscard]] std::string with_cluster(std::string_view text) const;
     [[nodiscard]] bool can_ask() const;
     /// Asks for a yes. With no terminal to ask on, the answer is no.
     bool confirm(const std::string& question);
@@ -77,7 +73,9 @@ private:
     std::optional<Clock::time_point> progress_started_;
     Clock::time_point progress_drawn_;
     bool bar_is_shown_ = false;
+    bool has_printed_ = false;
     std::string cluster_;
+    mutable std::recursive_mutex mutex_;
 };
 
 }  // namespace jsub::cli

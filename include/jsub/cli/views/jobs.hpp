@@ -3,21 +3,25 @@
 #include <string>
 #include <vector>
 
+#include "jsub/backend/site.hpp"
+#include "jsub/backend/status.hpp"
 #include "jsub/cli/terminal/terminal.hpp"
 #include "jsub/job/job.hpp"
-#include "jsub/ops/jobs/status.hpp"
-#include "jsub/ops/setup/site.hpp"
 
 namespace jsub::cli {
 
 /// "FAILED (exit 7)", "PENDING (Resources)"
 std::string describe_state(const job::Task& task, const Stream& stream);
 
-/// One row or object for each job. With `each_task`, an array gets one for each of its tasks instead.
-std::string jobs_table(const ops::Status& status, bool each_task, const Stream& stream);
-Json jobs_json(const std::vector<job::Job>& jobs, bool each_task, const std::string& cluster);
+/// A row for each job, or with `each_task` for each task. A single one is followed by its paths. Empty with no jobs.
+std::string format_jobs(const backend::Status& status, bool each_task, const Stream& stream);
 
-std::string queue_table(const ops::WholeQueue& queue, const Stream& stream);
-Json queue_json(const ops::WholeQueue& queue);
+std::string queue_table(const backend::WholeQueue& queue, const Stream& stream);
+
+/// How many of its tasks are in each state, by the state's name.
+std::map<std::string, size_t> count_states(const job::Job& job);
+
+/// Whether an array is shown as one row or object.
+bool is_folded(const job::Job& job, bool each_task);
 
 }  // namespace jsub::cli

@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "jsub/backend/store.hpp"
 #include "jsub/job/job.hpp"
-#include "jsub/ops/files/result_files.hpp"
 #include "jsub/snapshot/index.hpp"
 #include "jsub/util/files.hpp"
 #include "jsub/util/text.hpp"
@@ -17,12 +17,12 @@ public:
 
     /// Those of the files whose local bytes the cluster never had: all but what jsub fetched here, or sent from here
     /// with the job, and that has not changed since.
-    [[nodiscard]] std::set<std::string> own_files(const ResultFiles& files, const job::Job& job) const;
+    [[nodiscard]] std::set<std::string> own_files(const backend::ResultFiles& files, const job::Job& job) const;
 
     /// The files under `prefix` that came from one of these runs, and have not changed since.
     [[nodiscard]] Strings untouched_from(const Strings& tokens, const std::string& prefix) const;
 
-    void add(const ResultFiles& files, const std::string& token);
+    void add(const backend::ResultFiles& files, const std::string& token);
 
 private:
     fs::path folder_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jsub/backend/cluster.hpp"
-#include "jsub/ops/interactive/session.hpp"
+#include "jsub/ops/submit/submit.hpp"
 #include "jsub/plan/plan.hpp"
 #include "jsub/project/project.hpp"
 #include "jsub/util/files.hpp"
@@ -9,7 +9,7 @@
 namespace jsub::ops {
 
 /// The live JupyterLab job of that project's folder, if it has one.
-std::optional<LiveTask> find_jupyter(backend::Cluster& cluster, const fs::path& folder);
+std::optional<backend::LiveTask> find_jupyter(backend::Cluster& cluster, const fs::path& folder);
 
 /// Queues JupyterLab in the project's environment and resources.
 Submitted submit_jupyter(backend::Cluster& cluster, project::Project project, const plan::Overrides& overrides);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "jsub/backend/cluster.hpp"
-#include "jsub/ops/interactive/session.hpp"
 #include "jsub/util/files.hpp"
 
 namespace jsub::ops {
@@ -18,7 +17,7 @@ Fd open_local_port(std::uint16_t port, std::uint16_t usual);
 
 /// Carries the listener's connections to the job until that ends, and rides out a lost link.
 /// Port 0 stands for the job's JupyterLab. `on_ready` is called when connections first get through.
-void run_tunnel(backend::Cluster& cluster, const LiveTask& task, std::uint16_t port, const Fd& listener,
+void run_tunnel(backend::Cluster& cluster, const backend::LiveTask& task, std::uint16_t port, const Fd& listener,
                 const std::function<void(const Server&)>& on_ready);
 
 }  // namespace jsub::ops

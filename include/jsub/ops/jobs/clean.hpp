@@ -6,7 +6,7 @@
 #include <string>
 
 #include "jsub/backend/cluster.hpp"
-#include "jsub/backend/snapshot_upload.hpp"
+#include "jsub/job/reference.hpp"
 #include "jsub/util/text.hpp"
 
 namespace jsub::ops {
@@ -23,7 +23,7 @@ struct CleanPlan {
 };
 
 /// Results go only for the jobs in `ids`, or for those that ended longer ago than `age`.
-CleanPlan plan_clean(backend::Cluster& cluster, const Strings& ids, std::optional<std::chrono::seconds> age);
+CleanPlan plan_clean(backend::Cluster& cluster, const job::Ids& ids, std::optional<std::chrono::seconds> age);
 
 /// Counts by kind: `source`, `packs`, `environments`, `runs` and `leftovers`.
 /// With `apply` it removes them, and counts only what has gone.

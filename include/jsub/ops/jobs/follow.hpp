@@ -7,7 +7,6 @@
 
 #include "jsub/backend/cluster.hpp"
 #include "jsub/job/job.hpp"
-#include "jsub/ops/jobs/status.hpp"
 
 namespace jsub::ops {
 
@@ -35,6 +34,6 @@ struct Follower {
 };
 
 /// Returns the jobs once all have ended. Rides out a lost connection and a silent controller.
-std::vector<job::Job> follow_jobs(backend::Cluster& cluster, Status status, const Follower& follower);
+std::vector<job::Job> follow_jobs(backend::Cluster& cluster, backend::Status status, const Follower& follower);
 
 }  // namespace jsub::ops

@@ -4,9 +4,8 @@
 #include <vector>
 
 #include "jsub/backend/events.hpp"
+#include "jsub/backend/site.hpp"
 #include "jsub/config/profile.hpp"
-#include "jsub/slurm/reports.hpp"
-#include "jsub/util/text.hpp"
 
 namespace jsub::ops {
 
@@ -28,12 +27,7 @@ struct InitRequest {
 struct Findings {
     config::Profile profile;
     bool is_default = false;
-    std::string slurm_version;
-    std::string conda;
-    std::string container_runtime;
-    std::vector<slurm::Partition> partitions;
-    /// Commands that jsub needs and the cluster lacks.
-    Strings missing;
+    backend::Probe probe;
 };
 
 /// Probes a cluster and saves its profile. Nothing is saved if it cannot be reached.

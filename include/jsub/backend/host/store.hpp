@@ -1,0 +1,29 @@
+#pragma once
+
+#include "jsub/backend/host/host.hpp"
+#include "jsub/backend/store.hpp"
+#include "jsub/job/job.hpp"
+#include "jsub/util/files.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub::backend {
+
+/// The store in a host's root folder.
+class HostStore : public Store {
+public:
+    explicit HostStore(std::shared_ptr<Host> host) : host_(std::move(host)) {}
+
+    StoredRun read_run(const std::string& token) override;
+    void fetch_archives(const Strings& names, const fs::path& folder) override;
+    void read_logs(const LogQuery& query, const LogPieceSink& sink) override;
+    JobResults list_results(const job::Job& job) override;
+    [[nodiscard]] std::string dataset_path(const std::string& key) const override;
+    bool has_dataset(const std::string& key) override;
+    void add_dataset(const std::string& key, const fs::path& file, const std::optional<std::string>& name) override;
+    CleanReport clean(const Strings& trim, const Strings& remove, bool apply) override;
+
+private:
+    std::shared_ptr<Host> host_;
+};
+
+}  // namespace jsub::backend

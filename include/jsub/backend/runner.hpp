@@ -1,0 +1,31 @@
+#pragma once
+
+#include "jsub/backend/status.hpp"
+#include "jsub/backend/submission.hpp"
+#include "jsub/job/action.hpp"
+#include "jsub/util/files.hpp"
+
+namespace jsub::backend {
+
+/// Queues jobs, and reports on and acts on them. tests/contract checks these promises for each backend.
+class Runner {
+public:
+    virtual ~Runner() = default;
+
+    /// Says that a submit will follow, so that the caller's own work can hide the time that it takes to connect.
+    virtual void warm_up() = 0;
+
+    /// Stores a run and queues its job, in one call. If this throws anything but an interrupt, there is no job.
+    virtual SubmitReply submit(const SubmitRequest& request) = 0;
+
+    /// The job of a submit whose reply was lost. If there is none, none can start later.
+    virtual std::optional<Queued> find_submitted(const std::string& token, const fs::path& project) = 0;
+
+    /// A scheduler that does not answer is reported in the result, and never makes a job look ended.
+    virtual Status status(const StatusQuery& query) = 0;
+
+    /// Acts on those tasks of the jobs that the action applies to.
+    virtual void control(job::Action action, const std::vector<job::Job>& jobs) = 0;
+};
+
+}  // namespace jsub::backend

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "jsub/backend/host/host.hpp"
+#include "jsub/plan/plan.hpp"
+#include "jsub/util/files.hpp"
+#include "jsub/util/process.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub::backend {
+
+class Host;
+
+/// One task of a live job, which can be entered.
+struct LiveTask {
+    /// As the user knows it.
+    std::string id;
+    std::string slurm_id;
+    std::string slurm_cluster;
+    std::string token;
+    std::string cell = {};
+    /// The job exists only for this command, and ends with it.
+    bool is_owned = false;
+};
+
+/// A task that can be entered.
+struct ReadyTask {
+    /// What its JupyterLab has written about itself, if that was waited for.
+    std::string jupyter_server;
+};
+
+/// A shell or a command to run in a task.
+struct SessionRequest {
+    /// None for a shell.
+    Strings command;
+    bool on_terminal = false;
+    bool with_x11 = false;
+    /// Runs a program on the user's own streams, and returns its status. It is used with a terminal or with X11.
+    std::function<int(const Command&)> attach;
+    /// Otherwise the command reads from this descriptor, and writes to this sink.
+    int input = -1;
+    Sink output;
+    /// For a job that was queued for this session, whose command then runs as its entrypoint would.
+    std::optional<plan::JobPlan> plan = {};
+    fs::path project = {};
+};
+
+/// What a tunnel tells its caller.
+struct TunnelEvents {
+    std::function<void()> on_ready;
+    /// The node has refused its first connection.
+    std::function<void()> on_refused;
+};
+
+/// Reaches into running jobs, which takes a shell on the cluster.
+class Sessions {
+public:
+    explicit Sessions(std::shared_ptr<Host> host) : host_(std::move(host)) {}
+
+    /// Waits until the task can be entered, and says why it waits. Returns nothing if it ends first.
+    std::optional<ReadyTask> await(const LiveTask& task, bool wants_jupyter = false);
+
+    /// Runs the session in a task that is ready, and returns its status. A run that was only staged starts now.
+    int enter(const LiveTask& task, const SessionRequest& session);
+
+    /// Carries the listener's connections to a port on the task's first node, until the task or the link ends.
+    /// Returns what went wrong, if it never got as far as the node.
+    std::optional<std::string> relay(const LiveTask& task, std::uint16_t port, const Fd& listener,
+                                     const TunnelEvents& events);
+
+private:
+    std::shared_ptr<Host> host_;
+};
+
+}  // namespace jsub::backend

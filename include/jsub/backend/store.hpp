@@ -1,0 +1,90 @@
+#pragma once
+
+#include "jsub/backend/snapshot_upload.hpp"
+#include "jsub/backend/status.hpp"
+#include "jsub/job/job.hpp"
+#include "jsub/project/project.hpp"
+#include "jsub/util/files.hpp"
+#include "jsub/util/text.hpp"
+
+namespace jsub::backend {
+
+/// What a run was made of.
+struct StoredRun {
+    /// As in `SubmitRequest`. Empty if the run has been removed.
+    std::string source;
+    project::Frozen frozen;
+};
+
+struct LogQuery {
+    Strings paths;
+    /// How much of each has been read before.
+    std::vector<std::uint64_t> offsets;
+    /// How long to go on passing new bytes.
+    std::chrono::seconds duration{};
+    /// If given, the call ends as soon as one of its runs has written a record since.
+    const Status* until_changed = nullptr;
+};
+
+/// Gets the bytes of a log that exists, perhaps none. With `from_start`, the log has been cut, and they start anew.
+using LogPieceSink = std::function<void(size_t index, bool from_start, std::string_view bytes)>;
+
+/// A file that a job has made or changed.
+struct ResultFile {
+    std::uint64_t size = 0;
+    std::int64_t modified = 0;
+    /// The work folder of the run that has it.
+    std::string workdir = {};
+    /// The job's snapshot has a file of this name.
+    bool was_sent = false;
+};
+
+/// By path in a work folder.
+using ResultFiles = std::map<std::string, ResultFile>;
+
+struct JobResults {
+    /// By the cell's folder, which is empty for a job with one work folder.
+    std::map<std::string, ResultFiles> cells;
+    /// What could not be read, in lines.
+    std::string unreadable;
+};
+
+struct CleanReport {
+    /// By kind: `source`, `packs`, `environments`, `runs` and `leftovers`.
+    std::map<std::string, Amount> amounts;
+    /// The runs that stay: since a live job comes after them, or since they could not be removed.
+    Strings spared;
+    Strings not_removed;
+    /// What could not be removed, and why.
+    Strings failures;
+};
+
+/// Keeps what runs are made of, and what they leave: snapshots, records, logs, results and datasets.
+class Store {
+public:
+    virtual ~Store() = default;
+
+    virtual StoredRun read_run(const std::string& token) = 0;
+
+    /// Writes archives of snapshots into `folder`, each under its name.
+    virtual void fetch_archives(const Strings& names, const fs::path& folder) = 0;
+
+    /// A log that cannot be read is an error, and one that does not exist yet is none.
+    virtual void read_logs(const LogQuery& query, const LogPieceSink& sink) = 0;
+
+    /// What the job's tasks have made or changed. In doubt, a file counts as changed.
+    virtual JobResults list_results(const job::Job& job) = 0;
+
+    /// Where a dataset from a URL lies, or will.
+    [[nodiscard]] virtual std::string dataset_path(const std::string& key) const = 0;
+    virtual bool has_dataset(const std::string& key) = 0;
+
+    /// Makes a file of this machine that dataset: under `name`, or unpacked if there is none.
+    virtual void add_dataset(const std::string& key, const fs::path& file, const std::optional<std::string>& name) = 0;
+
+    /// Frees the unchanged source of the runs in `trim`, all of those in `remove`, and what no run needs then.
+    /// Without `apply` it only measures. It never takes what a live job needs.
+    virtual CleanReport clean(const Strings& trim, const Strings& remove, bool apply) = 0;
+};
+
+}  // namespace jsub::backend

@@ -1,0 +1,150 @@
+#include "jsub/backend/host/builds.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/environment/engine_recipe.hpp"
+#include "jsub/jobfile/requirements.hpp"
+#include "jsub/plan/launcher.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/hash.hpp"
+
+namespace jsub::backend {
+namespace {
+
+constexpr size_t output_kept = 1 << 14;
+
+Strings compute_options(const slurm::Options& options) {
+    Strings words = {"--job-name=jsub-build", "--nodes=1", "--ntasks=1", "--time=2:00:00", "--time-min=10"};
+    // A GPU partition may take no job without a GPU.
+    for (const char* name : {"clusters", "account", "partition", "qos", "reservation", "constraint", "gres", "mem",
+                             "mem-per-cpu", "cpus-per-task"}) {
+        if (const auto value = options.value(name)) words.push_back(fmt::format("--{}={}", name, *value));
+    }
+    if (plan::requests_gpus(options) && !options.has("gres")) words.emplace_back("--gpus=1");
+    return words;
+}
+
+template <typename Call>
+void add_conda_steps(Call& call, const environment::CondaRecipe& recipe) {
+    call.channels = recipe.channels;
+    call.packages = recipe.packages;
+    call.pip = recipe.pip;
+    std::ranges::copy_if(recipe.pip, std::back_inserter(call.pip_options), jobfile::is_index_option);
+}
+
+template <typename Call>
+void run_build(Host& host, transport::Request request, const environment::Recipe& recipe,
+               const std::string& announcement) {
+    std::string output;
+    request.options.on_stream = [&](std::string_view key, std::string_view text) {
+        if (key == "start" && text.empty()) host.events().note(announcement);
+        host.events().tool_output(text);
+        output += text;
+        if (output.size() > 2 * output_kept) output.erase(0, output.size() - output_kept);
+    };
+    const transport::Reply reply = host.send(request);
+    // The builder runs in a subshell, whose `fail` does not end the call.
+    transport::throw_if_failed(reply);
+    if (typename Call::Reply(reply).failed)
+        throw environment::build_failure(output, recipe, host.profile().root_folder() + "/envs");
+}
+
+template <typename Call>
+void build_for_jobs(Host& host, Call call, const BuildRequest& request, const std::string& announcement) {
+    const environment::Recipe& recipe = request.recipe;
+    const bool on_compute =
+        host.profile().build_on == "compute" && host.capabilities().has_compute_nodes && !recipe.is_copy();
+    call.key = request.key;
+    call.rebuild = request.rebuild;
+    call.has_archive = !recipe.files.empty();
+    if (on_compute) call.compute_options = compute_options(request.plan.options);
+
+    transport::CallOptions options;
+    if (call.has_archive) {
+        options.payload = [&](const Sink& sink) {
+            environment::archive_inputs(
+                recipe.files, request.project, sink,
+                [&](std::uint64_t done, std::uint64_t total) { host.events().progress("Sending", done, total); });
+        };
+    }
+    run_build<Call>(host, host.request(call, host.login_shell(), options), recipe,
+                    announcement + (on_compute ? " on a compute node" : "") + "; later submits reuse it.");
+}
+
+void build_conda(Host& host, const BuildRequest& request, const environment::CondaRecipe& recipe) {
+    const jobfile::Environment& environment = request.plan.spec.environment;
+    calls::BuildEnvironment call;
+    add_conda_steps(call, recipe);
+    call.description = printable(recipe.description);
+    call.secrets = environment::secrets_for_pip(recipe, request.plan.spec);
+    call.stays_writable = !environment.has_packages();
+    call.conda = host.profile().conda_path();
+    call.conda_hint = "Run `jsub init --micromamba FILE_OR_URL` to install one, or `jsub config set conda PATH`.";
+    call.cuda = request.cuda.version.value_or("");
+    if (request.cuda.version && call.cuda.empty()) {
+        call.cuda = environment::assumed_cuda;
+        host.events().note(
+            "No job has seen the GPU nodes' driver yet, so its CUDA version is a guess. `jsub config set cuda VERSION` "
+            "gives it.");
+    }
+    build_for_jobs(
+        host, call, request,
+        fmt::format("Building the environment{}{}", environment.name.empty() ? "" : ' ' + printable(environment.name),
+                    call.cuda.empty() ? "" : " for CUDA " + call.cuda));
+}
+
+void build_image(Host& host, const BuildRequest& request, const environment::ImageRecipe& recipe) {
+    using enum environment::ImageRecipe::Method;
+    calls::BuildImage call;
+    call.description = printable(recipe.description);
+    call.runtime = host.profile().runtime_path();
+    call.image = recipe.image;
+    call.method = recipe.method == pull ? "pull" : recipe.method == build ? "build" : "copy";
+    call.context = recipe.context;
+    std::ranges::copy_if(request.plan.spec.environment.flags, std::back_inserter(call.pull_flags),
+                         [](const std::string& flag) { return flag == "--no-https" || flag == "--nohttps"; });
+    if (recipe.method == build && !host.capabilities().container_engines.empty()) {
+        const environment::EngineRecipe engine =
+            environment::translate_definition(project::read_small_file(request.project / recipe.image), recipe.context);
+        call.engine_base = engine.base;
+        call.engine_files = engine.files;
+        call.engine_post = engine.post;
+        call.engine_environment = engine.environment;
+        call.engine_refusal = engine.refusal;
+    }
+    build_for_jobs(host, call, request, "Preparing the image " + call.description);
+}
+
+}  // namespace
+
+void build_on_host(Host& host, const BuildRequest& request) {
+    if (const environment::CondaRecipe* conda = request.recipe.conda()) build_conda(host, request, *conda);
+    if (const environment::ImageRecipe* image = request.recipe.image()) build_image(host, request, *image);
+}
+
+fs::path install_environment(Host& host, const project::Project& project, bool rebuild) {
+    const jobfile::Environment& environment = project.spec.environment;
+    const environment::Recipe recipe =
+        environment.has_packages() ? environment::make_recipe(environment, project.folder) : environment::Recipe{};
+    if (recipe.conda() == nullptr)
+        throw Error(Fault::usage, "the job file lists no dependencies to install", "Add some with `jsub add PACKAGE`.");
+
+    calls::Install call;
+    add_conda_steps(call, *recipe.conda());
+    // Here the project is installed into the environment itself, which then belongs to this folder.
+    call.key = environment.project_installs.empty()
+                   ? recipe.key
+                   : short_hash(recipe.key + join(environment.project_installs, "\n") + project.folder.string());
+    call.project = project.folder;
+    call.project_lines = environment.project_installs;
+    call.rebuild = rebuild;
+    call.conda_hint = "Install micromamba, and put it on PATH.";
+
+    const fs::path builds = fs::path(host.profile().root_folder()) / "envs";
+    const Fd only_builder = lock(builds / ".lock");
+    run_build<calls::Install>(host, host.request(call, transport::Shell::plain, {.timeout = std::chrono::hours(2)}),
+                              recipe, "Building the environment on this machine.");
+    return fs::canonical(builds / call.key);
+}
+
+}  // namespace jsub::backend

@@ -1,0 +1,93 @@
+#include "jsub/backend/host/host.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/backend/cache.hpp"
+#include "jsub/config/settings.hpp"
+#include "jsub/config/store.hpp"
+#include "jsub/util/hash.hpp"
+#include "jsub/util/shell.hpp"
+
+namespace jsub::backend {
+namespace {
+
+transport::Target target_of(const config::Profile& profile, const Events& events) {
+    if (profile.is_local()) return {};
+    if (profile.host.empty()) {
+        throw Error(Fault::usage, "cluster " + profile.name + " has no host", "Run `jsub config set host HOST`.");
+    }
+    const std::chrono::seconds timeout(parse_number(config::get_setting(profile, "timeout").front()).value());
+    return {profile.host,       profile.user,          profile.key, profile.port,     profile.jump,
+            profile.ssh_config, config::config_path(), timeout,     events.can_prompt};
+}
+
+}  // namespace
+
+Host::Host(config::Profile profile, Events events, plan::Capabilities capabilities, BundleText text,
+           transport::Caller caller)
+    : profile_(std::move(profile)),
+      events_(std::move(events)),
+      capabilities_(std::move(capabilities)),
+      text_(text),
+      caller_(std::move(caller)),
+      connection_(target_of(profile_, events_), events_.tool_output) {}
+
+transport::Shell Host::login_shell() const {
+    // On this machine a job gets the user's shell as it is, with whatever they have activated.
+    return profile_.is_built_in() ? transport::Shell::plain : transport::Shell::login;
+}
+
+transport::Shell Host::fastest_shell() const {
+    return profile_.found.plain_queries ? transport::Shell::plain : login_shell();
+}
+
+transport::Request Host::new_request(const calls::Bundle& bundle, transport::Shell shell,
+                                     transport::CallOptions options) const {
+    transport::Request request{
+        .name = bundle.name, .script = text_of(bundle), .shell = shell, .options = std::move(options)};
+    const calls::Common common{.root = profile_.root_folder(),
+                               .user_folder = profile_.user_folder(),
+                               .site = profile_.found.site,
+                               .setup = profile_.setup,
+                               .engines = capabilities_.container_engines};
+    common.add_to(request);
+    return request;
+}
+
+void Host::warm_up() {
+    if (!caller_ && login_shell() == transport::Shell::login) connection_.warm_up(transport::Shell::login);
+}
+
+transport::Reply Host::send(const transport::Request& request) {
+    return caller_ ? caller_(request) : connection_.call(request);
+}
+
+transport::Reply Host::send_twice_if_lost(const transport::Request& request, const std::string& stored_at) {
+    const auto call = [&] { return caller_ ? caller_(request) : connection_.call(request, stored_at); };
+    try {
+        return call();
+    } catch (const transport::LostCall&) {
+        return call();
+    }
+}
+
+calls::Status::Reply Host::query_status(calls::Status call) {
+    const std::string script = transport::stored_script(request(call, fastest_shell()));
+    const std::string name = short_hash(script);
+    const std::string path = fmt::format("{}/scripts/{}.sh", profile_.root_folder(), name);
+    // Login shells differ in their quoting, and a slow one hides the extra round trip anyway.
+    if (!profile_.found.plain_queries || shell_quote(path) != path) return query(call);
+
+    call.copy_path = path;
+    call.copy_text = script;
+    const fs::path known = cache_folder_of(profile_) / "scripts" / name;
+    calls::Status::Reply reply(send_twice_if_lost(request(call, fastest_shell()), fs::exists(known) ? path : ""));
+    if (reply.copied) save_to_cache(known, "");
+    return reply;
+}
+
+transport::CallOptions Host::showing_output() const {
+    return {.on_stream = [this](std::string_view, std::string_view text) { events_.tool_output(text); }};
+}
+
+}  // namespace jsub::backend

@@ -1,0 +1,108 @@
+#include "jsub/backend/host/runner.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/backend/host/environments.hpp"
+#include "jsub/backend/host/submit_call.hpp"
+
+namespace jsub::backend {
+namespace {
+
+// A launch prints `ID` or `ID;CLUSTER`.
+Queued parse_launched_id(std::string_view text) {
+    const auto halves = split(text, ';');
+    return {std::string(halves.front()), std::string(halves.size() > 1 ? halves.back() : "")};
+}
+
+// A job that is not running cannot record what is done to it, so a file in its run says at which restart that was.
+void add_flag_files(Strings& files, job::Action action, const job::Job& job) {
+    const std::string path = fmt::format("runs/{}/state/{}", job.token, job::verb_of(action));
+    const bool is_one_task = job.id != job.base_id();
+    if (!is_one_task)
+        files.insert(files.end(), {path, job.tasks.front().index ? "0" : std::to_string(job.summary().restarts)});
+    for (const job::Task& task : job.tasks) {
+        if (!task.index || !job::applies_to(action, task) || (!is_one_task && task.restarts == 0)) continue;
+        files.insert(files.end(), {fmt::format("{}.{}", path, *task.index), std::to_string(task.restarts)});
+    }
+}
+
+}  // namespace
+
+void HostRunner::warm_up() {
+    host_->warm_up();
+}
+
+SubmitReply HostRunner::submit(const SubmitRequest& request) try {
+    calls::Submit call = make_submit_call(*host_, request);
+    add_launch_inputs(call, request.plan);
+    transport::CallOptions options;
+    if (request.upload != nullptr)
+        options.payload =
+            add_snapshot(call, *request.upload, host_->events(), host_->profile().found.has_zstd && !avoids_zstd_);
+    options.meanwhile = [&] {
+        if (request.upload != nullptr) request.upload->save_index();
+        if (request.meanwhile) request.meanwhile();
+    };
+
+    const auto reply = host_->run_logged_in(call, options);
+    avoids_zstd_ = avoids_zstd_ || reply.no_zstd;
+    if (request.upload != nullptr && !reply.no_zstd) request.upload->confirm_delivery();
+    return {read_outcome(reply, request.plan), reply.limits_confirmed, {reply.cuda, reply.cpu_builds}};
+} catch (const transport::LostCall&) {
+    return {ReplyLost{}};
+} catch (const snapshot::ChangingFile& error) {
+    return {FileChanged{error}};
+}
+
+SubmitOutcome HostRunner::read_outcome(const calls::Submit::Reply& reply, const plan::JobPlan& plan) const {
+    if (reply.id) {
+        Queued queued = parse_launched_id(*reply.id);
+        for (const std::string_view notice : records(reply.notices)) {
+            if (!trim(notice).empty()) queued.notices.emplace_back(notice);
+        }
+        return queued;
+    }
+    if (reply.limits) return LimitsChanged{*reply.limits};
+    if (reply.missing_environment)
+        return Rejected{missing_environment(plan.spec.environment.name, *reply.missing_environment)};
+    if (reply.missing_archives) return ArchivesMissing{*reply.missing_archives};
+    if (reply.unbuilt) return Unbuilt{*reply.unbuilt};
+    if (const auto& fields = reply.missing_dataset)
+        return DatasetMissing{fields->at(0), fields->at(1), {fields->begin() + 2, fields->end()}};
+    if (reply.no_zstd || reply.cleaned_away) return TryAgain{};
+    return Rejected{explain_launch_failure(reply, plan)};
+}
+
+std::optional<Queued> HostRunner::find_submitted(const std::string& token, const fs::path& project) {
+    const auto reply = host_->query(calls::LookUp{.project = project::project_key(project), .token = token});
+    return reply.id ? std::optional(parse_launched_id(*reply.id)) : std::nullopt;
+}
+
+Status HostRunner::status(const StatusQuery& query) {
+    constexpr std::array scopes = {"recent", "all", "ids", "latest", "latest_or_any"};
+    constexpr std::array details = {"none", "usage", "causes"};
+    calls::Status call;
+    call.scope = scopes.at(static_cast<size_t>(query.scope));
+    call.detail = details.at(static_cast<size_t>(query.detail));
+    call.id_list = join(query.keys, ",");
+    call.project = query.project.empty() ? "none" : project::project_key(query.project);
+    if (query.cell) call.cell = std::to_string(*query.cell);
+    return ask_status(std::move(call), query);
+}
+
+void HostRunner::control(job::Action action, const std::vector<job::Job>& jobs) {
+    std::map<std::string, calls::Control> by_cluster;
+    for (const job::Job& job : jobs) {
+        calls::Control& call = by_cluster[job.slurm_cluster];
+        call.action = job::verb_of(action);
+        call.cluster = job.slurm_cluster;
+        for (const std::string& id : job::scheduler_ids(action, job)) {
+            if (!is_among(id, call.ids)) call.ids.push_back(id);
+        }
+        if ((action == job::Action::cancel || action == job::Action::requeue) && !job.token.empty())
+            add_flag_files(call.flag_files, action, job);
+    }
+    for (const auto& [cluster, call] : by_cluster) host_->run(call);
+}
+
+}  // namespace jsub::backend

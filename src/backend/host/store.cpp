@@ -1,0 +1,106 @@
+#include "jsub/backend/host/store.hpp"
+
+#include <fstream>
+
+#include "jsub/backend/host/rsync.hpp"
+
+namespace jsub::backend {
+namespace {
+
+// Walking a large work folder or unpacking a dataset is silent for long.
+constexpr std::chrono::minutes disk_work_timeout{30};
+
+ResultFiles parse_results(std::string_view section, const job::Job& job) {
+    ResultFiles files;
+    for (const std::string_view record : records(section, '\0')) {
+        const auto fields = split(record, ' ', 4);
+        files[std::string(fields.back().substr(2))] = {parse_number<std::uint64_t>(fields[0]).value_or(0),
+                                                       parse_number(fields.at(1)).value_or(0), job.workdir,
+                                                       fields.at(2) != "new"};
+    }
+    return files;
+}
+
+}  // namespace
+
+StoredRun HostStore::read_run(const std::string& token) {
+    const auto reply = host_->query(calls::ReadRun{.token = token});
+    StoredRun run{reply.source,
+                  {reply.snapshot, reply.environment, {}, {}, reply.empty_folders, words(reply.predecessors)}};
+    // The list has pairs of a name and a path.
+    for (size_t i = 1; i < reply.datasets.size(); i += 2) run.frozen.dataset_paths.push_back(reply.datasets[i]);
+    return run;
+}
+
+void HostStore::fetch_archives(const Strings& names, const fs::path& folder) {
+    std::map<std::string_view, std::ofstream> files;
+    for (const std::string& name : names) files[name].open(folder / name, std::ios::binary);
+    std::uint64_t done = 0;
+    const auto on_stream = [&](std::string_view name, std::string_view bytes) {
+        files.at(name) << bytes;
+        host_->events().progress("Fetching", done += bytes.size(), 0);
+    };
+    host_->run(calls::SendArchives{.archives = names}, {.on_stream = on_stream});
+    for (auto& [name, file] : files) {
+        if (!file.flush()) throw_errno("cannot write in " + folder.string());
+    }
+}
+
+void HostStore::read_logs(const LogQuery& query, const LogPieceSink& sink) {
+    calls::Logs call{.files = query.paths, .seconds = query.duration.count()};
+    for (const std::uint64_t offset : query.offsets) call.offsets.push_back(std::to_string(offset));
+    if (query.until_changed != nullptr) {
+        for (const std::string& token : query.until_changed->tokens)
+            call.states.push_back(host_->profile().run_folder(token) + "/state");
+        call.stamp = query.until_changed->stamp;
+    }
+    const auto on_stream = [&](std::string_view key, std::string_view bytes) {
+        sink(parse_number<size_t>(split(key, ' ').front()).value(), key.ends_with(" truncated"), bytes);
+    };
+    host_->run(call, {.keeps_input_open = true,
+                      .on_stream = on_stream,
+                      .span = call.seconds == 0 ? transport::Span::brief : transport::Span::long_running});
+}
+
+JobResults HostStore::list_results(const job::Job& job) {
+    calls::Results call{.token = job.token};
+    for (const job::Task& task : job.tasks) {
+        if (task.index && !job.shares_workdir) call.cells.push_back(std::to_string(*task.index));
+    }
+    const auto reply = host_->query(call, {.timeout = disk_work_timeout});
+    JobResults results{{}, reply.unreadable};
+    for (const auto& [cell, text] : reply.results) results.cells[cell] = parse_results(text, job);
+    return results;
+}
+
+std::string HostStore::dataset_path(const std::string& key) const {
+    return host_->profile().root_folder() + "/datasets/" + key;
+}
+
+bool HostStore::has_dataset(const std::string& key) {
+    return host_->run_logged_in(calls::StoreDataset{.key = key, .step = "prepare"}).present;
+}
+
+void HostStore::add_dataset(const std::string& key, const fs::path& file, const std::optional<std::string>& name) {
+    run_rsync(*host_, {true, file, dataset_path("incoming/" + key), {}, fs::file_size(file)});
+    host_->run_logged_in(
+        calls::StoreDataset{.key = key, .step = name ? "keep" : "unpack", .file_name = name.value_or("")},
+        {.timeout = disk_work_timeout, .span = transport::Span::long_running});
+}
+
+CleanReport HostStore::clean(const Strings& trim, const Strings& remove, bool apply) {
+    transport::CallOptions options = host_->showing_output();
+    options.timeout = disk_work_timeout;
+    auto reply = host_->run(calls::Clean{.trim = trim, .remove = remove, .apply = apply}, options);
+    CleanReport report{{}, reply.spared, reply.not_removed, reply.failed};
+    for (const char* kind : {"source", "packs", "environments", "runs", "leftovers"}) {
+        Amount& amount = report.amounts[kind];
+        for (const std::string_view line : records(reply.freed[kind])) {
+            amount.files += parse_number<std::uint64_t>(split(line, ' ').front()).value_or(0);
+            amount.bytes += parse_number<std::uint64_t>(split(line, ' ').back()).value_or(0);
+        }
+    }
+    return report;
+}
+
+}  // namespace jsub::backend

@@ -1,0 +1,147 @@
+#include "jsub/backend/sessions.hpp"
+
+#include <fmt/format.h>
+
+#include "jsub/job/state.hpp"
+#include "jsub/project/project.hpp"
+#include "jsub/slurm/reasons.hpp"
+#include "jsub/transport/heartbeat.hpp"
+#include "jsub/transport/multiplexer.hpp"
+#include "jsub/util/display.hpp"
+#include "jsub/util/hash.hpp"
+#include "jsub/util/shell.hpp"
+
+namespace jsub::backend {
+namespace {
+
+constexpr int status_of_lost_ssh = 255;
+
+// srun takes most of sbatch's options. The job's script is its one task.
+Strings allocation_options(const slurm::Options& options) {
+    static const Strings only_for_batches = {"requeue",      "no-requeue",     "export", "export-file",
+                                             "get-user-env", "wait-all-nodes", "batch",  "kill-on-invalid-dep",
+                                             "ignore-pbs",   "nodes",          "ntasks", "ntasks-per-node"};
+    Strings flags = {"--nodes=1", "--ntasks=1"};
+    for (const slurm::Option& option : options.in_force()) {
+        if (!is_among(option.name, only_for_batches))
+            flags.push_back("--" + option.name + (option.value ? '=' + *option.value : ""));
+    }
+    return flags;
+}
+
+template <typename Call>
+Call call_about(const LiveTask& task) {
+    Call call;
+    call.token = task.token;
+    call.cell = task.cell;
+    call.id = task.slurm_id;
+    call.cluster = task.slurm_cluster;
+    return call;
+}
+
+template <typename Call>
+Call call_to_enter(const LiveTask& task, const SessionRequest& session) {
+    auto call = call_about<Call>(task);
+    call.owned = task.is_owned;
+    call.command = shell_join(session.command);
+    call.launcher = jobfile::launcher_names.at(
+        static_cast<size_t>(session.plan ? session.plan->launcher : jobfile::Launcher::none));
+    if (session.on_terminal) call.step_options.emplace_back("--pty");
+    if (session.with_x11) call.step_options.emplace_back("--x11");
+    return call;
+}
+
+// While the result lives, the cluster hears that this machine is still there.
+std::unique_ptr<transport::Heartbeat> start_watchdog(Host& host, const LiveTask& task) {
+    if (!task.is_owned) return nullptr;
+    const std::chrono::seconds timeout = host.connection().timeout();
+    auto call = call_about<calls::Watchdog>(task);
+    call.timeout = 2 * timeout.count();
+    return std::make_unique<transport::Heartbeat>(host.connection(), host.request(call, host.login_shell()),
+                                                  timeout / 4);
+}
+
+int enter_with_pipes(Host& host, const LiveTask& task, const SessionRequest& session) {
+    const auto watchdog = start_watchdog(host, task);
+    const transport::CallOptions options{
+        .forward_from = session.input,
+        .keeps_input_open = true,
+        .on_stream = [&](std::string_view, std::string_view bytes) { session.output(bytes); },
+        .on_stderr = host.events().tool_output,
+        .awaits_stderr = true,
+        .span = transport::Span::open_ended};
+    return static_cast<int>(host.run(call_to_enter<calls::Enter>(task, session), options).status.value_or(1));
+}
+
+int enter_with_terminal(Host& host, const LiveTask& task, const SessionRequest& session) {
+    auto call = call_to_enter<calls::EnterTerminal>(task, session);
+    if (task.id.empty() && session.plan) {
+        call.allocation = allocation_options(session.plan->options);
+        call.project = project::project_key(session.project);
+    }
+    const std::string path = fmt::format("{}/session.{}", host.profile().run_folder(task.token), random_hex(8));
+    host.query(calls::WriteSession{.session = path,
+                                   .text = transport::terminal_script(host.request(call, host.login_shell()))});
+
+    const auto watchdog = start_watchdog(host, task);
+    const transport::SessionCommand ssh =
+        host.connection().terminal_command(path, session.on_terminal, session.with_x11);
+    const int status = session.attach(ssh.command);
+    // A program may end with that status too.
+    if (status != status_of_lost_ssh || host.connection().is_open()) return status;
+    throw Error(Fault::unreachable, "lost the connection to " + host.profile().host,
+                task.is_owned ? "The allocation is freed; `--keep` would hold it."
+                              : fmt::format("`jsub run -j {}` enters the job again.", task.id));
+}
+
+}  // namespace
+
+std::optional<ReadyTask> Sessions::await(const LiveTask& task, bool wants_jupyter) {
+    auto call = call_about<calls::Await>(task);
+    call.owned = task.is_owned;
+    call.wants_jupyter = wants_jupyter;
+
+    // Each section is a line: the state, and the reason for it.
+    std::string line;
+    std::string told;
+    const auto on_stream = [&](std::string_view, std::string_view bytes) {
+        line = bytes.empty() ? "" : line + std::string(bytes);
+        const auto halves = split(trim(line), ' ', 2);
+        const bool waits =
+            line.ends_with('\n') && job::State::parse(halves.front()) == job::State::pending && halves.back() != "None";
+        if (!waits || std::exchange(told, line) == line) return;
+        host_->events().note(printable(fmt::format("Job {} is PENDING ({}): {}.", task.id, halves.back(),
+                                                   slurm::explain_reason(halves.back()).words)));
+    };
+    const auto reply =
+        host_->run(call, {.keeps_input_open = true, .on_stream = on_stream, .span = transport::Span::open_ended});
+    return reply.ended ? std::nullopt : std::optional(ReadyTask{reply.jupyter});
+}
+
+int Sessions::enter(const LiveTask& task, const SessionRequest& session) {
+    return session.on_terminal || session.with_x11 ? enter_with_terminal(*host_, task, session)
+                                                   : enter_with_pipes(*host_, task, session);
+}
+
+std::optional<std::string> Sessions::relay(const LiveTask& task, std::uint16_t port, const Fd& listener,
+                                           const TunnelEvents& events) {
+    auto call = call_about<calls::Relay>(task);
+    call.port = port;
+    transport::Multiplexer connections(listener);
+    const auto on_stream = [&](std::string_view, std::string_view bytes) {
+        const bool was_ready = connections.is_ready();
+        const bool was_refused = connections.was_refused();
+        connections.receive(bytes);
+        if (connections.is_ready() && !was_ready) events.on_ready();
+        if (connections.was_refused() && !was_refused) events.on_refused();
+    };
+    const transport::Reply reply = host_->send(host_->request(call, host_->fastest_shell(),
+                                                              {.forward_from = connections.outgoing(),
+                                                               .keeps_input_open = true,
+                                                               .on_stream = on_stream,
+                                                               .timeout = std::chrono::seconds(30),
+                                                               .span = transport::Span::open_ended}));
+    return connections.is_ready() ? std::nullopt : std::optional(transport::stray_output(reply));
+}
+
+}  // namespace jsub::backend

@@ -1,0 +1,56 @@
+#include "jsub/cli/terminal/signals.hpp"
+
+#include <spdlog/spdlog.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+
+#include "jsub/util/error.hpp"
+#include "jsub/util/shell.hpp"
+
+namespace jsub::cli {
+namespace {
+
+constexpr unsigned seconds_to_notice = 3;
+
+std::atomic<int> last_signal = 0;
+std::atomic<int> interrupted_status = 0;
+
+}  // namespace
+
+void catch_signals() {
+    interrupted_status = exit_status_for(Fault::interrupted);
+    struct sigaction action {};
+    // Work that never waits would never see the signal, so it is ended the hard way.
+    action.sa_handler = [](int) {
+        if (is_interrupt_pending()) _exit(interrupted_status);
+    };
+    action.sa_flags = SA_RESTART;
+    sigaction(SIGALRM, &action, nullptr);
+
+    action.sa_handler = [](int signal) {
+        if (!is_interrupt_pending()) alarm(seconds_to_notice);
+        last_signal = signal;
+        request_interrupt();
+    };
+    action.sa_flags = 0;
+    for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+
+    action.sa_handler = SIG_IGN;
+    sigaction(SIGPIPE, &action, nullptr);
+}
+
+int run_attached(const Command& command) {
+    spdlog::debug("running {}", shell_join(command.words));
+    const pid_t pid = spawn(command, {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
+    int raw = 0;
+    while (waitpid(pid, &raw, 0) < 0 && errno == EINTR) {
+        if (take_interrupt() && last_signal == SIGTERM) kill(pid, SIGTERM);
+    }
+    return exit_status_in(raw);
+}
+
+}  // namespace jsub::cli

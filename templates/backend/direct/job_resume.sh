@@ -1,0 +1,11 @@
+# shellcheck shell=bash
+# Asks the manager to start a job again.
+
+jsub_requeue() {
+  echo REQUEUED >"$JSUB_RUN/queue/requeue.${SLURM_ARRAY_TASK_ID:-0}"
+}
+
+# Nothing preempts a job here, so none needs a successor.
+jsub_submit_successor() {
+  return 1
+}

@@ -1,0 +1,13 @@
+# shellcheck shell=bash
+# Reports the site's limits, and with in_node_format its nodes.
+# Requires: backend/queue backend/limits
+# Inputs: node_format
+# Sections: limits nodes
+
+main() {
+  need_scheduler sinfo
+  section limits
+  scheduler_limits
+  section nodes
+  [[ -z $in_node_format ]] || slurm_ask sinfo --noheader --Node --Format="$in_node_format" || fail_without_answer
+}

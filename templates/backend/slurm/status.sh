@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Slurm's part of the status call.
+# Requires: backend/queue backend/limits
+# Inputs: queue_format accounting_format
+# Arguments: cell
+# Sections: accounting:map waiting competitors factors shares limits?
+
+# scheduler_queue [CLUSTER]: the user's jobs, also those that have just ended. A row has the token of its run.
+scheduler_queue() {
+  slurm_ask squeue --noheader --all --states=all --user="$UID" --Format="$in_queue_format" ${1:+"--clusters=$1"}
+}
+
+# ask_accounting CLUSTER ID...
+ask_accounting() {
+  local ids=${*:2}
+  slurm_ask timeout 15 sacct --noheader --allocations --duplicates --parsable2 --delimiter=$'\037' --user="$UID" \
+    --format="$in_accounting_format" --jobs="${ids// /,}" ${1:+"--clusters=$1"} 2>/dev/null
+}
+
+# sacct is slow, so what it says of a run that has ended is kept with the run.
+keep_accounting() {
+  local row token pattern=$'/runs/([0-9a-f-]+)\037' ended=$'\037(COMPLETED|FAILED|CANCELLED|TIMEOUT|OUT_OF_MEMORY|NODE_FAIL)'
+  local -A rows=()
+  while IFS= read -r row; do [[ $row =~ $pattern ]] && rows[${BASH_REMATCH[1]}]+=$row$'\n'; done < <(echo "$1")
+  for token in "${!rows[@]}"; do
+    row=${rows[$token]%$'\n'}
+    [[ -n ${job_of[$token]} && ${row##*$'\n'} =~ $ended && $row != *$'\037'@(PENDING|RUNNING)$'\037'* ]] || continue
+    { echo "$row" 1<>"$in_root/runs/$token/state/accounted"; } 2>/dev/null
+  done
+}
+
+# scheduler_report_ended ID...: asks sacct about the jobs in `unsure`, and about those ids that nobody else knows.
+scheduler_report_ended() {
+  local cluster batch ids id answer
+  for id; do
+    [[ $id == *-* || -e $in_root/ids/$id || ${queue_of[;]} == *"$id"$'\037'* ]] || unsure[;]+=" $id"
+  done
+  for cluster in "${!unsure[@]}"; do
+    # shellcheck disable=SC2206
+    ids=(${unsure[$cluster]})
+    for ((batch = 0; batch < ${#ids[@]}; batch += 2000)); do
+      section "accounting $cluster"
+      answer=$(ask_accounting "${cluster#;}" "${ids[@]:batch:2000}") || return 0
+      printf '%s\n' "$answer"
+      ((${#ids[@]} > 2000)) || keep_accounting "$answer"
+    done
+  done
+}
+
+# scheduler_report_waiting ID_OR_TOKEN [CLUSTER]: what Slurm knows of one waiting task of that job.
+scheduler_report_waiting() {
+  local cluster=(${2:+"--clusters=$2"}) id job task partition folder
+  while read -r id job task partition folder; do
+    [[ $job == "$1" || ${folder##*/} == "$1" ]] || continue
+    [[ -z $in_cell || $task == "$in_cell" || ${task//[0-9]/} ]] && break
+  done < <(slurm_ask squeue --noheader --all --user="$UID" --states=PENDING --format='%A %F %K %P %Z' "${cluster[@]}")
+  [[ -n $id ]] || return
+  section waiting
+  slurm_ask scontrol --oneliner "${cluster[@]}" show job "$id" | while IFS= read -r job; do [[ $job != "JobId=$id "* ]] || printf '%s\n' "$job"; done
+  section competitors
+  slurm_ask squeue --noheader --all --partition="$partition" --states=PENDING --format='%Q %A %r' "${cluster[@]}"
+  section factors
+  slurm_ask timeout 10 sprio --noheader --jobs="$id" --format='%A %F %J %P %Q' "${cluster[@]}"
+  section shares
+  slurm_ask timeout 10 sshare --noheader --parsable2 --Users --format=Account,FairShare "${cluster[@]}"
+  [[ -n $2 ]] || { section limits && scheduler_limits; }
+} 2>/dev/null

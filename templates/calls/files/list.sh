@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# Lists a folder, or one file: for each entry its mode, size, time, name and link target.
+# Requires: lib/store lib/paths
+# Inputs: path
+# Sections: entries:list links:list linked_folders:list?
+
+main() {
+  local entries=("$in_path") entry
+  [[ -e $in_path || -L $in_path ]] || open_store
+  [[ -e $in_path || -L $in_path ]] || no_such_path "$in_path"
+  if [[ -d $in_path ]]; then
+    [[ -r $in_path ]] && cd -- "$in_path" || fail "cannot read $in_path: permission denied" "\`jsub ls -l ${in_path%/*}\` shows its mode."
+    shopt -s dotglob
+    entries=(./*)
+    section linked_folders
+    for entry in ./*/; do [[ ! -L ${entry%/} ]] || fields "${entry%/}"; done
+  fi
+  section entries
+  # An entry may go meanwhile.
+  run_in_batches stat --printf='%A %s %Y %n\0' -- "${entries[@]}" 2>/dev/null ||
+    for entry in "${entries[@]}"; do
+      stat -- "$entry" &>/dev/null || [[ ! -e $entry ]] || fail "cannot list $in_path: $(stat -- "$entry" 2>&1)" "Try again."
+    done
+  section links
+  for entry in "${entries[@]}"; do
+    [[ -L $entry ]] && fields "$entry" "$(readlink -- "$entry")"
+  done
+  return 0
+}

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# Prepares one end of a transfer.
+# Requires: lib/store lib/paths
+# Inputs: path must_exist:flag name into_folder:flag mirror:flag
+# Sections: path size:number folder:flag
+
+# A mirror deletes, so what counts is where the path really leads.
+check_mirror() {
+  local real root user hint='Upload into another folder, or without -c.'
+  real=$(realpath -m -- "$1")/ root=$(realpath -m -- "$in_root")/ user=$(realpath -m -- "$in_user_folder")/
+  if [[ -L $1 || ($1 == "$in_user_folder"/* && $real != "$user"*) ]]; then
+    fail "$1 leads to $real, and mirroring would delete files there" "$hint"
+  elif [[ $root == "$real"* || $user == "$real"* || ($real == "$root"* && $real != "$user"*) ]]; then
+    fail "mirroring onto $1 would delete jsub's own files" "$hint"
+  fi
+}
+
+check_not_dataset() {
+  local name=${1#"$in_user_folder"/}
+  name=${name%%/*}
+  [[ -L $in_user_folder/$name && $in_user_folder/$name -ef $in_root/datasets/links/$name ]] || return 0
+  fail "$name is a link to the dataset $(readlink -- "$in_user_folder/$name"), which the upload would change" \
+    "Upload into another folder, or give that path if you mean it."
+}
+
+main() {
+  local path=$in_path
+  type rsync &>/dev/null || fail "rsync is not on PATH on the cluster" \
+    "Ask the site to install it, or load it with \`jsub config set setup LINE\`."
+  if [[ -n $in_must_exist ]]; then
+    [[ -e $path ]] || no_such_path "$path"
+    section size
+    timeout 3 du --summarize --bytes --dereference-args -- "$path" 2>/dev/null | cut -f 1
+  else
+    open_store
+    [[ -n $in_into_folder || -d $path ]] && path+=/$in_name
+    [[ -z $in_mirror ]] || check_mirror "$path"
+    check_not_dataset "$path"
+    mkdir -p -- "${path%/*}/" || fail "cannot create ${path%/*}" "Give a folder that you can write in."
+  fi
+  section path
+  printf %s "$path"
+  [[ -d $path ]] && section folder
+  return 0
+}

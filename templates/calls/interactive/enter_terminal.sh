@@ -1,0 +1,11 @@
+# shellcheck shell=bash
+# Runs a shell or a command in a job, on a terminal. in_allocation has the options of a job that is yet to start.
+# Requires: lib/enter backend/x11
+# Inputs: allocation:list
+
+main() {
+  local status=1
+  [[ -z ${in_allocation[*]} ]] || scheduler_allocate_with_x11 "${in_allocation[@]}" || exit
+  enter_job
+  exit "$status"
+}

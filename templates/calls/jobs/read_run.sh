@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# Reports what a run was made of.
+# Inputs: token
+# Sections: source snapshot:list empty_folders:list environment datasets:list predecessors
+
+print_file() {
+  [[ ! -f $in_root/runs/$in_token/$1 ]] || cat -- "$in_root/runs/$in_token/$1" || exit
+}
+
+main() {
+  section source && print_file source
+  section snapshot && print_file snapshot
+  section empty_folders && print_file folders
+  section environment && print_file env
+  section datasets && print_file datasets
+  section predecessors && print_file after
+}

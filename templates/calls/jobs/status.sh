@@ -1,0 +1,160 @@
+# shellcheck shell=bash
+# Reports the queue, and the records of some runs.
+# in_scope is recent, all, ids, latest or latest_or_any. in_id_list has ids or tokens.
+# in_detail is none, usage or causes, and concerns the first run.
+# Requires: lib/store lib/usage lib/log_ends backend/queue backend/status
+# Inputs: copy_path copy_text
+# Arguments: scope id_list project detail
+# Sections: runs queue:map queue_failed:map clock:number stamp latest_is_gone? directives copied:flag
+
+ended_runs_in_recent=50
+declare -A job_of=()
+
+select_latest_run() {
+  local name=$in_project token
+  [[ -e $in_root/latest/$name || $in_scope != latest_or_any ]] || name=any
+  [[ -e $in_root/latest/$name ]] || return 0
+  if read -r token <"$in_root/latest/$name" && [[ -e $in_root/runs/$token/state ]]; then
+    tokens=("$token")
+  else
+    section latest_is_gone
+    printf %s "$name"
+  fi
+}
+
+select_runs() {
+  local token
+  tokens=()
+  case $in_scope in
+    recent) tokens=("$in_root"/recent/*) ;;
+    all) tokens=("$in_root"/runs/*) ;;
+    latest*) select_latest_run ;;
+    ids)
+      for token in "${asked[@]}"; do
+        [[ $token == *-* ]] || read -r token 2>/dev/null <"$in_root/ids/$token" || continue
+        [[ ! -e $in_root/runs/$token ]] || tokens+=("$token")
+      done
+      ;;
+  esac
+  [[ -r $in_root/runs ]] || check_readable "$in_root/runs"
+  tokens=("${tokens[@]##*/}")
+}
+
+# report_reruns TOKEN RECORD: the runs that have repeated cells of this one, or of the one whose cells it repeats.
+report_reruns() {
+  local origin=$1 reruns pattern='"origin":"([0-9a-f-]+)"'
+  [[ ! $2 =~ $pattern ]] || origin=${BASH_REMATCH[1]}
+  reruns=("$in_root/reruns/$origin".*)
+  fields "$1" reruns "${reruns[*]##*.}"
+}
+
+# Reports the files in a run's state folder. Succeeds if they say for sure how each of its tasks ended.
+report_run() {
+  local file text sure=0 tasks=1 count='"tasks":([0-9]+)'
+  more_ids=''
+  fields "$1" id "${job_of[$1]}"
+  for file in "$in_root/runs/$1"/state/{record,part[s],cell[s],cancel*,task*,requeue*,accounte[d]}; do
+    [[ $file != */cells || $in_scope == @(ids|latest*) ]] || continue
+    text=''
+    IFS= read -r -d '' text 2>/dev/null <"$file"
+    fields "$1" "${file##*/}" "$text"
+    [[ $file != */record || $in_scope != @(ids|latest*) ]] || report_reruns "$1" "$text"
+    [[ $file == */record && $text =~ $count ]] && tasks=${BASH_REMATCH[1]}
+    [[ $text == state=COMPLETED* || ($text == state=FAILED* && $text != *status=137*) ]] && ((++sure))
+    [[ $file == */cancel ]] && sure=$tasks
+    [[ $file == */parts ]] && more_ids=${text#* } more_ids=${more_ids%$'\n'}
+    [[ $text != state=COMPLETED* && $text =~ [[:space:]]id=([0-9]+) && " ${job_of[$1]} $more_ids " != *" ${BASH_REMATCH[1]} "* ]] &&
+      more_ids+=" ${BASH_REMATCH[1]}"
+    [[ ${file##*/} == requeue* ]] && sure=0
+    [[ $file == */accounted && $text == *$'\n' ]] && sure=$tasks
+  done
+  ((sure >= tasks))
+}
+
+# Stores the running script as in_copy_path, if asked to. Later calls then need not send it.
+keep_copy() {
+  local draft=$in_copy_path.$in_marker
+  [[ -n $in_copy_path ]] || return 0
+  # shellcheck disable=SC2174
+  { mkdir -p -m 700 -- "${draft%/*}" && printf %s "$in_copy_text" >"$draft" && mv -f -- "$draft" "$in_copy_path" &&
+    section copied || rm -f -- "$draft"; } 2>/dev/null
+  return 0
+}
+
+# Keeps `recent` short, so that a long history costs nothing. A job that has left the queue needs no secrets,
+# nor the exports that it may have made from them.
+tidy_up() {
+  local token path oldest=()
+  for token; do
+    [[ ! -e $in_root/runs/$token/secrets ]] || rm -f -- "$in_root/runs/$token"/{progress*/{shell,item}.*,secrets}
+  done
+  [[ $in_scope == recent ]] && (($# > ended_runs_in_recent)) || return 0
+  cd -- "$in_root/runs" || return 0
+  while read -r path; do oldest+=("../recent/${path%/state}"); done < <(
+    run_in_batches stat --format='%Y %n' -- "${@/%//state}" | sort -rn | tail -n "+$((ended_runs_in_recent + 1))" | cut -d ' ' -f 2
+  )
+  run_in_batches rm -f -- "${oldest[@]}"
+}
+
+# Leaves the runs in `tokens`, and their jobs in `job_of`.
+report_status() {
+  local LC_ALL=C token id cluster more_ids gone=()
+  # Clusters are keyed by what follows the id: `;NAME`, or `;` for the usual one.
+  local -A queue_of=([';']='') failed=() unsure=()
+  need_scheduler squeue
+  # shellcheck disable=SC2206
+  asked=(${in_id_list//,/ })
+  check_store && keep_copy && select_runs
+
+  # Ids are read before the queue, and records after it, so that no job can slip between the two.
+  for token in "${tokens[@]}"; do
+    read_id "$token"
+    job_of[$token]=$id
+    [[ $id == *';'* ]] && queue_of[";${id#*;}"]=''
+  done
+  for cluster in "${!queue_of[@]}"; do
+    queue_of[$cluster]=$(scheduler_queue "${cluster#;}" 2>&1) || failed[$cluster]=yes
+    if [[ -n ${failed[$cluster]} ]]; then section "queue_failed $cluster"; else section "queue $cluster"; fi
+    printf %s "${queue_of[$cluster]}"
+  done
+  section clock
+  printf '%(%s)T' -1
+  if [[ $in_scope == @(ids|latest*) ]] && ((${#tokens[@]})); then
+    section stamp
+    (cd -- "$in_root/runs" && run_in_batches stat --format=%y -- "${tokens[@]/%//state}") 2>/dev/null
+  fi
+
+  section runs
+  for token in "${tokens[@]}"; do
+    id=${job_of[$token]} cluster=';'
+    [[ $id == *';'* ]] && cluster=";${id#*;}"
+    if [[ -z $id || -n ${failed[$cluster]} ]]; then
+      report_run "$token"
+      continue
+    fi
+    [[ ${queue_of[$cluster]} == *"$token"* ]] || gone+=("$token")
+    report_run "$token" || [[ ${gone[*]: -1} != "$token" ]] || unsure[$cluster]+=" ${id%;*} $more_ids"
+  done
+  scheduler_report_ended "${asked[@]}"
+  tidy_up "${gone[@]}"
+  return 0
+}
+
+# report_causes TOKEN: whatever may explain why the job waits or has failed.
+report_causes() {
+  local cluster=''
+  [[ -z $1 || ${job_of[$1]} != *';'* ]] || cluster=${job_of[$1]#*;}
+  scheduler_report_waiting "${1:-${asked[0]}}" "$cluster"
+  [[ -n $1 ]] || return 0
+  section directives
+  grep '^#SBATCH' "$in_root/runs/$1/job.sh" 2>/dev/null
+  report_log_ends "$1"
+}
+
+main() {
+  local tokens=() asked=()
+  report_status
+  [[ $in_detail == none || -z ${tokens[0]} ]] || report_usage "${tokens[0]}"
+  [[ $in_detail != causes ]] || report_causes "${tokens[0]}"
+  return 0
+}

@@ -1,0 +1,134 @@
+# shellcheck shell=bash
+# Stores a snapshot and queues its job. The payload, if in_streamed_as is set, is an archive followed by its SHA-256.
+# in_origin and in_earlier are the first and the latest run of a sweep whose cells this one repeats.
+# in_limits is the hash of the limits that the laptop judged the job by.
+# Requires: lib/store lib/resolve_run lib/launch_sweep lib/use_environment lib/datasets backend/launch backend/limits
+# Inputs: token record script helpers source cells secrets:list folders:list after:list after_cells:list
+# Inputs: snapshot:list empty_folders:list streamed_as archive_name archive_bytes
+# Inputs: origin earlier limits allocations:number stage_only:flag
+# Sections: id? notices limits? limits_confirmed:flag missing_archives:list? no_zstd:flag cleaned_away:flag
+
+# Passes on all of its input but the last 64 bytes, and writes to descriptor 5 their text and the SHA-256 of the rest.
+check_on_the_way() {
+  tee >(tail -c 64 | { read -r -N 64 sum; echo "${sum//[!0-9a-f]/}" >&5; } 2>/dev/null) | head -c -64 | tee >(sha256sum >&5)
+}
+
+receive_archive() {
+  local draft=$in_root/packs/.$in_token sums sum other
+  trap 'rm -f -- "$in_root/packs/.$in_token"' EXIT
+  if [[ $in_streamed_as == zstd ]]; then
+    zstd --version &>/dev/null || { section no_zstd && exit 0; }
+    sums=$({ set -o pipefail && check_on_the_way | zstd --decompress --quiet | gzip -1 >"$draft"; } 5>&1)
+  else
+    sums=$({ check_on_the_way >"$draft"; } 5>&1)
+  fi
+  # shellcheck disable=SC2181
+  (($? == 0)) || cannot_write "$in_root/packs"
+  read -r -d '' sum other < <(echo "${sums//-/}")
+  [[ $sum == "$other" ]] || fail "the project arrived damaged" "Submit again."
+  mv -f -- "$draft" "$in_root/packs/$sum.tar.gz" || cannot_write "$in_root/packs"
+  trap - EXIT
+  in_snapshot+=("$sum")
+}
+
+# A small archive comes inside the script, which runs only if it is whole. That saves several processes.
+store_inline_archive() {
+  local draft=$in_root/packs/.$in_token
+  if printf %b "$in_archive_bytes" >"$draft"; then
+    # The rename goes on while the run is set up.
+    mv -f -- "$draft" "$in_root/packs/$in_archive_name.tar.gz" &
+    renaming=$!
+    return
+  fi
+  rm -f -- "$draft"
+  cannot_write "$in_root/packs"
+}
+
+report_missing_archives() {
+  local entry missing=()
+  for entry in "${in_snapshot[@]}"; do
+    [[ $entry == ./* || (-n $renaming && $entry == "$in_archive_name") || -s $in_root/packs/$entry.tar.gz ]] || missing+=("$entry")
+  done
+  ((${#missing[@]})) && section missing_archives && fields "${missing[@]}"
+}
+
+write_run() {
+  local run=$1
+  { ((${#run_folders[@]} == 0)) || mkdir -p -- "${run_folders[@]}"; } &&
+    printf %s "$in_script" >"$run/job.sh" &&
+    printf %s "$in_helpers" >"$run/helpers.sh" &&
+    fields "${in_snapshot[@]}" >"$run/snapshot" &&
+    printf %b "$in_source" >"$run/source" &&
+    { [[ -z $in_cells ]] || printf %s "$in_cells" >"$run/state/cells"; } &&
+    { ((${#in_after[@]} == 0)) || printf '%s\n' "${in_after[@]}" >"$run/after"; } &&
+    { ((${#in_after_cells[@]} == 0)) || printf '%s %s\n' "${in_after_cells[@]}" >"$run/after_cells"; } &&
+    { ((${#in_empty_folders[@]} == 0)) || fields "${in_empty_folders[@]}" >"$run/folders"; } &&
+    { [[ -z $in_earlier ]] || echo "$in_earlier" >"$run/earlier"; } &&
+    { [[ -z $in_origin ]] || { make_private "$in_root/reruns" && : >"$in_root/reruns/$in_origin.$in_token"; }; } &&
+    printf %s "$in_record" >"$run/state/record" &&
+    { ((${#datasets[@]} == 0)) || fields "${datasets[@]}" >"$run/datasets"; } &&
+    { [[ -z $prefix ]] || printf %s "$prefix" >"$run/env"; } &&
+    { ((${#in_secrets[@]} == 0)) || (umask 077 && fields "${in_secrets[@]}" >"$run/secrets"); } &&
+    : >"$in_root/recent/$in_token"
+}
+
+check_log_folders() {
+  local folder
+  for folder in "${in_folders[@]}"; do
+    [[ $folder == "$in_root/runs/"* ]] && run_folders+=("$folder") && continue
+    { [[ -d $folder ]] || mkdir -p -- "$folder"; } && [[ -w $folder ]] ||
+      fail "cannot write the job's log in $folder" "Give \`output\` a plain file name, which puts it in your log folder."
+  done
+}
+
+# Fails, after reporting the site's limits, unless they are those that the laptop knows. They come on descriptor $1.
+confirm_limits() {
+  local limits
+  limits=$(cat <&"$1")
+  [[ $(printf %s "$limits" | sha256sum) == "$in_limits "* ]] && section limits_confirmed && return
+  section limits
+  printf %s "$limits"
+  return 1
+}
+
+main() {
+  local run=$in_root/runs/$in_token prefix='' datasets=() run_folders=() id='' renaming='' status asking is_rejected=''
+  scheduler_check_launch
+  [[ -z $in_limits ]] || exec {asking}< <(scheduler_limits)
+  open_store
+  [[ -z $in_streamed_as ]] || receive_archive
+  [[ -z $in_archive_name ]] || store_inline_archive
+  [[ -z $asking ]] || confirm_limits "$asking" || return 0
+  report_missing_archives && return 0
+  link_datasets || return 0
+  check_log_folders
+  resolve_environment || return 0
+
+  # From here on the script runs to its end, whatever becomes of the connection.
+  trap '' HUP INT PIPE TERM
+  mkdir -m 700 -- "$run" "$run/state" || cannot_write "$in_root/runs"
+  if ! write_run "$run"; then
+    discard_run "$in_token"
+    cannot_write "$run"
+  fi
+  [[ -z $renaming ]] || wait "$renaming" || cannot_write "$in_root/packs"
+  renaming=''
+  # `jsub clean` sees from now on what this run needs, but may have taken it just before.
+  if report_missing_archives || [[ $prefix == */envs/*.build-* && ! -e $prefix/.jsub-ready ]]; then
+    discard_run "$in_token"
+    section cleaned_away
+    return 0
+  fi
+  [[ -z $in_stage_only ]] || { section id && return 0; }
+  if ((in_allocations > 0)); then launch_sweep "$run"; else scheduler_launch "$run" 0; fi
+  status=$?
+  resolve_run "$in_token" || ! scheduler_report_rejection "$run" || is_rejected=yes
+  echo "$status" >"$run/rc"
+
+  section notices
+  [[ -s $run/sbatch.err ]] && printf '%s\n' "$(<"$run/sbatch.err")"
+  while IFS= read -r line || [[ -n $line ]]; do [[ $line == "$id" ]] || printf '%s\n' "$line"; done <"$run/sbatch.out"
+  # If a job may still appear, the void run stays to tell it why it must not start.
+  [[ -z $is_rejected ]] || discard_run "$in_token"
+  return 0
+}

@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# For a job whose tasks are started by srun.
+# Requires: backend/job_output

@@ -1,0 +1,123 @@
+# shellcheck shell=bash
+# Lets a job go on past its time limit. The script sets jsub_times, JSUB_SIGNAL and jsub_grace.
+# Requires: job/optional/signals backend/job_resume
+
+jsub_now() {
+  printf -v jsub_time '%(%s)T' -1
+}
+
+jsub_give_up_resuming() {
+  echo "jsub: the time is up, and the job has used all $jsub_times of its resumes" >&2
+  jsub_record FAILED 1
+  exit 1
+}
+
+# An attempt after the signal counts whoever queued it, since programs such as Lightning do that themselves.
+jsub_count_resume() {
+  [[ -e $JSUB_PROGRESS/signalled ]] || return 0
+  ((${jsub_resumes:-0} < jsub_times)) || jsub_give_up_resuming
+  echo "$((++jsub_resumes))" >"$JSUB_PROGRESS/resumes"
+  rm -f -- "$JSUB_PROGRESS/signalled"
+}
+
+# Sets when the program gets its signal, and which item it starts from.
+jsub_prepare_resume() {
+  local end file item margin
+  export JSUB_PROGRESS=$JSUB_RUN/progress${JSUB_CELL:+.$JSUB_CELL} JSUB_FIRST_ITEM='' JSUB_SIGNAL_AT=''
+  mkdir -p -- "$JSUB_PROGRESS"
+  read -r jsub_resumes 2>/dev/null <"$JSUB_PROGRESS/resumes"
+  for file in "$JSUB_PROGRESS"/item.*; do
+    read -r item 2>/dev/null <"$file" && ((item < ${JSUB_FIRST_ITEM:-item + 1})) && JSUB_FIRST_ITEM=$item
+  done
+  jsub_count_resume
+
+  for _ in {1..10}; do
+    end=$(jsub_end_time) && break
+    sleep 3
+  done
+  [[ -n $end ]] || jsub_die "Slurm did not say when this job's time ends, so it could not be resumed"
+  # A job with no limit has no end.
+  [[ $end != *[!0-9]* ]] || return 0
+  jsub_now
+  ((end - jsub_grace > jsub_time)) || jsub_die "the time limit is too short for resume's grace of $jsub_grace seconds"
+  # The program has all of its grace, and then there must still be time to queue the job again.
+  margin=$(((end - jsub_grace - jsub_time) / 8))
+  ((margin < 10)) || margin=10
+  JSUB_SIGNAL_AT=$((end - jsub_grace - margin))
+  jsub_last_moment=$((end - (margin > 3 ? margin : 3)))
+  ((jsub_last_moment > JSUB_SIGNAL_AT)) || jsub_last_moment=$((JSUB_SIGNAL_AT + 1))
+}
+
+# Runs beside the job. If the program has not ended when time is nearly up, the job goes on anyway.
+jsub_guard_time_limit() {
+  while jsub_now && ((jsub_time < jsub_last_moment)); do
+    sleep 1
+    kill -0 "$1" 2>/dev/null || return
+  done
+  kill -ALRM "$1"
+}
+
+# Runs beside task $1, and signals its program once when the time comes.
+jsub_signal_in_time() {
+  while jsub_now && ((jsub_time < JSUB_SIGNAL_AT)); do
+    sleep 0.5
+    kill -0 "$1" 2>/dev/null || return
+  done
+  : >"$JSUB_PROGRESS/signalled"
+  jsub_signal_program "$1" "$JSUB_SIGNAL"
+}
+
+# Sets jsub_items to the commands in its arguments. Those that are done run again only if all they do is set up
+# the shell, since such things as limits are not saved.
+jsub_skip_done_items() {
+  local jsub_i jsub_defines='^(function |[[:alnum:]_]+ *\(\))'
+  local jsub_sets_up='^((export|unset|source|\.|module|ml|set|shopt|declare|ulimit|umask|trap|eval)[[:space:]]|[[:alnum:]_]+=\()[^;&|]*$'
+  jsub_items=("$@")
+  for ((jsub_i = 0; jsub_i < ${JSUB_FIRST_ITEM:-0}; jsub_i++)); do
+    [[ ${jsub_items[jsub_i]} =~ $jsub_sets_up || ${jsub_items[jsub_i]} =~ $jsub_defines ]] || jsub_items[jsub_i]=:
+  done
+}
+
+# jsub_print_shell_state ARGUMENT...: prints the shell that sets again the variables, functions, options and traps
+# which the items so far have set. The first call notes the starting point.
+jsub_print_shell_state() {
+  local jsub_name
+  for jsub_name in $(compgen -v); do
+    case $jsub_name in
+      _ | jsub_* | PWD | OLDPWD | BASH* | *RANDOM | SECONDS | EPOCH* | LINENO | FUNCNAME | PIPESTATUS | SHELLOPTS | DIRSTACK | HISTCMD) continue ;;
+    esac
+    ((jsub_count > 0)) || jsub_initial[$jsub_name]=x${!jsub_name-}
+    [[ ${jsub_initial[$jsub_name]:-} == "x${!jsub_name-}" ]] || declare -p "$jsub_name"
+  done
+  for jsub_name in "${!jsub_initial[@]}"; do declare -p "$jsub_name" &>/dev/null || echo "unset $jsub_name"; done
+  for jsub_name in $(compgen -A function); do [[ $jsub_name == jsub_* ]] || declare -f "$jsub_name"; done
+  printf 'set --'
+  (($# == 0)) || printf ' %q' "$@"
+  echo
+  trap -p
+  shopt -p
+  set +o
+}
+declare -A jsub_initial
+
+# Queues the job again, and ends this attempt. Returns if the job is not to go on.
+# jsub_resume_if_due [PREEMPTED]
+jsub_resume_if_due() {
+  [[ -z $jsub_handed_over ]] || return 0
+  if [[ -n $1 ]]; then
+    jsub_submit_successor
+    return
+  fi
+  jsub_now
+  [[ -z $jsub_signalled && -n $JSUB_SIGNAL_AT && (-e $JSUB_PROGRESS/signalled || $jsub_time -ge $JSUB_SIGNAL_AT) ]] || return 0
+  [[ $(jsub_scheduler_state) == ?(RUNNING) ]] || return 0
+  ((${jsub_resumes:-0} < jsub_times)) || jsub_give_up_resuming
+  : >"$JSUB_PROGRESS/signalled"
+  echo "jsub: the time is nearly up, so the job is queued again" >&2
+  trap '' TERM
+  # The program may have requeued itself.
+  if jsub_requeue || [[ $(jsub_verdict 1) == REQUEUED ]]; then jsub_record REQUEUED; exit 0; fi
+  echo "jsub: Slurm would not queue it" >&2
+  jsub_record FAILED 1
+  exit 1
+}

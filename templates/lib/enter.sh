@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Runs a shell or a command in a job. If in_owned, the job ends with it.
+# Requires: lib/steps lib/session
+# Inputs: token id cluster command launcher owned:flag step_options:list
+
+# Sets `status`. A hang-up ends the step, and an owned job.
+enter_job() {
+  local run=$in_root/runs/$in_token job node first_task step step_options=("${in_step_options[@]}") lost='' record
+  local had_terminal=''
+  [[ ! -t 0 ]] || had_terminal=yes
+  read_entry || return
+  trap 'lost=yes; scheduler_end_step "$step"; [[ -z $in_owned ]] || give_up_job' HUP TERM PIPE
+  # Ctrl-C is for the step.
+  trap : INT QUIT
+  # Other users can read a command line, and Slurm stores srun's.
+  export session_command=$in_command
+  start_step 'jsub_run_session jsub_adopt_task' "$first_task" "$run" "$in_owned" "$in_launcher"
+  wait_for_step
+  status=$?
+  [[ -n $in_owned && -z $lost ]] || return 0
+  # The hang-up may have reached only the step.
+  [[ -z $had_terminal || (-t 0 && $status != 129) ]] || { give_up_job; return; }
+  # A command may exit 0 when it is cancelled, or its time is up.
+  ((status != 0)) || ! record=$(scheduler_state "$in_id" "$in_cluster") || [[ $record == RUNNING* ]] || status=1
+  echo "$status" >"$run/released"
+  # A `jsub why` may follow at once.
+  for _ in {1..30}; do read -r record <"$run/state/task" && [[ $record == state=RUNNING ]] && sleep 0.1 || break; done
+}

@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Reports the ends of a job's logs.
+# Arguments: cell
+# Sections: log:map
+
+most_logs=12 log_bytes=131072
+
+# report_logs TOKEN STATES: the ends of the logs of those tasks whose records have such a state.
+report_logs() {
+  local file key value
+  for file in "$in_root/runs/$1/state/task${in_cell:+.$in_cell}"*; do
+    [[ -z $in_cell || $file == *".$in_cell" ]] && read -r value <"$file" && [[ ${value#state=} =~ ^($2)$ ]] || continue
+    ((most_logs-- > 0)) || return 0
+    while IFS='=' read -r key value; do
+      [[ $key == std@(out|err) && -f $value && -z ${sent[$value]} ]] || continue
+      sent[$value]=yes
+      section "log $value"
+      tail -c "$log_bytes" -- "$value"
+    done <"$file"
+  done 2>/dev/null
+}
+
+# report_log_ends TOKEN: those of failed tasks come first.
+report_log_ends() {
+  local -A sent=()
+  report_logs "$1" 'FAILED|TIMEOUT|OUT_OF_MEMORY|NODE_FAIL|PREEMPTED'
+  report_logs "$1" 'CANCELLED|UNKNOWN|RUNNING|REQUEUED'
+}
