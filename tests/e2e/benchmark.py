@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from harness import JSUB, Cluster, Lab, tool, until
+from harness import JSUB, Cluster, SlurmLab, tool, until
 from relay import Relay
 
 # Every job is held, since one that ran would compete with the timing for this machine's cores.
@@ -211,7 +211,7 @@ class Bench:
 def main():
     with tempfile.TemporaryDirectory(prefix="jsub-bench-", dir="/tmp") as folder:
         os.chmod(folder, 0o755)
-        with Cluster(Path(folder, "cluster"), accounting=True) as cluster, Lab(folder, cluster) as lab:
+        with Cluster(Path(folder, "cluster"), accounting=True) as cluster, SlurmLab(folder, cluster) as lab:
             with Relay(cluster.port, round_trip=0.040, bits_per_second=100e6) as relay:
                 bench = Bench(lab, relay)
                 for part in sys.argv[1:] or ["start", "submit", "large", "sweep", "ps", "follow", "bulk"]:

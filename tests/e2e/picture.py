@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pyte
-from harness import JSUB, REPOSITORY, Cluster, Lab, until
+from harness import JSUB, REPOSITORY, Cluster, SlurmLab, until
 
 COMMANDS = ["jsub submit -f", "jsub submit -s gres=gpu:a100:2 -s nodes=1", "jsub why", "jsub ps"]
 COLOURS = {"default": "#d8dee9", "red": "#f07178", "green": "#a3d98c", "brown": "#ebcb8b", "cyan": "#88c0d0"}
@@ -50,5 +50,5 @@ def draw(text):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(dir="/tmp") as base:
         os.chmod(base, 0o755)
-        with Cluster(Path(base) / "cluster", accounting=True) as cluster, Lab(Path(base), cluster) as user:
+        with Cluster(Path(base) / "cluster", accounting=True) as cluster, SlurmLab(Path(base), cluster) as user:
             (REPOSITORY / "docs/terminal.svg").write_text(draw(record(user)))

@@ -7,7 +7,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from harness import Cluster, Lab
+from harness import Cluster, SlurmLab
 
 # Far from the ids that a new test cluster gives.
 FIRST_ID = 900001
@@ -41,7 +41,7 @@ def record(archive, base):
         settings = cluster.folder / "slurm.conf"
         settings.write_text(settings.read_text().replace("FirstJobId=1", f"FirstJobId={FIRST_ID}"))
         cluster.control("forget")
-        with Lab(base, cluster) as lab, tarfile.open(archive, "w:gz") as tar:
+        with SlurmLab(base, cluster) as lab, tarfile.open(archive, "w:gz") as tar:
             (lab.folder / "facts.json").write_text(json.dumps(make_jobs(lab)))
             for name in ["facts.json", "laptop", "home/jsub"]:
                 tar.add(lab.folder / name, name, filter=without_owner)

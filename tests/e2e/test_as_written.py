@@ -47,7 +47,7 @@ def test_srun_gets_the_exact_count(lab, job, count):
 @pytest.mark.slow
 def test_lightning_starts_a_process_for_each_device(conda_lab):
     lab = conda_lab
-    lab.patience = 900
+    lab.timeout = 900
     lab.write({"train.py": LIGHTNING})
     log = lab.run("entrypoint: python train.py\njob: {general: [gres=gpu:2, mem=3G], env: [GLOO_SOCKET_IFNAME=lo]}\n"
                   "environment: {dependencies: [python=3.12, pytorch-cpu, lightning]}")

@@ -35,7 +35,7 @@ class Drill:
             self.relay.cut()
         elif fault in ("kill", "interrupt"):
             os.killpg(child.pid, signal.SIGKILL if fault == "kill" else signal.SIGINT)
-        stdout, stderr = child.communicate(timeout=self.lab.patience)
+        stdout, stderr = child.communicate(timeout=self.lab.timeout)
         self.relay.allowance.update(up=None, down=None)
         return child.returncode, stdout, stderr
 

@@ -8,7 +8,7 @@ from harness import REPOSITORY
 def open_example(lab, name):
     shutil.copytree(REPOSITORY / "examples" / name, lab.project, dirs_exist_ok=True)
     lab.jsub("config", "set", "dataset_dir", "/usr/share/datasets")
-    lab.patience = 900
+    lab.timeout = 900
 
 
 def test_hello(lab):

@@ -115,7 +115,7 @@ def test_a_root_that_was_wiped_starts_afresh(lab):
 
 @pytest.mark.slow
 def test_a_queued_job_whose_packs_were_deleted_fails_and_says_so(lab):
-    lab.patience = 300
+    lab.timeout = 300
     lab.submit("entrypoint: touch ~/ran", "-s", "hold")
     shutil.rmtree(lab.root / "packs")
     lab.jsub("release")

@@ -7,7 +7,7 @@ import subprocess
 import jsonschema
 import pytest
 import yaml
-from harness import PATIENCE, REPOSITORY
+from harness import REPOSITORY, TIMEOUT
 
 SCRIPTS = sorted((REPOSITORY / "tests/e2e/sbatch").iterdir())
 SCHEMA = json.loads((REPOSITORY / "docs/jsub.schema.json").read_text())
@@ -46,7 +46,7 @@ def test_a_conversion_asks_for_the_same_and_prints_the_same(lab, script, request
     lab.jsub("wait", status=None)
     line = f"bash -lc 'cd original && sbatch --parsable {script.name}'"
     original = subprocess.run(["ssh", "-F", lab.ssh_config, "lab", line], capture_output=True, text=True, check=True,
-                              timeout=PATIENCE).stdout.strip()
+                              timeout=TIMEOUT).stdout.strip()
     lab.jsub("wait", original, status=None)
 
     theirs, ours = settings_of(lab, original), settings_of(lab, job["id"])

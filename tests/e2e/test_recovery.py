@@ -25,7 +25,7 @@ def test_resumes_are_counted_when_the_program_requeues_itself(lab):
 def test_the_program_has_all_of_its_grace(local_lab):
     lab = local_lab
     lab.write({"work.sh": "[ -e saved ] && exit; trap 'sleep 18; touch saved; exit' USR1; while :; do sleep 0.1; done"})
-    lab.patience = 200
+    lab.timeout = 200
     lab.run("entrypoint: bash work.sh\njob: {resume: {times: 1, grace: 20}, general: [time=1]}")
 
 
@@ -77,7 +77,7 @@ def test_a_job_that_fills_the_disk_still_ends(small_disk, state):
     pid = until(lambda: (lab.home / "pid").exists() and (lab.home / "pid").read_text().strip())
     if state == "CANCELLED":
         lab.jsub("cancel", job["id"])
-    lab.patience = 100
+    lab.timeout = 100
     assert lab.json("wait", status=None)[0]["state"] == state
     until(lambda: not Path(f"/proc/{pid}/cwd").exists())
 
@@ -150,7 +150,7 @@ def test_term_ends_work_that_never_waits(fresh):
     child = fresh.start("submit", "--dry-run")
     until(lambda: "image.sif" in subprocess.getoutput(f"ls -l /proc/{child.pid}/fd"))
     child.terminate()
-    assert child.wait(fresh.patience) == 130
+    assert child.wait(fresh.timeout) == 130
 
 
 def test_logs_beyond_one_command_lines_length_are_all_shown(local_lab):

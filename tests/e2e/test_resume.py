@@ -111,7 +111,7 @@ def test_a_later_attempt_has_the_shells_whole_state(local_lab):
 
 
 def test_a_program_that_ignores_the_signal_is_resumed_before_the_limit(lab):
-    lab.patience = 300
+    lab.timeout = 300
     job = lab.submit("entrypoint: test -e seen && echo again && exit; touch seen; trap '' USR1; sleep 600\n"
                      f"job: {{{RESUME % (1, '')}}}")
     assert "again" in lines_of(lab, job)

@@ -8,7 +8,7 @@ import urllib.error
 import urllib.request
 
 import pytest
-from harness import PATIENCE, until
+from harness import TIMEOUT, until
 from relay import Relay
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
@@ -36,7 +36,7 @@ def start_server(lab):
 
 
 def connect(url):
-    return socket.create_connection(("127.0.0.1", int(re.search(r":(\d+)/", url)[1])), timeout=PATIENCE)
+    return socket.create_connection(("127.0.0.1", int(re.search(r":(\d+)/", url)[1])), timeout=TIMEOUT)
 
 
 def echo(connection, data):

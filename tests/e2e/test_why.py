@@ -91,7 +91,7 @@ def test_a_sweep_is_explained_by_a_cell_that_failed(lab):
 @pytest.mark.slow
 def test_out_of_time_is_judged_by_state(lab):
     job = lab.submit("entrypoint: trap 'exit 0' TERM; sleep 600 & wait", "-s", "time=1")
-    lab.patience = 300
+    lab.timeout = 300
     lab.jsub("wait", status=None)
     lab.cluster.control("forget")
     found = lab.json("why")

@@ -1,0 +1,156 @@
+"""The fixtures. A server starts when the first test that needs it does, once in each of pytest's workers."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from quirks import apply_quirks, without_slurm
+from servers import Registry, Site
+
+from .cluster import Cluster, Host
+from .labs import HostLab, LocalLab, SlurmLab
+from .laptop import Laptop
+
+
+@pytest.fixture(scope="session")
+def base():
+    """A folder with a short path that the cluster's account can enter."""
+    folder = Path(tempfile.mkdtemp(prefix="jsub-e2e-", dir="/tmp"))
+    folder.chmod(0o755)
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def cluster(base):
+    with Cluster(base / "cluster", accounting=True) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def bare_cluster(base):
+    with Cluster(base / "bare", accounting=False) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def host(base):
+    with Host(base / "host") as running:
+        yield running
+
+
+@pytest.fixture
+def laptop(base):
+    """A user with no cluster, for what never reaches one."""
+    with Laptop(base) as user:
+        yield user
+
+
+@pytest.fixture
+def fresh(base, cluster):
+    """A user of Slurm who has not run `jsub init` yet."""
+    with SlurmLab(base, cluster) as user:
+        user.log_in_cheaply()
+        yield user
+
+
+@pytest.fixture
+def lab(fresh):
+    """A user of Slurm."""
+    apply_quirks(fresh, os.environ.get("JSUB_TEST_QUIRKS", ""))
+    fresh.init()
+    return fresh
+
+
+@pytest.fixture
+def bare_lab(base, bare_cluster):
+    """A user of a cluster with no accounting."""
+    with SlurmLab(base, bare_cluster) as user:
+        apply_quirks(user, os.environ.get("JSUB_TEST_QUIRKS", ""))
+        user.init()
+        yield user
+
+
+@pytest.fixture(params=["lab", "bare_lab"])
+def either_lab(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def host_lab(base, host):
+    """A user of an sshd host with no scheduler."""
+    with HostLab(base, host) as user:
+        user.log_in_cheaply()
+        user.remote_write({".login_path": f"{without_slurm(host)}\n"})
+        user.init()
+        yield user
+
+
+@pytest.fixture
+def local_lab(base):
+    """A user of the built-in cluster, which needs no server."""
+    with LocalLab(base) as user:
+        user.init()
+        yield user
+
+
+@pytest.fixture(params=[pytest.param("lab", marks=pytest.mark.slow), "host_lab", "local_lab"])
+def any_lab(request):
+    """A user of Slurm, of a host with no scheduler, or of this machine."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def micromamba():
+    path = shutil.which("micromamba")
+    if not path:
+        assert not os.environ.get("CI"), "CI must have micromamba on PATH"
+        pytest.skip("micromamba is not on PATH")
+    return path
+
+
+@pytest.fixture
+def conda_lab(lab, micromamba):
+    """A user whose cluster has micromamba."""
+    shutil.copy(micromamba, lab.remote_folder("bin"))
+    return lab
+
+
+@pytest.fixture(scope="session")
+def tools(micromamba):
+    """conda and Apptainer from conda-forge, kept between runs where the cluster's account can read them."""
+    folder = Path(f"/var/tmp/jsub-test-tools-{os.geteuid()}")
+    folder.mkdir(0o755, exist_ok=True)
+    assert folder.stat().st_uid == os.geteuid(), f"{folder} belongs to someone else"
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "ready").exists():
+            shutil.rmtree(folder / "env", ignore_errors=True)
+            subprocess.run([micromamba, "create", "--yes", "--quiet", "--prefix", folder / "env", "--override-channels",
+                            "--channel", "conda-forge", "conda", "apptainer"], check=True, umask=0o022,
+                           env=os.environ | {"HOME": str(folder), "MAMBA_ROOT_PREFIX": str(folder)})
+            (folder / "ready").touch()
+    return folder / "env"
+
+
+@pytest.fixture
+def container_lab(lab, tools):
+    lab.install_apptainer(tools)
+    return lab
+
+
+@pytest.fixture(scope="session")
+def registry(base):
+    running = Registry(base / "registry")
+    yield running
+    running.stop()
+
+
+@pytest.fixture
+def site():
+    with Site() as running:
+        yield running
