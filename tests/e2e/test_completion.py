@@ -79,8 +79,8 @@ def test_with_the_cluster_down_the_cache_answers_and_nothing_logs_in(lab, fault)
         assert lab.logins() == logins
 
 
-def test_completion_needs_no_cluster_and_survives_a_broken_profile(fresh):
-    assert offered(fresh, "logs", "") == []
-    assert offered(fresh, "config", "set", "data") == ["dataset_dir", "dataset_catalog"]
-    fresh.write({"../.config/jsub/config.yaml": "clusters: ["})
-    assert offered(fresh, "ps", "-C", "") == [] and offered(fresh, "ne") == ["new"]
+def test_completion_needs_no_cluster_and_survives_a_broken_profile(laptop):
+    assert offered(laptop, "logs", "") == []
+    assert offered(laptop, "config", "set", "data") == ["dataset_dir", "dataset_catalog"]
+    laptop.write({"../.config/jsub/config.yaml": "clusters: ["})
+    assert offered(laptop, "ps", "-C", "") == [] and offered(laptop, "ne") == ["new"]

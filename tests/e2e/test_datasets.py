@@ -25,7 +25,8 @@ def zip_of(files):
     return packed.getvalue()
 
 
-def test_by_name(lab):
+def test_by_name(host_lab):
+    lab = host_lab
     job_file = READ.format("cifar-10", "CIFAR_10", "cifar-10")
     assert "jsub config set dataset_dir" in lab.refused(job_file, status=2)
     lab.remote_write({"data/cifar-10/a": "pixels\n"})
@@ -37,7 +38,8 @@ def test_by_name(lab):
     assert "link to the dataset" in lab.jsub("upload", "cifar-10", status=1).stderr
 
 
-def test_a_link_never_replaces_what_the_user_has(lab):
+def test_a_link_never_replaces_what_the_user_has(host_lab):
+    lab = host_lab
     lab.remote_write({"data/a": "theirs", "jsub/user/mine/a": "my own"})
     (lab.userdir / "linked").symlink_to("mine")
     (lab.userdir / "dangling").symlink_to("nowhere")
@@ -57,34 +59,35 @@ def test_a_name_moves_to_another_dataset_only_when_no_job_uses_it(lab):
 
 
 @pytest.fixture
-def catalogue(lab, site):
-    lab.remote_write({"data/vision/v2/a": "pixels", "data/mnist/a": ""})
-    lab.jsub("config", "set", "dataset_dir", "~/data")
-    lab.jsub("config", "set", "dataset_catalog", site.url + "/api/")
+def catalogue(local_lab, site):
+    local_lab.remote_write({"data/vision/v2/a": "pixels", "data/mnist/a": ""})
+    local_lab.jsub("config", "set", "dataset_dir", "~/data")
+    local_lab.jsub("config", "set", "dataset_catalog", site.url + "/api/")
     return site
 
 
 @pytest.mark.parametrize("path", ["vision/v2", "/vision/v2"])
-def test_from_a_catalogue(lab, catalogue, path):
+def test_from_a_catalogue(local_lab, catalogue, path):
     catalogue.pages["/api/my%20set%3F"] = json.dumps({"name": "my set?", "path": path}).encode()
-    assert lab.run(READ.format("my?set?", "MY_SET_", "'my set?'")) == "pixelspixels"
-    lab.jsub("submit", "--dry-run")
+    assert local_lab.run(READ.format("my?set?", "MY_SET_", "'my set?'")) == "pixelspixels"
+    local_lab.jsub("submit", "--dry-run")
     assert len(catalogue.requests) == 1
 
 
 @pytest.mark.parametrize("page, advice", [
     (404, "Did you mean mnist?"), (500, "status 500"), (b"<html>", "no path"), (b'{"path": "../x"}', "no path"),
     (lambda request: request.server.closing.wait(), "timed out")])
-def test_a_catalogue_that_fails(lab, catalogue, page, advice):
+def test_a_catalogue_that_fails(local_lab, catalogue, page, advice):
     catalogue.pages["/api/mnst"] = page
-    assert advice in lab.refused("entrypoint: ls\ndatasets: mnst")
+    assert advice in local_lab.refused("entrypoint: ls\ndatasets: mnst")
 
 
 @pytest.mark.parametrize("name, content", [
     ("t.tar.gz", tar_of({"a": b"x"}, mode="w:gz")), ("t.tar.xz", tar_of({"tiny/a": b"x"}, mode="w:xz")),
     ("t.zip", zip_of({"a": "x", "é": ""})), ("%61", b"x"), ("download", tar_of({"a": b"x"}, mode="w:gz"))],
     ids=["gz", "xz", "zip", "plain", "unnamed"])
-def test_from_a_url_is_fetched_once(lab, site, name, content):
+def test_from_a_url_is_fetched_once(host_lab, site, name, content):
+    lab = host_lab
     job_file = READ.format("tiny", "TINY", from_url(site, name, content))
     assert lab.run(job_file) == "xx"
     lab.run(job_file.replace("cat ", "tee ").replace("\n", " </dev/null\n"), status=1)
@@ -92,20 +95,20 @@ def test_from_a_url_is_fetched_once(lab, site, name, content):
     assert len(site.requests) == 1 and tree(lab.userdir / "tiny") == ({"a", "é"} if "zip" in name else {"a"})
 
 
-def test_a_wrong_checksum_or_address(lab, site):
-    message = lab.refused(f"entrypoint: ls\ndatasets: [{from_url(site, 'a', b'x', 'a' * 64)}]")
+def test_a_wrong_checksum_or_address(local_lab, site):
+    message = local_lab.refused(f"entrypoint: ls\ndatasets: [{from_url(site, 'a', b'x', 'a' * 64)}]")
     assert "wrong checksum" in message and hashlib.sha256(b"x").hexdigest() in message
-    assert tree(lab.root / "datasets") == set()
+    assert tree(local_lab.root / "datasets") == set()
     site.pages["/a"] = 404
-    assert "404" in lab.refused()
+    assert "404" in local_lab.refused()
 
 
-def test_a_fetch_that_breaks_off_resumes(lab, site):
+def test_a_fetch_that_breaks_off_resumes(host_lab, site):
     content = os.urandom(250_000)
     site.pages["/a"] = lambda request: request.send_bytes(content, limit=100_000)
-    lab.run(f"entrypoint: ls\ndatasets: [{from_url(site, 'a', content)}]")
+    host_lab.run(f"entrypoint: ls\ndatasets: [{from_url(site, 'a', content)}]")
     assert [start for _, start in site.requests] == [None, "bytes=100000-", "bytes=200000-"]
-    assert (lab.userdir / "tiny/a").read_bytes() == content
+    assert (host_lab.userdir / "tiny/a").read_bytes() == content
 
 
 def test_staging_copies_once_when_jobs_race_and_follows_changes(lab):

@@ -32,14 +32,14 @@ def test_the_commands_run(fresh, page):
     assert list(lab.project.glob("jsub-results/*/model.pt"))
 
 
-def test_every_job_file_parses_and_fits_the_schema(fresh):
+def test_every_job_file_parses_and_fits_the_schema(laptop):
     texts = [text for page in PAGES for text in blocks(page, "yaml") if not text.startswith(("version:", "name:"))]
     assert len(texts) > 5
-    fresh.write({"requirements.txt": "numpy", "setup.py": ""})
-    fresh.jsub("config", "set", "dataset_dir", "/data")
+    laptop.write({"requirements.txt": "numpy", "setup.py": ""})
+    laptop.jsub("config", "set", "dataset_dir", "/data")
     for text in texts:
-        fresh.write({"jsub.yaml": text})
-        fresh.jsub("submit", "--dry-run", env={"WANDB_API_KEY": "x"})
+        laptop.write({"jsub.yaml": text})
+        laptop.jsub("submit", "--dry-run", env={"WANDB_API_KEY": "x"})
     examples = [path.read_text() for path in REPOSITORY.glob("examples/*/*.yaml") if path.parent.name != "profiles"]
     for text in texts + examples:
         jsonschema.validate(yaml.safe_load(text), SCHEMA)

@@ -43,9 +43,9 @@ def test_container(any_lab, registry, tools):
     check_container_example(any_lab, registry)
 
 
-def test_mxnet_is_rendered(lab):
-    open_example(lab, "mxnet")
-    script = lab.jsub("submit", "--dry-run").stdout
+def test_mxnet_is_rendered(laptop):
+    open_example(laptop, "mxnet")
+    script = laptop.jsub("submit", "--dry-run").stdout
     assert "jsub_activate mxnet" in script and "python train.py" in script
 
 

@@ -5,7 +5,8 @@ import pytest
 from harness import tree, until
 
 
-def test_ls_and_cat(lab):
+def test_ls_and_cat(host_lab):
+    lab = host_lab
     assert lab.jsub("ls").stdout == ""
     binary = os.urandom(300_000)
     lab.remote_write({"jsub/user/b": binary, "jsub/user/a/c": "", "jsub/user/.hidden": "", "note": "at home"})
@@ -22,14 +23,16 @@ def test_ls_and_cat(lab):
     assert "folder" in lab.jsub("cat", "a", status=1).stderr
 
 
-def test_a_tilde_that_the_laptops_shell_expanded_means_the_clusters_home(fresh):
-    fresh.env |= {"HOME": "/nonexistent/me", "XDG_CONFIG_HOME": str(fresh.folder), "XDG_CACHE_HOME": str(fresh.folder)}
-    fresh.init()
-    fresh.remote_write({"note": "at home"})
-    assert fresh.jsub("cat", "/nonexistent/me/note").stdout == "at home"
+def test_a_tilde_that_the_laptops_shell_expanded_means_the_clusters_home(host_lab):
+    lab = host_lab
+    lab.env |= {"HOME": "/nonexistent/me", "XDG_CONFIG_HOME": str(lab.folder), "XDG_CACHE_HOME": str(lab.folder)}
+    lab.init()
+    lab.remote_write({"note": "at home"})
+    assert lab.jsub("cat", "/nonexistent/me/note").stdout == "at home"
 
 
-def test_upload_copies_and_mirrors_only_inside_the_folder(lab):
+def test_upload_copies_and_mirrors_only_inside_the_folder(host_lab):
+    lab = host_lab
     lab.write({"data/a": "1", "data/sub/b": "2", "single": "3"})
     assert lab.json("upload", "data/")["files"] == 2
     assert lab.json("upload", "data")["files"] == 0
@@ -44,7 +47,8 @@ def test_upload_copies_and_mirrors_only_inside_the_folder(lab):
     lab.jsub("upload", "absent", status=2)
 
 
-def test_a_mirror_never_deletes_through_a_link_or_among_jobs(lab):
+def test_a_mirror_never_deletes_through_a_link_or_among_jobs(host_lab):
+    lab = host_lab
     lab.remote_write({"shared/train/precious": "", "jsub/user/x": ""})
     (lab.userdir / "data").symlink_to(lab.home / "shared")
     lab.write({"data/a": "", "jsub/a": "", "train/a": "", "runs/a": ""})
@@ -53,7 +57,8 @@ def test_a_mirror_never_deletes_through_a_link_or_among_jobs(lab):
     assert tree(lab.home / "shared") == {"train/precious"} and (lab.userdir / "x").exists()
 
 
-def test_download(lab):
+def test_download(host_lab):
+    lab = host_lab
     lab.remote_write({"jsub/user/out/a": "1", "jsub/user/out/sub/b": "2"})
     assert "jsub download -r out" in lab.jsub("download", "out", status=2).stderr
     for _ in range(2):
@@ -71,7 +76,8 @@ def test_download(lab):
 
 
 @pytest.mark.parametrize("name", ["-a b's \"é\"", "$(touch ran);`touch ran`", "[x]*\\", "host:a\nb"])
-def test_awkward_names_travel_both_ways(lab, name):
+def test_awkward_names_travel_both_ways(host_lab, name):
+    lab = host_lab
     lab.write({f"{name}/{name}": "bytes"})
     lab.remote_write({f"jsub/user/{name}/x": "a neighbour that a pattern would match"})
     lab.jsub("upload", "--", name)
@@ -85,7 +91,8 @@ def test_awkward_names_travel_both_ways(lab, name):
 
 
 @pytest.mark.parametrize("command", ["upload", "download"])
-def test_a_long_transfer_shows_a_bar_and_resumes(lab, command):
+def test_a_long_transfer_shows_a_bar_and_resumes(host_lab, command):
+    lab = host_lab
     content = os.urandom(8_000_000)
     here, there = lab.project / "big", lab.userdir / "big"
     source, target = (here, there) if command == "upload" else (there, here)

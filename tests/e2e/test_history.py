@@ -59,7 +59,8 @@ def test_diff_shows_code_options_and_commit(lab):
     assert lab.json("diff", second["id"])["files"] == [] and lab.jsub("diff", first["id"], first["id"]).stdout == ""
 
 
-def test_download_fetches_what_a_job_made_or_changed_also_while_it_runs(lab):
+def test_download_fetches_what_a_job_made_or_changed_also_while_it_runs(host_lab):
+    lab = host_lab
     lab.write({"kept": "", "edited": "a", "src/moved": "", "-odd\nname": ""})
     job = lab.submit("""
         entrypoint:

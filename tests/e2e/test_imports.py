@@ -68,10 +68,11 @@ def test_shell_lines_are_shown_before_they_run(fresh, site):
 @pytest.mark.parametrize("page, advice", [
     (b"host: lab\nkey: ~/.ssh/id", "cannot have 'key'"), (b"host: lab\njump: 'x;touch y'", "cannot be a jump host"),
     (b"<html>", "web page"), (b"hots: lab", "'host'"), (404, "404")])
-def test_a_profile_that_is_unfit_saves_nothing(fresh, site, page, advice):
+def test_a_profile_that_is_unfit_saves_nothing(laptop, site, page, advice):
     site.pages["/p"] = page
-    result = fresh.jsub("init", "--from", f"{site.url}/p", "-F", fresh.ssh_config, status=None)
-    assert result.returncode != 0 and advice in result.stderr and fresh.json("config", "list") == []
+    laptop.write({"ssh_config": "HostName 127.0.0.1\nPort 1\n"})
+    result = laptop.jsub("init", "--from", f"{site.url}/p", "-F", laptop.project / "ssh_config", status=None)
+    assert result.returncode != 0 and advice in result.stderr and laptop.json("config", "list") == []
 
 
 @pytest.mark.parametrize("path", sorted((REPOSITORY / "examples/profiles").iterdir()), ids=lambda path: path.stem)

@@ -36,11 +36,12 @@ def test_the_folders_have_both_names_and_chdir_moves_only_the_entrypoint(lab):
     ("false && echo x", 1), ("(exit 7) | cat && echo later", 7), ("A=$(exit 3)", 3), ("exit 4", 4),
     ("set -eu\n  - for s in 6 0; do (exit $s); done", 6), ("no-such-program", 127),
     ("|\n    (exit 5)\n    echo later", 5)])
-def test_the_first_item_to_fail_ends_the_job(lab, item, status):
-    assert "later" not in lab.run(f"entrypoint:\n  - {item}\n  - echo later\n", status=status).splitlines()
+def test_the_first_item_to_fail_ends_the_job(local_lab, item, status):
+    assert "later" not in local_lab.run(f"entrypoint:\n  - {item}\n  - echo later\n", status=status).splitlines()
 
 
-def test_what_is_no_failure(lab):
+def test_what_is_no_failure(local_lab):
+    lab = local_lab
     assert lab.run("""
         entrypoint:
           - yes | head -1
@@ -52,8 +53,8 @@ def test_what_is_no_failure(lab):
         """) == "y\n[] 0 1 y\n"
 
 
-def test_a_failed_setup_line_stops_the_job(lab):
-    assert lab.run("entrypoint: echo ran\njob: {setup: [(exit 9), echo ran]}", status=9) == (
+def test_a_failed_setup_line_stops_the_job(local_lab):
+    assert local_lab.run("entrypoint: echo ran\njob: {setup: [(exit 9), echo ran]}", status=9) == (
         "jsub: this command ended with status 9: (exit 9)\n")
 
 

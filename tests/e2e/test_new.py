@@ -58,8 +58,8 @@ def test_a_conversion_asks_for_the_same_and_prints_the_same(lab, script, request
         assert printed and in_order(lines_in(our_task["StdOut"], our_task["StdErr"])) == in_order(printed)
 
 
-def test_modules_and_conda_get_their_own_keys_with_no_cluster_set_up(fresh):
-    fresh.write({"job.sh": """
+def test_modules_and_conda_get_their_own_keys_with_no_cluster_set_up(laptop):
+    laptop.write({"job.sh": """
         #!/bin/bash
         #SBATCH -N 2 --gres gpu:1  # two
         module load cuda/12.1
@@ -67,8 +67,8 @@ def test_modules_and_conda_get_their_own_keys_with_no_cluster_set_up(fresh):
         #SBATCH --mem=1T
         srun python train.py
         """})
-    assert "job.sh:5: sbatch ignores this line" in fresh.jsub("new", "--from", "job.sh").stderr
-    made = yaml.safe_load((fresh.project / "jsub.yaml").read_text())
+    assert "job.sh:5: sbatch ignores this line" in laptop.jsub("new", "--from", "job.sh").stderr
+    made = yaml.safe_load((laptop.project / "jsub.yaml").read_text())
     assert (made["entrypoint"], made["environment"]) == (["srun python train.py"], {"name": "mine"})
     assert [made["job"][key] for key in ["general", "module", "launcher"]] == [
         ["nodes=2", "gres=gpu:1"], ["cuda/12.1"], "none"]
@@ -78,20 +78,20 @@ def test_modules_and_conda_get_their_own_keys_with_no_cluster_set_up(fresh):
     ("#SBATCH hetjob", "heterogeneous"), ("#SBATCH --nodse=2", "'nodes'"), ("#SBATCH -J 'open", "never closed"),
     ("#PBS -l nodes=2", "#PBS"), ("#BSUB -n 2", "#BSUB"),
     ("#SBATCH –mem=2G", "en dash"), ("#SBATCH --mem = 4G", "not an option")])
-def test_what_cannot_be_converted_is_refused_with_its_line(fresh, line, advice):
-    fresh.write({"job.sh": f"#!/bin/bash\n{line}\nls\n"})
-    said = fresh.jsub("new", "--from", "job.sh", status=2).stderr
-    assert "job.sh:2: " in said and advice in said and not (fresh.project / "jsub.yaml").exists()
+def test_what_cannot_be_converted_is_refused_with_its_line(laptop, line, advice):
+    laptop.write({"job.sh": f"#!/bin/bash\n{line}\nls\n"})
+    said = laptop.jsub("new", "--from", "job.sh", status=2).stderr
+    assert "job.sh:2: " in said and advice in said and not (laptop.project / "jsub.yaml").exists()
 
 
-def test_a_conversion_points_out_what_differs_and_takes_arguments(fresh):
-    fresh.write({"job.sh": "#!/bin/bash\n#SBTACH -t 5\ncd $WORK/p || exit\npython ~/p/a.py\npython b.py",
+def test_a_conversion_points_out_what_differs_and_takes_arguments(laptop):
+    laptop.write({"job.sh": "#!/bin/bash\n#SBTACH -t 5\ncd $WORK/p || exit\npython ~/p/a.py\npython b.py",
                  "a.py": "x = 1"})
-    said = fresh.jsub("new", "--from", "job.sh").stderr
+    said = laptop.jsub("new", "--from", "job.sh").stderr
     assert re.findall(r"job.sh:(\d)", said) == ["2", "3", "4"]
-    assert "python b.py --lr 1" in fresh.jsub("submit", "--dry-run", "--", "--lr", "1").stdout
-    assert "not an sbatch script" in fresh.jsub("new", "--from", "a.py", status=2).stderr
-    assert "is a program" in fresh.jsub("submit", "a.py", status=2).stderr
+    assert "python b.py --lr 1" in laptop.jsub("submit", "--dry-run", "--", "--lr", "1").stdout
+    assert "not an sbatch script" in laptop.jsub("new", "--from", "a.py", status=2).stderr
+    assert "is a program" in laptop.jsub("submit", "a.py", status=2).stderr
 
 
 def test_starters_use_what_is_there_and_never_overwrite(lab):
@@ -121,19 +121,19 @@ def described_keys(schema):
 
 
 @pytest.mark.parametrize("path", ["", "environment", "job", "job resume", "datasets"])
-def test_the_schema_has_the_parsers_keys(fresh, path):
+def test_the_schema_has_the_parsers_keys(laptop, path):
     keys, job_file = described_keys(SCHEMA), {"zzzzzz": 1}
     for key in path.split():
         keys = described_keys(keys[key])
     for key in reversed(path.split()):
         job_file = {key: job_file}
-    said = fresh.refused(yaml.dump({"entrypoint": "ls"} | job_file), "--dry-run", status=2)
+    said = laptop.refused(yaml.dump({"entrypoint": "ls"} | job_file), "--dry-run", status=2)
     assert set(re.search(r"The keys here are (.*)\.", said)[1].split(", ")) == set(keys)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"entrypoint": "ls"} | job_file, SCHEMA)
     for key in keys:
         for value in keys[key].get("enum", []):
-            assert "#SBATCH" in fresh.jsub("submit", "--dry-run", write_job(fresh, {path: {key: value}})).stdout
+            assert "#SBATCH" in laptop.jsub("submit", "--dry-run", write_job(laptop, {path: {key: value}})).stdout
 
 
 def write_job(lab, sections):

@@ -56,9 +56,9 @@ def test_an_srun_of_the_users_own_does_not_hang(lab):
     ("mpirun ./a", "{general: [ntasks=4]}", "launcher: none"),
     ("torchrun a.py", "{general: [nodes=2, ntasks=2]}", None),
     ("torchrun a.py", "{launcher: node, general: [ntasks-per-node=2]}", None)])
-def test_a_launcher_that_does_not_fit_is_pointed_out(lab, command, job, advice):
-    lab.write({"jsub.yaml": f"entrypoint: {command}\njob: {job}"})
-    said = lab.jsub("submit", "--dry-run").stderr
+def test_a_launcher_that_does_not_fit_is_pointed_out(laptop, command, job, advice):
+    laptop.write({"jsub.yaml": f"entrypoint: {command}\njob: {job}"})
+    said = laptop.jsub("submit", "--dry-run").stderr
     assert advice in said if advice else "launcher" not in said
 
 

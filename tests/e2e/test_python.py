@@ -107,7 +107,8 @@ def test_an_environment_file_with_requirements_and_the_project_itself(conda_lab)
     assert subprocess.check_output([prefix / "bin/python", "-c", "import mine; print(mine.WORD)"]) == b"second\n"
 
 
-def test_a_virtual_environment_on_the_cluster(lab):
+def test_a_virtual_environment_on_the_cluster(host_lab):
+    lab = host_lab
     lab.cluster.run("python3", "-m", "venv", "--without-pip", lab.home / "my venv")
     job_file = "entrypoint: python -c 'import sys; print(sys.prefix)'\nenvironment: {venv: ~/%s}"
     assert lab.run(job_file % "my venv") == f"{lab.home}/my venv\n"

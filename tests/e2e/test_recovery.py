@@ -136,21 +136,21 @@ def test_commands_work_beside_many_tunnels(host_lab, count, logins):
     assert lab.logins() == before + logins
 
 
-def test_a_sweep_with_too_many_values_is_refused_in_little_memory(fresh):
+def test_a_sweep_with_too_many_values_is_refused_in_little_memory(laptop):
     keys = "".join(f"  k{i}: 1\n" for i in range(1000))
-    fresh.write({"jsub.yaml": f"entrypoint: echo $i\nsweep:\n  i: 1..100000\n{keys}"})
-    said = fresh.jsub("submit", "--dry-run", status=2,
-                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (20, 20))).stderr
+    laptop.write({"jsub.yaml": f"entrypoint: echo $i\nsweep:\n  i: 1..100000\n{keys}"})
+    said = laptop.jsub("submit", "--dry-run", status=2,
+                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (20, 20))).stderr
     assert re.search(r"jsub.yaml:\d+:.* more than 100 keys", said)
 
 
-def test_term_ends_work_that_never_waits(fresh):
-    fresh.write({"jsub.yaml": "entrypoint: ls\nenvironment: {container: image.sif}", "image.sif": ""})
-    os.truncate(fresh.project / "image.sif", 1 << 40)
-    child = fresh.start("submit", "--dry-run")
+def test_term_ends_work_that_never_waits(laptop):
+    laptop.write({"jsub.yaml": "entrypoint: ls\nenvironment: {container: image.sif}", "image.sif": ""})
+    os.truncate(laptop.project / "image.sif", 1 << 40)
+    child = laptop.start("submit", "--dry-run")
     until(lambda: "image.sif" in subprocess.getoutput(f"ls -l /proc/{child.pid}/fd"))
     child.terminate()
-    assert child.wait(fresh.timeout) == 130
+    assert child.wait(laptop.timeout) == 130
 
 
 def test_logs_beyond_one_command_lines_length_are_all_shown(local_lab):

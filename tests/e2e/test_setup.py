@@ -83,12 +83,13 @@ def test_local_on_a_login_node(fresh):
     assert jsub("cat", "copy").startswith("entrypoint")
 
 
-def test_no_profile(fresh):
-    assert "jsub init HOST" in fresh.refused("entrypoint: ls", status=2)
-    assert "#SBATCH" in fresh.jsub("submit", "--dry-run").stdout
+def test_no_profile(laptop):
+    assert "jsub init HOST" in laptop.refused("entrypoint: ls", status=2)
+    assert "#SBATCH" in laptop.jsub("submit", "--dry-run").stdout
 
 
-def test_an_unreachable_host(lab):
+def test_an_unreachable_host(host_lab):
+    lab = host_lab
     lab.jsub("config", "set", "port", "1")
     message = lab.refused("entrypoint: ls", status=3)
     assert "Connection refused" in message and "`ssh -F" in message and len(message.splitlines()) == 2
@@ -97,7 +98,8 @@ def test_an_unreachable_host(lab):
 
 
 @pytest.mark.parametrize("known, advice", [(True, "-R"), (False, "accept it")])
-def test_a_changed_or_unknown_host_key(lab, known, advice):
+def test_a_changed_or_unknown_host_key(host_lab, known, advice):
+    lab = host_lab
     other_key = (lab.cluster.folder / "user_key.pub").read_text()
     (lab.folder / "known_hosts").write_text(f"lab {other_key}" if known else "")
     lab.ssh_config.write_text(f"UserKnownHostsFile {lab.folder}/known_hosts\n{lab.ssh_config.read_text()}")
@@ -105,15 +107,15 @@ def test_a_changed_or_unknown_host_key(lab, known, advice):
     assert "host key" in message and advice in message and len(message.splitlines()) == 2
 
 
-def test_a_key_that_is_turned_down(lab):
-    lab.jsub("config", "-u", "nobody-at-all")
-    assert "jsub config -u USER -f KEY" in lab.refused("entrypoint: ls", status=3)
+def test_a_key_that_is_turned_down(host_lab):
+    host_lab.jsub("config", "-u", "nobody-at-all")
+    assert "jsub config -u USER -f KEY" in host_lab.refused("entrypoint: ls", status=3)
 
 
 @pytest.mark.parametrize("words, advice", [
     (["sumbit"], "'submit'"), (["ps", "--jsno"], "'--json'"), (["cat"], "jsub cat --help"), (["ps", "abc"], "812"),
     (["submit", "--nodes=2"], "-s nodes=2"), (["config", "sett"], "'set'"), (["cancel"], "jsub cancel ID"),
     (["submit", "-s", "node=2"], "'nodes'"), (["submit"], "jsub.yaml")])
-def test_wrong_usage_leads_back(lab, words, advice):
-    result = lab.jsub(*words, status=2)
+def test_wrong_usage_leads_back(local_lab, words, advice):
+    result = local_lab.jsub(*words, status=2)
     assert advice in result.stderr and result.stdout == ""

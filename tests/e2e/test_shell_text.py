@@ -93,9 +93,10 @@ def test_a_converted_trap_gets_the_batch_signal(lab):
     assert lab.run() == "trapped\n"
 
 
-def test_a_conversions_warnings_survive_a_line_that_starts_with_a_dash(fresh):
-    said = converted(fresh, "#!/bin/bash\n#SBATCH -t 5\ncd /scratch/p\nsource venv/bin/activate\nARGS=(\n  --lr 1\n)\n"
-                            "case $1 in\n  -h) echo help ;;\nesac\nHERE=$SLURM_SUBMIT_DIR\ncd $HERE\npython a.py\n")
+def test_a_conversions_warnings_survive_a_line_that_starts_with_a_dash(laptop):
+    said = converted(laptop,
+                     "#!/bin/bash\n#SBATCH -t 5\ncd /scratch/p\nsource venv/bin/activate\nARGS=(\n  --lr 1\n)\n"
+                     "case $1 in\n  -h) echo help ;;\nesac\nHERE=$SLURM_SUBMIT_DIR\ncd $HERE\npython a.py\n")
     assert re.findall(r"job.sh:(\d+)", said) == ["3", "4"]
 
 

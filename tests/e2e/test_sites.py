@@ -80,9 +80,9 @@ def test_a_forced_terminal_a_remote_command_and_a_background_process(fresh):
 
 @pytest.mark.parametrize("file, text", [(".bash_profile", "exec zsh"), (".bashrc", "exec sh"),
                                         (".bashrc", "cat >/dev/null"), (".bash_profile", "echo Closed; exit 0")])
-def test_a_start_up_file_that_takes_over_is_named(lab, file, text):
-    lab.remote_write({file: text})
-    assert "start-up file" in lab.refused("entrypoint: ls")
+def test_a_start_up_file_that_takes_over_is_named(host_lab, file, text):
+    host_lab.remote_write({file: text})
+    assert "start-up file" in host_lab.refused("entrypoint: ls")
 
 
 def test_thirty_submits_at_once_share_one_login(lab):
@@ -129,7 +129,8 @@ def test_the_users_own_master_is_used_and_left_open(lab):
 
 
 @pytest.mark.parametrize("owner", ["jsub", "user"])
-def test_a_link_that_stalls_is_replaced(lab, owner):
+def test_a_link_that_stalls_is_replaced(host_lab, owner):
+    lab = host_lab
     with Relay(lab.cluster.port) as relay:
         lab.route_through(relay)
         lab.jsub("config", "set", "timeout", "5")
@@ -139,7 +140,8 @@ def test_a_link_that_stalls_is_replaced(lab, owner):
         assert lab.ps(job)["state"] == "PENDING" and relay.connections == 2 and is_running()
 
 
-def test_long_folders_on_the_laptop(lab):
+def test_long_folders_on_the_laptop(host_lab):
+    lab = host_lab
     deep = lab.folder / ("long" * 30)
     shutil.copytree(lab.folder / "laptop", deep)
     said = lab.jsub("ps", "-v", env={"HOME": str(deep), "XDG_RUNTIME_DIR": str(deep), "TMPDIR": str(deep)}).stderr

@@ -44,7 +44,8 @@ def test_only_changes_are_sent_in_one_call(lab):
 
 
 @pytest.mark.parametrize("zstd", ["true", "false", "broken"])
-def test_a_large_project_arrives_whole_or_not_at_all(lab, zstd):
+def test_a_large_project_arrives_whole_or_not_at_all(host_lab, zstd):
+    lab = host_lab
     lab.write({"large": os.urandom(5_000_000)})
     lab.wrap("head", '$real "$@" | if [[ -e ~/flip ]]; then tr a b; else cat; fi')
     if zstd == "broken":
@@ -57,7 +58,8 @@ def test_a_large_project_arrives_whole_or_not_at_all(lab, zstd):
     assert (lab.workdir / "large").read_bytes() == (lab.project / "large").read_bytes()
 
 
-def test_exactly_what_git_would_track_or_add(lab):
+def test_exactly_what_git_would_track_or_add(local_lab):
+    lab = local_lab
     lab.write({".gitignore": "/data\n*.log\n", "data/big": "", "src/pkg/data/small": "x", "empty": "", "a.log": "",
                "kept.log": "", "tool": "#!/bin/sh\n", "deleted": "", "run.sh": "mine", "configurations/a": "mine"})
     (lab.project / "link").symlink_to("src/pkg")
@@ -76,7 +78,8 @@ def test_exactly_what_git_would_track_or_add(lab):
     assert tree(lab.project) == before
 
 
-def test_submodules_and_nested_clones(lab):
+def test_submodules_and_nested_clones(local_lab):
+    lab = local_lab
     lab.write({"../library/code": "", "../library/.gitignore": "*.o", "clone/code": "", "clone/.gitignore": "junk"})
     for folder in ["../library", "clone", ""]:
         lab.git("init", cwd=folder)
@@ -88,7 +91,8 @@ def test_submodules_and_nested_clones(lab):
                             "vendor/sub/code", "vendor/sub/new"}
 
 
-def test_jsubignore_is_anchored_at_the_project_and_has_the_last_word(lab):
+def test_jsubignore_is_anchored_at_the_project_and_has_the_last_word(local_lab):
+    lab = local_lab
     lab.write({"../.gitignore": "*.csv\ndata/\nweights/\n", ".jsubignore": "/notes\n!data/\n!weights/small\n",
                "notes": "", "src/notes": "", "data/a.csv": "", "data/deep/b": "", "other.csv": "",
                "weights/small": "", "weights/large": "", "env/pyvenv.cfg": "", "env/lib/a": "",
@@ -99,13 +103,14 @@ def test_jsubignore_is_anchored_at_the_project_and_has_the_last_word(lab):
 
 
 @pytest.mark.parametrize("rule", ["project/", "*", "project/*"])
-def test_a_project_that_a_parent_repository_ignores(lab, rule):
-    lab.write({"../.gitignore": rule, "code": "", ".gitignore": "junk", "junk": ""})
-    lab.git("init", cwd="..")
-    assert sent(lab)[0] == {"code", ".gitignore"}
+def test_a_project_that_a_parent_repository_ignores(local_lab, rule):
+    local_lab.write({"../.gitignore": rule, "code": "", ".gitignore": "junk", "junk": ""})
+    local_lab.git("init", cwd="..")
+    assert sent(local_lab)[0] == {"code", ".gitignore"}
 
 
-def test_a_repository_of_another_owner(lab):
+def test_a_repository_of_another_owner(local_lab):
+    lab = local_lab
     lab.write({"code": "", "tracked.log": "", ".gitignore": "*.log"})
     lab.git("init")
     lab.git("add", "-f", "tracked.log")
@@ -114,14 +119,15 @@ def test_a_repository_of_another_owner(lab):
     assert not (lab.folder / "ran").exists()
 
 
-def test_a_rewrite_with_the_same_size_and_time(lab):
+def test_a_rewrite_with_the_same_size_and_time(local_lab):
     for text in ["one", "two"]:
-        lab.write({"code": text})
-        os.utime(lab.project / "code", (1e9, 1e9))
-        assert lab.run("entrypoint: cat code") == text
+        local_lab.write({"code": text})
+        os.utime(local_lab.project / "code", (1e9, 1e9))
+        assert local_lab.run("entrypoint: cat code") == text
 
 
-def test_a_file_that_changes_while_it_is_read_arrives_whole(lab):
+def test_a_file_that_changes_while_it_is_read_arrives_whole(local_lab):
+    lab = local_lab
     lab.write({"busy": b"a" * 3_000_000})
     done = threading.Event()
 
@@ -142,7 +148,8 @@ def test_a_file_that_changes_while_it_is_read_arrives_whole(lab):
     assert (lab.workdir / "busy").read_bytes() in (b"a" * 3_000_000, b"b" * 3_000_000)
 
 
-def test_a_link_that_leads_out_is_kept_and_pointed_out(lab):
+def test_a_link_that_leads_out_is_kept_and_pointed_out(local_lab):
+    lab = local_lab
     lab.write({"../private": "not for sending"})
     (lab.project / "out").symlink_to("../private")
     files, said = sent(lab)
@@ -150,19 +157,21 @@ def test_a_link_that_leads_out_is_kept_and_pointed_out(lab):
     assert "lead out of the project: out" in said
 
 
-def test_what_the_entrypoint_names_is_checked(lab):
+def test_what_the_entrypoint_names_is_checked(local_lab):
+    lab = local_lab
     lab.write({".gitignore": "data/", "data/x.csv": "", "job.sh": b"echo hi\r\n",
                "jsub.yaml": "entrypoint: bash job.sh --input=${TACC_WORKDIR}/data/x.csv"})
     said = lab.jsub("submit", "--dry-run").stderr
     assert "add `!/data/x.csv` to .jsubignore" in said and "job.sh has Windows line ends" in said
 
 
-def test_a_snapshot_is_never_empty(lab):
-    lab.write({".gitignore": "*"})
-    assert "nothing to send" in lab.refused("entrypoint: ls")
+def test_a_snapshot_is_never_empty(local_lab):
+    local_lab.write({".gitignore": "*"})
+    assert "nothing to send" in local_lab.refused("entrypoint: ls")
 
 
-def test_limits(lab):
+def test_limits(local_lab):
+    lab = local_lab
     lab.write({"small": ""} | {f"many/{i}": "" for i in range(30)})
     with open(lab.project / "huge", "wb") as file:
         file.truncate(2 << 30)
@@ -173,7 +182,8 @@ def test_limits(lab):
     assert "many/" in lab.refused()
 
 
-def test_a_wrong_or_missing_cache_is_mended(lab):
+def test_a_wrong_or_missing_cache_is_mended(host_lab):
+    lab = host_lab
     lab.write({"code": "x\n"})
     lab.run("entrypoint: cat code")
     shutil.rmtree(lab.root / "packs")

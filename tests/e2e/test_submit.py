@@ -65,9 +65,9 @@ def test_the_job_file_beats_the_sites_variables_and_leaves_the_rest(lab):
                    "job: {general: [partition=gpu, mem-per-cpu=100M]}") == "gpu 100 short\n"
 
 
-def test_a_bad_job_file_is_refused_before_anything_is_sent(lab):
-    message = lab.refused("entrypoint: ls\nenvironment:\n  channel: conda-forge\n", status=2)
-    assert "jsub.yaml:3:3" in message and "'channels'" in message and not lab.root.exists()
+def test_a_bad_job_file_is_refused_before_anything_is_sent(local_lab):
+    message = local_lab.refused("entrypoint: ls\nenvironment:\n  channel: conda-forge\n", status=2)
+    assert "jsub.yaml:3:3" in message and "'channels'" in message and not local_lab.root.exists()
 
 
 def test_an_unknown_partition(lab):

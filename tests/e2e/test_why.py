@@ -70,6 +70,7 @@ def test_a_lost_node(lab):
 
 
 def test_failures_that_the_log_shows(lab):
+    lab.remote_folder("modules")
     for job_file, cause, line, command in [
             ("entrypoint: python3 -c 'import sklearn.svm'", "missing-import", "No module named", "add scikit-learn"),
             ("entrypoint: pyhton a.py\njob: {general: error=err}", "missing-command", "pyhton: command not", "run"),
