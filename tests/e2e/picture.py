@@ -3,12 +3,11 @@
 import html
 import itertools
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
 import pyte
-from harness import JSUB, REPOSITORY, Cluster, SlurmLab, until
+from harness import JSUB, REPOSITORY, Cluster, SlurmLab, copy_example, until
 
 COMMANDS = ["jsub submit -f", "jsub submit -s gres=gpu:a100:2 -s nodes=1", "jsub why", "jsub ps"]
 COLOURS = {"default": "#d8dee9", "red": "#f07178", "green": "#a3d98c", "brown": "#ebcb8b", "cyan": "#88c0d0"}
@@ -17,7 +16,7 @@ COLUMNS, WIDTH, HEIGHT, MARGIN = 80, 8.4, 19, 16
 
 def record(lab):
     lab.init()
-    shutil.copytree(REPOSITORY / "examples/hello", lab.project, dirs_exist_ok=True)
+    copy_example("hello", lab.project)
     lab.write({"../train/jsub.yaml": "entrypoint: sleep 600\njob: {general: [gres=gpu:a100:3, time=2:00:00]}"})
     lab.wait_for_state(lab.submit(None, "../train")["id"], "RUNNING")
     terminal = lab.terminal("--norc", program="bash",

@@ -1,12 +1,12 @@
 import re
-import shutil
+import sys
 
 import pytest
-from harness import REPOSITORY
+from harness import copy_example, tree
 
 
 def open_example(lab, name):
-    shutil.copytree(REPOSITORY / "examples" / name, lab.project, dirs_exist_ok=True)
+    copy_example(name, lab.project)
     lab.jsub("config", "set", "dataset_dir", "/usr/share/datasets")
     lab.timeout = 900
 
@@ -28,6 +28,24 @@ def test_sweep(any_lab):
     open_example(any_lab, "sweep")
     any_lab.jsub("submit", "--download")
     assert len(list(any_lab.project.glob("jsub-results/*/*/loss.json"))) == 6
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+def test_trying_an_example_leaves_nothing_that_reaches_the_tests(local_lab, has_git):
+    lab = local_lab
+    example = lab.project / "examples/sweep"
+    copy_example("sweep", example)
+    own_files = tree(example)
+    if has_git:
+        lab.git("init")
+        lab.git("add", ".")
+        lab.jsub("descend.py", "--lr", "0.1", "--seed", "1", program=sys.executable, cwd=example)
+    lab.jsub("-m", "compileall", ".", program=sys.executable, cwd=example)
+    lab.jsub("submit", "--download", "--sweep", "lr=0.1", "--sweep", "seed=1", cwd=example)
+    assert {"jsub-results", "__pycache__"} <= {path.name for path in example.iterdir()}
+
+    copy_example("sweep", lab.folder / "copy", repository=lab.project)
+    assert tree(lab.folder / "copy") == own_files
 
 
 def check_container_example(lab, registry):

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 import yaml
-from harness import REPOSITORY
+from harness import REPOSITORY, copy_example
 
 
 def give_tcloud_login(lab):
@@ -75,12 +75,13 @@ def test_a_profile_that_is_unfit_saves_nothing(laptop, site, page, advice):
     assert result.returncode != 0 and advice in result.stderr and laptop.json("config", "list") == []
 
 
-@pytest.mark.parametrize("path", sorted((REPOSITORY / "examples/profiles").iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(REPOSITORY.glob("examples/profiles/*.yaml")), ids=lambda path: path.stem)
 def test_the_example_profiles_are_taken_whole(fresh, path):
     given = yaml.safe_load(path.read_text())
     fresh.remote_write({"modules/slurm/1.lua": "", ".bash_profile": "export MODULEPATH=~/modules"})
     fresh.jsub("init", "lab", "-F", fresh.ssh_config, "--from", path, *(["-J", "none"] if "jump" in given else []))
     (saved,) = fresh.json("config", "list")
-    script = fresh.jsub("submit", "--dry-run", REPOSITORY / "examples/hello").stdout
+    copy_example("hello", fresh.project)
+    script = fresh.jsub("submit", "--dry-run").stdout
     assert saved["name"] == given["name"] and set(given) - set(saved["settings"]) <= {"name", "version", "defaults"}
     assert all(f"#SBATCH --{option}={value}" in script for option, value in given["defaults"].items())

@@ -1,9 +1,8 @@
 import re
-import shutil
 from pathlib import Path
 
 import pytest
-from harness import REPOSITORY, until
+from harness import copy_example, until
 
 pytestmark = pytest.mark.slow
 
@@ -118,7 +117,7 @@ def test_a_program_that_ignores_the_signal_is_resumed_before_the_limit(lab):
 
 
 def test_the_example_takes_three_slices_with_no_jsub_alive(lab):
-    shutil.copytree(REPOSITORY / "examples/resume", lab.project, dirs_exist_ok=True)
+    copy_example("resume", lab.project)
     job = lab.submit()
     lab.close_masters()
     assert all(child.poll() is not None for child in lab.children)

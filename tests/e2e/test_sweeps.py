@@ -1,9 +1,8 @@
 import json
-import shutil
 from pathlib import Path
 
 import pytest
-from harness import REPOSITORY, tree, until
+from harness import copy_example, tree, until
 
 
 def states(lab, job):
@@ -11,7 +10,7 @@ def states(lab, job):
 
 
 def test_the_sweep_example(lab):
-    shutil.copytree(REPOSITORY / "examples/sweep", lab.project, dirs_exist_ok=True)
+    copy_example("sweep", lab.project)
     log = lab.run(None, "--download")
     (row,) = [row for row in lab.json("ps") if row["workdir"]]
     assert row["tasks"] == {"COMPLETED": 6} and "6 completed" in lab.jsub("ps").stdout
