@@ -73,7 +73,7 @@ def test_a_pipeline_after_a_sweep(any_lab):
 
 def test_cells_fail_are_cancelled_and_are_rerun_alone(any_lab):
     lab = any_lab
-    job = lab.submit("entrypoint: test -e ~/mended || case $n in 0) echo up; sleep 600;; 1) exit 3;; esac",
+    job = lab.submit("entrypoint: test -e ~/fixed || case $n in 0) echo up; sleep 600;; 1) exit 3;; esac",
                      "--sweep", "n=0..3", "--max-parallel", "1")["id"]
     until(lambda: "up" in lab.jsub("logs", f"{job}_0").stdout)
     assert [row["state"] for row in lab.json("ps", job)] == ["RUNNING", "PENDING", "PENDING", "PENDING"]
@@ -81,7 +81,7 @@ def test_cells_fail_are_cancelled_and_are_rerun_alone(any_lab):
     lab.jsub("cancel", f"{job}_0")
     lab.jsub("wait", job, status=3)
     assert [row["state"] for row in lab.json("ps", job)] == ["CANCELLED", "FAILED", "COMPLETED", "CANCELLED"]
-    lab.remote_write({"mended": ""})
+    lab.remote_write({"fixed": ""})
     lab.jsub("rerun", job, "--failed", "-f")
     assert [row["values"]["n"] for row in lab.json("ps", lab.json("ps")[-1]["id"])] == ["0", "1", "3"]
     lab.run("entrypoint: exit $n", "--sweep", "n=0,4,0", "--pack", "2", status=4)

@@ -65,9 +65,9 @@ def test_a_failed_build_shows_the_reason_and_queues_nothing(lab, channel):
 
 
 def test_a_full_disk_is_named_and_leaves_nothing_in_use(lab, channel):
-    wrap_conda(lab, '[[ $1 != create || -e ~/room ]] || { $real "$@"; cp $0 /dev/full; exit; }')
+    wrap_conda(lab, '[[ $1 != create || -e ~/has_space ]] || { $real "$@"; cp $0 /dev/full; exit; }')
     assert f"full at {lab.root}/envs" in lab.refused(JOB % ("tool", channel, 1)) and builds(lab) == []
-    lab.remote_write({"room": ""})
+    lab.remote_write({"has_space": ""})
     assert lab.run() == "tool 1\n"
 
 

@@ -69,7 +69,7 @@ def test_with_the_cluster_down_the_cache_answers_and_nothing_logs_in(lab, fault)
         lab.route_through(relay)
         job = lab.submit("entrypoint: ls", "-s", "hold")["id"]
         lab.jsub("ls")
-        # A completion that waited for the link would outlast the tests' patience.
+        # A completion that waited for the link would exceed the tests' timeout.
         lab.jsub("config", "set", "timeout", "3600")
         lab.jsub("ps")
         relay.stall() if fault == "silent" else lab.close_masters()

@@ -104,12 +104,12 @@ def test_a_job_outlives_its_client_and_link_and_cancel_ends_all_of_it_and_nothin
         until(lambda: len(pids(f"^sleep {seconds}")) == 6)
         job = lab.json("ps")[-1]
         assert job["state"] == "RUNNING"
-        # The one pid that the job has written down now belongs to a bystander, who has the job's variables too.
-        bystander = lab.start("600", program="sleep", user=lab.cluster.owner.pw_uid if os.geteuid() == 0 else None,
+        # The one pid that the job has recorded now belongs to an unrelated process that has the job's variables too.
+        unrelated = lab.start("600", program="sleep", user=lab.cluster.owner.pw_uid if os.geteuid() == 0 else None,
                               env={"JSUB_RUN": str(run_folder(job)), "JSUB_TAG": f"{run_folder(job).name}."})
-        (run_folder(job) / "entry").write_text(f"{job['id']} host {bystander.pid}\n")
+        (run_folder(job) / "entry").write_text(f"{job['id']} host {unrelated.pid}\n")
         lab.jsub("cancel", job["id"])
-        assert pids(seconds) == marked_pids(job) == [] and bystander.poll() is None
+        assert pids(seconds) == marked_pids(job) == [] and unrelated.poll() is None
         assert (lab.ps(job)["state"], lab.ps(other)["state"]) == ("CANCELLED", "RUNNING")
         lab.jsub("cancel", other["id"])
 
@@ -146,10 +146,10 @@ def test_a_job_that_cannot_be_seen_from_here_is_not_taken_for_lost(local_lab):
     job = local_lab.submit("entrypoint: echo up; sleep 600")
     local_lab.wait_for_log(job, "up")
     # This is all that a command in another container would find.
-    local_lab.remote_write({"blind/grep": '#!/bin/bash\nexec /usr/bin/grep "$1" "$2" /proc/self/limits'})
-    blind = {"PATH": f"{local_lab.home}/blind:/usr/bin:/bin"}
-    assert local_lab.json("ps", env=blind)[0]["state"] == "RUNNING"
-    local_lab.jsub("cancel", job["id"], env=blind)
+    local_lab.remote_write({"isolated/grep": '#!/bin/bash\nexec /usr/bin/grep "$1" "$2" /proc/self/limits'})
+    isolated = {"PATH": f"{local_lab.home}/isolated:/usr/bin:/bin"}
+    assert local_lab.json("ps", env=isolated)[0]["state"] == "RUNNING"
+    local_lab.jsub("cancel", job["id"], env=isolated)
     assert marked_pids(job) == [] and local_lab.ps(job)["state"] == "CANCELLED"
 
 

@@ -93,8 +93,8 @@ def test_what_only_apptainer_can_run_is_refused(lab):
         assert "Only Apptainer" in lab.refused(f"entrypoint: ls\nenvironment: {{container: {container}}}")
 
 
-# Podman plays Docker's engine, and takes the options that only Docker or a real GPU would understand off the line.
-STAND_IN = """
+# Runs Podman in place of Docker, without the options that only Docker or a real GPU would understand.
+FAKE_ENGINE = """
     [[ $1 == --version && $0 == *docker ]] && echo 'Docker version 28' && exit
     [[ $1 == info ]] && echo '[name=seccomp]' && exit
     [[ $1 != run ]] || printf '%s\\n' "$@" >~/line
@@ -111,7 +111,7 @@ STAND_IN = """
                                            ("docker", '--gpus "device=1,2"')])
 def test_each_engine_is_given_the_jobs_gpus(gpus, lab, registry, engine, words):  # noqa: F811
     lab.remote_write({f"wrappers/{name}": f"#!/bin/bash\n{text}"
-                      for name, text in [("nvidia-smi", gpus), (engine, STAND_IN)]})
+                      for name, text in [("nvidia-smi", gpus), (engine, FAKE_ENGINE)]})
     lab.export(PATH=f"{lab.home}/wrappers:$PATH")
     lab.jsub("config", "set", "container_runtime", engine)
     assert lab.run(f"entrypoint: echo $CUDA_VISIBLE_DEVICES\nenvironment: {{container: '{registry.push('gpus')}'}}",

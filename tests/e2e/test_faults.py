@@ -48,7 +48,7 @@ def test_following_gives_up_on_a_login_that_is_refused(lab):
     assert "cannot log in" in waiter.stderr.read() and waiter.wait() == 3
 
 
-def test_following_rides_out_a_lost_link_and_a_restarted_controller(lab):
+def test_following_survives_a_lost_link_and_a_restarted_controller(lab):
     with Relay(lab.cluster.port) as relay:
         lab.route_through(relay)
         job = lab.submit("entrypoint: for i in 1 2 3; do until [ -e $i ]; do sleep 0.05; done; echo line $i; done")
@@ -64,7 +64,7 @@ def test_following_rides_out_a_lost_link_and_a_restarted_controller(lab):
 
 @pytest.fixture(params=["quota", "disk"])
 def fill_disk(lab, request):
-    """Gives a function that leaves the cluster almost no room, or gives the room back."""
+    """Gives a function that fills the cluster's disk, or frees it again."""
     if request.param == "quota":
         yield lambda full: lab.jsub("config", "set", "setup", "ulimit -f 2; trap '' XFSZ" if full else "true")
         return

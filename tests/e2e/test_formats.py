@@ -73,6 +73,7 @@ def test_format_1_opens_whole(fresh, stored):
     lab.jsub("release")
     assert lab.jsub("logs", "-f").stdout == "version 2\n"
     assert lab.jsub("rerun", ended, "-f").stdout == "version 1\n"
+    # The recorded job file fails until a file of this name exists.
     lab.remote_write({"jsub/user/mended": ""})
     lab.jsub("rerun", sweep, "--failed", "-f")
     after = "entrypoint: cat $JSUB_AFTER_WORKDIR/main.sh $JSUB_AFTER_WORKDIR/result.txt"

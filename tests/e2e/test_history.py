@@ -12,12 +12,12 @@ from harness import tool, tree
 
 def test_rerun_failed_runs_just_those_cells_on_the_old_bytes(lab):
     lab.write({"code": "old\n"})
-    job = lab.submit("entrypoint:\n- test -e ~/mended -o $((n % 2)) = 1\n- echo $n $(cat code) $SLURM_MEM_PER_NODE",
+    job = lab.submit("entrypoint:\n- test -e ~/fixed -o $((n % 2)) = 1\n- echo $n $(cat code) $SLURM_MEM_PER_NODE",
                      "--sweep", "n=1..4", "--", "argument")
     lab.jsub("wait", status=1)
     lab.write({"code": "new\n", "jsub.yaml": "broken: ["})
     shutil.rmtree(lab.folder / "laptop/.cache")
-    lab.remote_write({"mended": ""})
+    lab.remote_write({"fixed": ""})
     log = lab.jsub("rerun", "--failed", "-f", "-s", "mem=300M").stdout
     assert sorted(line.split(" | ")[1] for line in log.splitlines()) == ["2 old 300 argument", "4 old 300 argument"]
     assert "nothing in job" in lab.jsub("rerun", "--failed", status=1).stderr

@@ -26,9 +26,9 @@ def flags(settings):
 
 def test_a_job_that_could_never_start_is_refused_in_one_call(lab):
     lab.write({"jsub.yaml": "entrypoint: ls"})
-    for settings, limit, cure in NEVER:
+    for settings, limit, advice in NEVER:
         said = lab.refused(None, "-v", *flags(settings))
-        assert re.search(limit, said) and cure in said and said.count("] calling ") == 1
+        assert re.search(limit, said) and advice in said and said.count("] calling ") == 1
     assert lab.new_jobs() == set()
 
 

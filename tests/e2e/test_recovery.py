@@ -40,7 +40,7 @@ def interrupt_submit(lab, sign):
 
 
 @pytest.mark.parametrize("sign, between", [(signal.SIGINT, "--version"), (signal.SIGKILL, "ps")])
-def test_submitting_again_after_an_interrupt_queues_no_twin(lab, sign, between):
+def test_submitting_again_after_an_interrupt_queues_no_duplicate(lab, sign, between):
     interrupt_submit(lab, sign)
     lab.jsub(between)
     (lab.project / "code").touch()
@@ -50,7 +50,7 @@ def test_submitting_again_after_an_interrupt_queues_no_twin(lab, sign, between):
 
 
 @pytest.mark.parametrize("files, options", [({"code": "two"}, []), ({}, ["-s", "time=5"])])
-def test_other_bytes_or_options_are_no_twin(lab, files, options):
+def test_other_bytes_or_options_are_no_duplicate(lab, files, options):
     interrupt_submit(lab, signal.SIGINT)
     lab.write(files)
     lab.submit(None, *options)

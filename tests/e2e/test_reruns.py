@@ -5,14 +5,14 @@ import shutil
 import pytest
 from harness import tree
 
-FAILS_ONCE = "entrypoint: echo $n $JSUB_CELL >>out-$JSUB_CELL && test $n != c -o -e ~/mended && touch done-$n\n"
+FAILS_ONCE = "entrypoint: echo $n $JSUB_CELL >>out-$JSUB_CELL && test $n != c -o -e ~/fixed && touch done-$n\n"
 LIST = "entrypoint: cd $JSUB_AFTER_WORKDIR && find . -name 'done-*' | sort"
 
 
 def sweep_and_rerun(lab, job_file, *arguments):
     sweep = lab.submit(job_file, "--sweep", "n=a,b,c", *arguments)["id"]
     lab.jsub("wait", status=1)
-    lab.remote_write({"mended": ""})
+    lab.remote_write({"fixed": ""})
     return sweep, lab.json("rerun", "--failed")["id"]
 
 
@@ -41,9 +41,9 @@ def test_a_job_after_a_sweep_or_its_rerun_sees_every_cell(any_lab):
 
 def test_a_second_download_drops_what_the_failed_attempt_left(local_lab):
     lab = local_lab
-    lab.run("entrypoint: test $n = a -o -e ~/mended && touch model || { touch crash notes; false; }",
+    lab.run("entrypoint: test $n = a -o -e ~/fixed && touch model || { touch crash notes; false; }",
             "--sweep", "n=a,b", "--download", status=1)
-    lab.write({"jsub-results/1/1/notes": "mine", "../mended": ""})
+    lab.write({"jsub-results/1/1/notes": "mine", "../fixed": ""})
     lab.jsub("rerun", "--failed", "-f")
     lab.jsub("download", "-j", "1")
     assert tree(lab.project / "jsub-results/1") == {"0/model", "1/model", "1/notes"}
@@ -56,7 +56,7 @@ def test_a_rerun_task_sees_the_size_of_the_whole_array(local_lab):
 
 def test_a_rerun_goes_on_in_what_its_shared_folder_held(local_lab):
     lab = local_lab
-    _, rerun = sweep_and_rerun(lab, "entrypoint: test $n != c -o -e ~/mended && echo $n >>all && touch done-$n\n"
+    _, rerun = sweep_and_rerun(lab, "entrypoint: test $n != c -o -e ~/fixed && echo $n >>all && touch done-$n\n"
                                     "job: {workdir: shared}")
     assert lab.run(LIST, "--after", rerun).split() == ["./done-a", "./done-b", "./done-c"]
     lab.jsub("download", "-j", rerun, "out")
@@ -69,8 +69,8 @@ def test_a_rerun_goes_on_in_what_its_shared_folder_held(local_lab):
 
 def test_a_rerun_of_a_sweep_in_parts_keeps_its_indexes(lab):
     lab.wrap("scontrol", '$real "$@" | sed "s/^MaxArraySize.*/MaxArraySize = 2/"')
-    lab.run("entrypoint: test $n != 3 -a $n != 6 -o -e ~/mended", "--sweep", "n=0..6", status=1)
-    lab.remote_write({"mended": ""})
+    lab.run("entrypoint: test $n != 3 -a $n != 6 -o -e ~/fixed", "--sweep", "n=0..6", status=1)
+    lab.remote_write({"fixed": ""})
     rerun = lab.json("rerun", "--failed")["id"]
     lab.jsub("wait")
     assert [(cell["id"], cell["values"]["n"], cell["state"]) for cell in lab.json("ps", rerun)] == [

@@ -24,7 +24,7 @@ PROGRAM = """
     sys.exit(3)
     """
 # Starts two workers and, like torchrun, would die of the signal.
-AGENT = """
+LAUNCHER = """
     import os, subprocess, sys
     workers = [subprocess.Popen([sys.executable, "work.py"], env=os.environ | {"RANK": rank}) for rank in "01"]
     sys.exit(max(worker.wait() for worker in workers))
@@ -37,9 +37,9 @@ def lines_of(lab, job, status=0):
 
 
 def test_the_signal_comes_once_under_each_launcher_and_the_job_goes_on_from_that_item(lab):
-    lab.write({"sub/work.py": PROGRAM, "sub/agent.py": AGENT,
+    lab.write({"sub/work.py": PROGRAM, "sub/launcher.py": LAUNCHER,
                "sub/wrapper.sh": "trap true EXIT; python3 work.py; true"})
-    ways = {("srun", ", ntasks=2", "python3 work.py | cat"): 2, ("node", "", "python3 agent.py"): 2,
+    ways = {("srun", ", ntasks=2", "python3 work.py | cat"): 2, ("node", "", "python3 launcher.py"): 2,
             ("none", "", "bash wrapper.sh"): 1,
             ("none", ", ntasks=2", "srun sh -c 'RANK=$SLURM_PROCID exec python3 work.py'"): 2}
     jobs = {}

@@ -79,9 +79,9 @@ def test_a_command_runs_in_the_container(container_lab, registry):
 
 def test_a_kept_allocation_outlives_its_commands(lab):
     lab.jsub("run", "--keep", "--", "touch", "made")
-    visitor = lab.start("run", "-j", only_job(lab), "--", "sh", "-c", "ls; sleep 600")
-    assert visitor.stdout.readline() == "made\n"
-    visitor.kill()
+    client = lab.start("run", "-j", only_job(lab), "--", "sh", "-c", "ls; sleep 600")
+    assert client.stdout.readline() == "made\n"
+    client.kill()
     until(lambda: lab.cluster.run("squeue", "-h", "-s", "-o", "%j").split() == ["batch"], "the step's end")
     assert lab.cluster.field(only_job(lab), "State") == "RUNNING"
 

@@ -10,7 +10,7 @@ from quirks import apply_quirks, without_slurm
 from relay import Relay
 
 
-def do_the_main_job(lab):
+def check_the_main_commands(lab):
     lab.write({"data/a": "bytes", "jsub.yaml": "entrypoint: cat $JSUB_USERDIR/data/a; echo; exit\n"})
     lab.jsub("upload", "data")
     assert lab.run(None, "-s", "output=out", "--", "7", status=7).startswith("bytes\n")
@@ -29,7 +29,7 @@ def do_the_main_job(lab):
 def test_noisy_shells_and_slurm_only_at_login(fresh, quirks):
     apply_quirks(fresh, quirks)
     fresh.init()
-    do_the_main_job(fresh)
+    check_the_main_commands(fresh)
     job = fresh.submit("entrypoint: sleep 600")
     assert fresh.jsub("run", "-j", job["id"], "--", "echo", "piped").stdout == "piped\n"
     terminal = fresh.terminal("run", "-j", job["id"], "--", "echo", "typed")
@@ -40,13 +40,13 @@ def test_noisy_shells_and_slurm_only_at_login(fresh, quirks):
 
 
 def test_accounting_that_is_off(bare_lab):
-    do_the_main_job(bare_lab)
+    check_the_main_commands(bare_lab)
 
 
 def test_accounting_that_is_down(lab):
     lab.cluster.control("stop", "slurmdbd")
     try:
-        do_the_main_job(lab)
+        check_the_main_commands(lab)
         unrecorded = lab.submit(None, "-s", "hold")
         lab.cluster.run("scancel", unrecorded["id"])
         lab.wrap("squeue", "true")
@@ -75,7 +75,7 @@ def test_a_forced_terminal_a_remote_command_and_a_background_process(fresh):
     lingering = "(while [ -e ~/.bashrc ]; do sleep 0.2; done &)"
     fresh.remote_write({".bash_profile": lingering, ".bashrc": lingering})
     fresh.init()
-    do_the_main_job(fresh)
+    check_the_main_commands(fresh)
 
 
 @pytest.mark.parametrize("file, text", [(".bash_profile", "exec zsh"), (".bashrc", "exec sh"),
@@ -107,7 +107,7 @@ def test_a_question_at_login_is_asked_once_and_only_on_a_terminal(lab):
 
 def test_a_server_that_allows_one_session(lab):
     lab.jsub("config", "-u", "one-session")
-    do_the_main_job(lab)
+    check_the_main_commands(lab)
     before = lab.logins()
     commands = [lab.start("ps") for _ in range(6)]
     assert [command.wait() for command in commands] == [0] * 6 and lab.logins() == before
@@ -124,7 +124,7 @@ def start_own_master(lab):
 def test_the_users_own_master_is_used_and_left_open(lab):
     is_running = start_own_master(lab)
     before = lab.logins()
-    do_the_main_job(lab)
+    check_the_main_commands(lab)
     assert lab.logins() == before and is_running()
 
 
@@ -153,7 +153,7 @@ def test_long_folders_on_the_laptop(host_lab):
 def test_another_login_node_has_another_tmp_and_other_processes(conda_lab):
     lab = conda_lab
     lab.remote_write({".bash_profile": "export TMPDIR=$(mktemp -d -p ~/nodes)", "nodes/.keep": ""})
-    do_the_main_job(lab)
+    check_the_main_commands(lab)
     assert tree(lab.home / "nodes") == {".keep"}
 
     # A builder elsewhere shows only by its heartbeat.
@@ -188,7 +188,7 @@ IN_OLD_SLURM = {
 def test_only_options_that_old_slurm_has_are_used(lab):
     for command in IN_OLD_SLURM:
         lab.wrap(command, 'printf "%s\\n" "${@/#/${0##*/} }" >>~/used; exec $real "$@"')
-    do_the_main_job(lab)
+    check_the_main_commands(lab)
     lab.run("entrypoint: ls\njob: {launcher: node, general: [nodes=2, cpus-per-task=2]}")
     lab.jsub("ps", "999999", status=1)
     lab.submit(None, "-s", "begin=now+1hour")

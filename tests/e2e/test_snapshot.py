@@ -182,7 +182,7 @@ def test_limits(local_lab):
     assert "many/" in lab.refused()
 
 
-def test_a_wrong_or_missing_cache_is_mended(host_lab):
+def test_a_wrong_or_missing_cache_is_repaired(host_lab):
     lab = host_lab
     lab.write({"code": "x\n"})
     lab.run("entrypoint: cat code")

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from harness import until
 
-POLITE = "entrypoint: exec bash -c 'trap \"exit 0\" TERM; echo ready; sleep 600 & wait'"
-STUBBORN = "entrypoint: 'true'\njob: {setup: bash -c 'trap \"\" TERM; echo ready; sleep 600'}"
+EXITS_ON_TERM = "entrypoint: exec bash -c 'trap \"exit 0\" TERM; echo ready; sleep 600 & wait'"
+IGNORES_TERM = "entrypoint: 'true'\njob: {setup: bash -c 'trap \"\" TERM; echo ready; sleep 600'}"
 
 
 def states(lab, *jobs):
@@ -15,13 +15,13 @@ def states(lab, *jobs):
 def test_ends_are_true_before_and_after_slurm_forgets_them(either_lab):
     lab = either_lab
     done, failed = lab.submit("entrypoint: echo fine"), lab.submit("entrypoint: exit 7")
-    polite, by_hand, stubborn = lab.submit(POLITE), lab.submit(POLITE), lab.submit(STUBBORN)
+    exiting, by_hand, ignoring = lab.submit(EXITS_ON_TERM), lab.submit(EXITS_ON_TERM), lab.submit(IGNORES_TERM)
     waiting = lab.submit(None, "-s", "hold")
-    for job in (polite, by_hand, stubborn):
+    for job in (exiting, by_hand, ignoring):
         lab.wait_for_log(job, "ready")
-    lab.jsub("cancel", polite["id"], "-j", waiting["id"])
-    lab.cluster.run("scancel", by_hand["id"], stubborn["id"])
-    cancelled = (polite, by_hand, stubborn, waiting)
+    lab.jsub("cancel", exiting["id"], "-j", waiting["id"])
+    lab.cluster.run("scancel", by_hand["id"], ignoring["id"])
+    cancelled = (exiting, by_hand, ignoring, waiting)
 
     for forgotten in (False, True):
         if forgotten:
@@ -36,7 +36,7 @@ def test_ends_are_true_before_and_after_slurm_forgets_them(either_lab):
 
 @pytest.mark.slow
 def test_a_time_out_is_known_without_accounting(bare_lab):
-    job = bare_lab.submit(POLITE)
+    job = bare_lab.submit(EXITS_ON_TERM)
     bare_lab.wait_for_log(job, "ready")
     bare_lab.cluster.run("scontrol", "update", f"job={job['id']}", "EndTime=now+2")
     assert bare_lab.jsub("wait", status=None).returncode != 0

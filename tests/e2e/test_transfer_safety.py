@@ -83,7 +83,7 @@ def test_an_upload_keeps_a_newer_file_on_the_cluster(lab, arguments):
     assert [(lab.userdir / "data" / name).read_text() for name in ["edited", kept]] == ["mine", "edited there"]
 
 
-def test_a_download_gives_back_what_a_killed_one_had_set_aside(lab, fetch):
+def test_a_download_restores_the_backups_of_a_killed_one(lab, fetch):
     lab.write({"out/.jsub-replaced-0123/b": "my edit", "out/b": "cluster\n"})
     assert "b.local" in fetch().stderr and tree(lab.project / "out") == {"b", "b.local", "data/a"}
 

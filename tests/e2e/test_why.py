@@ -3,7 +3,7 @@ import shlex
 import pytest
 from harness import until
 
-HUNGRY = "entrypoint: python3 -c 'import time; a = b\"x\" * (300 << 20); time.sleep(5)'\njob: {general: mem=100M}"
+OUT_OF_MEMORY = "entrypoint: python3 -c 'import time; a = b\"x\" * (300 << 20); time.sleep(5)'\njob: {general: mem=100M}"
 
 
 def waits(lab, reason, *settings):
@@ -13,8 +13,8 @@ def waits(lab, reason, *settings):
 
 
 def test_jobs_that_wait(lab):
-    holder = lab.submit("entrypoint: sleep 600", "-s", "qos=short", "-s", "gres=gpu:v100:1", "-s", "time=60")
-    lab.wait_for_state(holder["id"], "RUNNING")
+    running = lab.submit("entrypoint: sleep 600", "-s", "qos=short", "-s", "gres=gpu:v100:1", "-s", "time=60")
+    lab.wait_for_state(running["id"], "RUNNING")
     assert "neither waits nor has failed" in lab.jsub("why").stdout
 
     capped = waits(lab, "QOSMaxGRESPerUser", "-s", "qos=short", "-s", "gres=gpu:1")
@@ -23,7 +23,7 @@ def test_jobs_that_wait(lab):
     assert (first["outlook"], first["place"]) == ("later", 1) and first["factors"]["size"] > 0
     assert 0 <= first["fair_share"] <= 1 and first["priority"] == int(lab.cluster.field(first["id"], "PriorityLong"))
     assert waits(lab, "Priority", "-s", "gres=gpu:v100:4", "-s", "nice=100")["place"] == 2
-    assert f"afterok:{holder['id']}" in waits(lab, "Dependency", "--after", holder["id"])["explanation"]
+    assert f"afterok:{running['id']}" in waits(lab, "Dependency", "--after", running["id"])["explanation"]
     timed = waits(lab, "BeginTime", "-s", "begin=2037-01-02T12:00")
     assert timed["estimated_start"].startswith("2037-01-0") and timed["place"] is None
 
@@ -48,8 +48,8 @@ def test_never_is_told_from_later_also_for_a_job_of_another_tool(lab):
         assert cancel == f"jsub cancel {job['id']}" and lab.jsub(*rerun.split()[1:], "-f").stdout == "ran\n"
 
 
-def test_out_of_memory_is_read_from_the_log_and_the_command_cures_it(bare_lab):
-    bare_lab.write({"jsub.yaml": HUNGRY})
+def test_out_of_memory_is_read_from_the_log_and_the_command_fixes_it(bare_lab):
+    bare_lab.write({"jsub.yaml": OUT_OF_MEMORY})
     said = bare_lab.jsub("submit", "-f", status=137).stderr
     found = bare_lab.json("why")
     assert (found["state"], found["cause"]) == ("FAILED", "host-memory")
