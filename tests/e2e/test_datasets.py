@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from harness import tree
+from harness import tool, tree
 from servers import tar_of
 
 READ = "entrypoint: cat $JSUB_USERDIR/{0}/a $JSUB_DATASET_{1}/a\ndatasets: [{2}]"
@@ -131,3 +131,16 @@ def test_staging_copies_once_when_jobs_race_and_follows_changes(lab):
     assert lab.run().count("/data 900\n") == 4 and (damaged / "8").exists()
     lab.remote_write({"data/7": "newer"})
     assert lab.run().count("/data 902\n") == 4
+
+
+def test_an_environment_and_a_staged_dataset(any_lab, micromamba):
+    lab = any_lab
+    lab.remote_write({"data/a": "sample\n", ".local/bin/micromamba": open(micromamba, "rb").read()})
+    (lab.home / ".local/bin/micromamba").chmod(0o755)
+    lab.jsub("config", "set", "scratch", lab.remote_folder("scratch"))
+    log = lab.run(f"""
+        entrypoint: [tool, cat $JSUB_DATASET_D/a]
+        environment: {{channels: '{lab.conda_channel({"tool=1": tool(1)})}', dependencies: tool}}
+        datasets: [{{name: d, path: ~/data, stage: true}}]
+        """)
+    assert log.endswith("tool 1\nsample\n")

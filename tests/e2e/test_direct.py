@@ -88,7 +88,7 @@ def test_time_is_enforced_and_nothing_outlives_a_job(host_lab, seconds):
     assert host_lab.json("why")["cause"] == "time-limit" and host_lab.json("ps")[-1]["state"] == "TIMEOUT"
     host_lab.run(f"entrypoint: (env -i setsid sleep {seconds} &)")
     assert pids(seconds) == []
-    assert "ended: TIMEOUT" in host_lab.jsub("run", "-s", "time=0:02", "--", "sleep", "600", status=143).stderr
+    assert "ended: TIMEOUT" in host_lab.jsub("run", "-s", "time=0:10", "--", "sleep", "600", status=143).stderr
 
 
 def test_a_job_outlives_its_client_and_link_and_cancel_ends_all_of_it_and_nothing_else(host_lab, seconds):

@@ -79,7 +79,7 @@ def test_submit(drill, lab):
     lab.jsub("ps")
     until(lambda: not lab.cluster.run("squeue", "-h"), "the last job")
     ran = [line.split() for line in (lab.home / "ran").read_text().splitlines()]
-    listed = {row["id"] for row in lab.json("ps", "-a") if row["workdir"]}
+    listed = {row["id"] for row in lab.own_jobs()}
     print(f"{ROUNDS} submits; statuses {dict(outcomes)}; {len(ran)} jobs ran; {drill.relay.connections} logins")
     assert outcomes[0] >= ROUNDS / 4 and "broke off" not in lab.jsub("ps").stderr
     assert [row for row in ran if row[2:] != ["whole"]] == []

@@ -7,10 +7,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from harness.programs import sampled
 from test_containers import with_bash
 from test_direct import gpus, kill, pids, run_folder, seconds  # noqa: F401
 from test_examples import check_container_example
-from test_stats import cpu_seconds, sampled
+from test_stats import cpu_seconds
 
 pytestmark = pytest.mark.slow
 

@@ -88,7 +88,7 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(lab, fill_disk):
         assert f"cannot write to {lab.root}" in lab.refused()
     assert "kept" in lab.jsub("upload", "kept", status=1).stderr
     assert (lab.userdir / "kept").read_text() == "the earlier version"
-    assert [row["id"] for row in lab.json("ps", "-a") if row["workdir"]] == [earlier["id"]]
+    assert [row["id"] for row in lab.own_jobs()] == [earlier["id"]]
     fill_disk(False)
     assert lab.run() == "1000000\n" and lab.jsub("logs", earlier["id"]).stdout == "19\n"
 
@@ -110,7 +110,7 @@ def test_a_root_that_was_wiped_starts_afresh(lab):
     lab.run("entrypoint: echo ran")
     lab.jsub("ps")
     shutil.rmtree(lab.root)
-    assert [row for row in lab.json("ps", "-a") if row["workdir"]] == [] and lab.run() == "ran\n"
+    assert lab.own_jobs() == [] and lab.run() == "ran\n"
 
 
 @pytest.mark.slow

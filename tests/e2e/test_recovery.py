@@ -10,13 +10,14 @@ from pathlib import Path
 
 import pytest
 from harness import until
+from harness.programs import GRACE
 from test_tunnels import start_server
 
 
 @pytest.mark.slow
 def test_resumes_are_counted_when_the_program_requeues_itself(lab):
     lab.write({"work.sh": "trap 'scontrol requeue $SLURM_JOB_ID' USR1; echo started; while :; do sleep 0.1; done"})
-    job = lab.submit("entrypoint: bash work.sh\njob: {resume: {times: 1, grace: 48}, general: [time=1]}")
+    job = lab.submit(f"entrypoint: bash work.sh\njob: {{resume: {{times: 1, grace: {GRACE}}}, general: [time=1]}}")
     lab.wait_for_ps(job, state="FAILED")
     assert Path(job["log"]).read_text().count("started") == 2 and "used all 1" in lab.jsub("logs").stdout
 
@@ -77,7 +78,6 @@ def test_a_job_that_fills_the_disk_still_ends(small_disk, state):
     pid = until(lambda: (lab.home / "pid").exists() and (lab.home / "pid").read_text().strip())
     if state == "CANCELLED":
         lab.jsub("cancel", job["id"])
-    lab.timeout = 100
     assert lab.json("wait", status=None)[0]["state"] == state
     until(lambda: not Path(f"/proc/{pid}/cwd").exists())
 

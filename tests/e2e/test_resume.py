@@ -3,26 +3,11 @@ from pathlib import Path
 
 import pytest
 from harness import copy_example, until
+from harness.programs import GRACE, RESUMABLE, lines_of
 
 pytestmark = pytest.mark.slow
 
-# The signal comes five seconds into each attempt.
-RESUME = "resume: {times: %d, grace: 55}, general: [time=1%s]"
-PROGRAM = """
-    import os, signal, sys, time
-    name = "saved" + os.environ.get("RANK", "")
-    if os.path.exists(name):
-        os.write(1, b"finished\\n")
-        sys.exit()
-    signals = []
-    signal.signal(signal.SIGUSR1, lambda *_: signals.append(1))
-    while not signals:
-        time.sleep(0.05)
-    time.sleep(1)
-    os.write(1, f"signals {len(signals)}\\n".encode())
-    open(name, "w")
-    sys.exit(3)
-    """
+RESUME = f"resume: {{times: %d, grace: {GRACE}}}, general: [time=1%s]"
 # Starts two workers and, like torchrun, would die of the signal.
 LAUNCHER = """
     import os, subprocess, sys
@@ -31,13 +16,8 @@ LAUNCHER = """
     """
 
 
-def lines_of(lab, job, status=0):
-    log = lab.jsub("logs", "-f", job["id"], status=status).stdout
-    return [line for line in log.splitlines() if line and not re.match("s(run|lurmstepd)|jsub:|===", line)]
-
-
 def test_the_signal_comes_once_under_each_launcher_and_the_job_goes_on_from_that_item(lab):
-    lab.write({"sub/work.py": PROGRAM, "sub/launcher.py": LAUNCHER,
+    lab.write({"sub/work.py": RESUMABLE, "sub/launcher.py": LAUNCHER,
                "sub/wrapper.sh": "trap true EXIT; python3 work.py; true"})
     ways = {("srun", ", ntasks=2", "python3 work.py | cat"): 2, ("node", "", "python3 launcher.py"): 2,
             ("none", "", "bash wrapper.sh"): 1,
@@ -57,13 +37,13 @@ def test_the_signal_comes_once_in_a_container(container_lab, registry):
     container_lab.write({"work.sh": "[ -e saved ] && echo finished && exit; trap 'echo signal; touch saved' USR1\n"
                                     "until [ -e saved ]; do sleep 0.1; done; sleep 1"})
     job = container_lab.submit("entrypoint: [true; WORD=after, sh work.sh, echo $WORD]\n"
-                               "job: {resume: {grace: 52}, general: time=1}\n"
+                               f"job: {{resume: {{grace: {GRACE}}}, general: time=1}}\n"
                                f"environment: {{container: '{registry.push('resume')}'}}")
     assert lines_of(container_lab, job) == ["signal", "finished", "after"]
 
 
 def test_a_job_that_may_not_requeue_submits_its_successor(lab):
-    lab.write({"work.py": PROGRAM})
+    lab.write({"work.py": RESUMABLE})
     job_file = f"entrypoint: python3 work.py\njob: {{{RESUME % (2, ', no-requeue')}}}"
     plain, sweep = lab.submit(job_file), lab.submit(None, "--sweep", "n=1,2", "--sweep-as", "env")
     dependent = lab.submit("entrypoint: ls $JSUB_AFTER_WORKDIR/saved", "--after", plain["id"], "--after", sweep["id"])

@@ -1,5 +1,7 @@
+import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import until
@@ -136,3 +138,16 @@ def test_x11_reaches_srun_from_a_session_with_a_display(lab):
     allocation, step = (lab.home / "displays").read_text().split()
     assert allocation == step and f"at {step}" in shown and step.startswith("localhost:")
     lab.jsub("wait", status=4)
+
+
+@pytest.mark.parametrize("loss", ["killed", "closed"])
+def test_run_frees_its_job_when_its_client_or_terminal_goes(any_lab, loss):
+    terminal = any_lab.terminal("run", "--", "sh", "-c", "echo inside; sleep 600")
+    terminal.expect("inside")
+    if loss == "killed":
+        children = Path(f"/proc/{terminal.child.pid}/task")
+        until(lambda: sum(len(path.read_text().split()) for path in children.glob("*/children")) > 1, "the watchdog")
+        terminal.child.kill()
+    else:
+        os.close(terminal.fd)
+    until(lambda: any_lab.json("ps")[-1]["state"] == "CANCELLED")

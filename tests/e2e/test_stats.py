@@ -2,7 +2,8 @@ import json
 import subprocess
 
 import pytest
-from harness import REPOSITORY, until
+from harness import REPOSITORY
+from harness.programs import sampled
 
 # It waits for a file, so that the sampler gets to see all that it has used.
 KNOWN_USE = """
@@ -27,11 +28,6 @@ NVIDIA_SMI = """
       echo "${row#, }"
     done
     """
-
-
-def sampled(lab, job, count, ready=lambda node: True):
-    return until(lambda: (nodes := lab.json("stats", job["id"])["nodes"])[count - 1:] and all(map(ready, nodes))
-                 and nodes, "samples")
 
 
 def cpu_seconds(node):

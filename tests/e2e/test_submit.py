@@ -73,7 +73,7 @@ def test_a_bad_job_file_is_refused_before_anything_is_sent(local_lab):
 def test_an_unknown_partition(lab):
     message = lab.refused("entrypoint: ls", "-s", "partition=gpus")
     assert "it has cpu, gpu" in message and "-s partition=gpu`" in message and len(message.splitlines()) == 2
-    assert [row for row in lab.json("ps", "-a") if row["workdir"]] == []
+    assert lab.own_jobs() == []
 
 
 def test_other_rejections_give_slurms_reason(lab):

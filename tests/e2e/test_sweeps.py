@@ -61,7 +61,7 @@ def test_a_sweep_larger_than_the_sites_arrays_is_still_one_thing(lab, small_arra
     lab.wrap("sbatch", '[[ ${@: -1} != 8 ]] || { echo "QOSMaxSubmitJobPerUserLimit" >&2; exit 1; }; exec $real "$@"')
     assert "QOSMax" in lab.jsub("submit", "--sweep", "n=11..20", status=1).stderr
     assert not lab.cluster.run("squeue", "-h") and len((lab.home / "ran").read_text().split()) == 10
-    assert [row["id"] for row in lab.json("ps", "-a") if row["workdir"]] == [job["id"], held["id"]]
+    assert [row["id"] for row in lab.own_jobs()] == [job["id"], held["id"]]
 
 
 def test_max_parallel(lab):

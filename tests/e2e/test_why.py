@@ -3,7 +3,11 @@ import shlex
 import pytest
 from harness import until
 
-OUT_OF_MEMORY = "entrypoint: python3 -c 'import time; a = b\"x\" * (300 << 20); time.sleep(5)'\njob: {general: mem=100M}"
+# With too little memory, it waits until Slurm notices. With more, it ends.
+OUT_OF_MEMORY = """
+    entrypoint: python3 -c 'import time; a = b"x" * (300 << 20); time.sleep(600 * ('$SLURM_MEM_PER_NODE' == 100))'
+    job: {general: mem=100M}
+    """
 
 
 def waits(lab, reason, *settings):

@@ -97,6 +97,10 @@ class Laptop:
         (row,) = self.json("ps", job["id"])
         return row
 
+    def own_jobs(self):
+        """The jobs that jsub has submitted for this user. Earlier tests' jobs may be in the same queue."""
+        return [row for row in self.json("ps", "-a") if row["workdir"]]
+
     def wait_for_ps(self, job, **fields):
         until(lambda: fields.items() <= self.ps(job).items(), fields)
 

@@ -17,10 +17,14 @@ TIMEOUT = int(os.environ.get("JSUB_TEST_TIMEOUT", 120))
 def until(condition, what="the condition"):
     """Waits until `condition` gives something true, and returns that."""
     deadline, pause = time.monotonic() + TIMEOUT, 0.02
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(pause := min(pause * 1.5, 0.4))
-    return result
+    while True:
+        start = time.monotonic()
+        if result := condition():
+            return result
+        assert start < deadline, f"gave up waiting for {what}"
+        # A condition that is costly to check is checked less often, so that it does not slow what it waits for.
+        pause = min(max(pause * 1.5, time.monotonic() - start), 0.4)
+        time.sleep(pause)
 
 
 def write_files(folder, files):

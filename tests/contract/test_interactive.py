@@ -1,0 +1,48 @@
+"""run and forward."""
+
+import re
+import signal
+import subprocess
+import urllib.request
+
+import pytest
+from harness import until
+
+pytestmark = pytest.mark.needs("interactive commands")
+
+
+def test_run_and_forward_reach_a_live_job(user):
+    user.write({"page": "served"})
+    job = user.submit("entrypoint: python3 -m http.server --bind 127.0.0.1 0\njob: {env: A=set}")
+    port = re.search(r"port (\d+)", user.wait_for_output(job, "port "))[1]
+    result = user.jsub("run", "-j", job["id"], "--", "sh", "-c", "echo $A; cat page; exit 5", status=5)
+    assert result.stdout == "set\nserved"
+    tunnel = user.start("forward", port)
+    assert urllib.request.urlopen(tunnel.stdout.readline().strip() + "page").read() == b"served"
+    user.jsub("cancel", job["id"])
+    assert tunnel.wait() != 0 and "CANCELLED" in tunnel.stderr.read()
+
+
+@pytest.mark.slow
+def test_run_on_a_terminal_and_in_a_pipe(user):
+    terminal = user.terminal("run", env={"TERM": "xterm"})
+    terminal.expect("[job ")
+    terminal.type("sh -c 'echo $((6 * 7)); exec sleep 600'\n")
+    terminal.expect("42\r\n")
+    terminal.type("\x03")
+    terminal.expect("^C")
+    terminal.type("echo status $?; exit 7\n")
+    assert "status 130" in terminal.finish(7)
+
+    program = "import time\ntry: print('up'); time.sleep(600)\nfinally: exit(9)"
+    terminal = user.terminal("run", "--", "python3", "-c", program)
+    terminal.expect("up")
+    terminal.type("\x03")
+    terminal.finish(9)
+    ranks = user.jsub("run", "-s", "ntasks=2", "-s", "nodes=1", "--", "printenv", "RANK").stdout
+    assert sorted(ranks.split()) == ["0", "1"]
+
+    client = user.start("run", "--", "sh", "-c", "echo inside; sleep 600", stdin=subprocess.PIPE)
+    assert client.stdout.readline() == "inside\n"
+    client.send_signal(signal.SIGKILL)
+    until(lambda: user.json("ps")[-1]["state"] == "CANCELLED")
