@@ -9,9 +9,9 @@ add_test(NAME unit COMMAND unit_tests)
 
 # Debian's pytest belongs to Debian's Python, which may not be the first on PATH.
 find_program(PYTEST_PYTHON python3 HINTS /usr/bin REQUIRED)
-set(pytest "${PYTEST_PYTHON}" -B -m pytest -q "${CMAKE_CURRENT_SOURCE_DIR}/e2e")
-add_test(NAME e2e COMMAND ${pytest} -n 6 -m "not slow")
-add_test(NAME slow COMMAND ${pytest} -n 5 -m "slow and not frameworks")
-# One at a time, since two test clusters on one host give their first jobs the same MASTER_PORT.
-add_test(NAME frameworks COMMAND ${pytest} -m frameworks)
-set_tests_properties(e2e slow frameworks PROPERTIES ENVIRONMENT "JSUB=$<TARGET_FILE:jsub>")
+set(pytest "${PYTEST_PYTHON}" -B -m pytest -q --dist loadgroup --rootdir "${CMAKE_CURRENT_SOURCE_DIR}"
+  "${CMAKE_CURRENT_SOURCE_DIR}/contract" "${CMAKE_CURRENT_SOURCE_DIR}/e2e")
+# There are more workers than cores because the tests often wait for Slurm.
+add_test(NAME everyday COMMAND ${pytest} -n 4 -m "not slow")
+add_test(NAME slow COMMAND ${pytest} -n 6 -m slow)
+set_tests_properties(everyday slow PROPERTIES ENVIRONMENT "JSUB=$<TARGET_FILE:jsub>")

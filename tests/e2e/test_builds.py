@@ -26,6 +26,7 @@ def builds(lab):
     return sorted((lab.root / "envs").glob("*.build-*"))
 
 
+@pytest.mark.slow
 def test_eight_submits_at_once_build_once_and_all_run(lab, channel):
     wrap_conda(lab, "echo $1 >>~/calls")
     lab.write({"jsub.yaml": JOB % ("tool", channel, 1)})
@@ -50,6 +51,7 @@ def test_after_a_build_is_killed_the_next_submit_succeeds(lab, channel, victim):
     assert not lab.cluster.run("sh", "-c", f"ps -o stat= -p {pid} | grep -v Z", check=False)
 
 
+@pytest.mark.slow
 def test_new_dependencies_and_a_rebuild_do_not_disturb_a_running_job(lab, channel):
     running = lab.submit(JOB % ("echo ready; until test -e go; do sleep 0.05; done; tool", channel, 1))
     lab.wait_for_log(running, "ready")
@@ -64,6 +66,7 @@ def test_a_failed_build_shows_the_reason_and_queues_nothing(lab, channel):
     assert "tool =9" in message and "could not be built" in message and builds(lab) == []
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_leaves_nothing_in_use(lab, channel):
     wrap_conda(lab, '[[ $1 != create || -e ~/has_space ]] || { $real "$@"; cp $0 /dev/full; exit; }')
     assert f"full at {lab.root}/envs" in lab.refused(JOB % ("tool", channel, 1)) and builds(lab) == []
@@ -71,6 +74,7 @@ def test_a_full_disk_is_named_and_leaves_nothing_in_use(lab, channel):
     assert lab.run() == "tool 1\n"
 
 
+@pytest.mark.slow
 def test_terms_of_service_are_explained_and_never_accepted(lab, channel):
     wrap_conda(lab, '[[ $1 != create ]] || { echo "$CI $*" >>~/calls; echo Terms of Service not accepted; exit 1; }')
     lab.jsub("config", "set", "setup", "export CI=true")
@@ -94,6 +98,7 @@ def test_conda_itself_where_sites_keep_it(lab, tools, place):
     assert lab.run(JOB % ("tool", channel, 1)) == "tool 1\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["file", "url"])
 def test_init_installs_a_micromamba_where_there_is_none(lab, channel, site, source):
     program = Path(shutil.move(lab.home / "bin/micromamba", lab.folder))
@@ -139,6 +144,7 @@ def test_add_then_install_on_the_laptop(lab, channel):
     assert (prefix / "bin/tool").exists()
 
 
+@pytest.mark.slow
 def test_a_gpu_job_is_solved_for_the_nodes_driver(conda_lab):
     lab = conda_lab
     variants = {"pytorch=2=cpu_0": [], "pytorch=2=cuda11_1": ["__cuda >=11"], "pytorch=2=cuda12_2": ["__cuda >=12"]}

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from harness import JSUB, until
+from harness import JSUB, slow_after_first, until
 from relay import Relay
 
 SHELLS = {
@@ -40,7 +40,7 @@ def offered(lab, *words):
     return [line.split("\t")[0] for line in lab.jsub("--complete", *words).stdout.splitlines()[1:]]
 
 
-@pytest.mark.parametrize("name", SHELLS)
+@pytest.mark.parametrize("name", slow_after_first(SHELLS))
 def test_tab_in_a_real_shell(lab, name):
     job = lab.submit("entrypoint: ls\njob: {name: training}", "-s", "hold")["id"]
     lab.remote_write({"jsub/user/results/best model $(x).pt": "", "jsub/user/results/it's!.txt": ""})
@@ -63,6 +63,7 @@ def test_tab_in_a_real_shell(lab, name):
     shell.terminal.expect("training")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["silent", "closed"])
 def test_with_the_cluster_down_the_cache_answers_and_nothing_logs_in(lab, fault):
     with Relay(lab.cluster.port) as relay:

@@ -1,8 +1,10 @@
 from pathlib import Path
 
+import pytest
 from harness import tool
 
 
+@pytest.mark.slow
 def test_a_name_stands_for_its_newest_build(conda_lab):
     channel = conda_lab.conda_channel({"tool=1": tool(1), "tool=2": tool(2)})
     job_file = "entrypoint: tool\nenvironment: {name: mine, channels: '%s', dependencies: tool=%d}"
@@ -15,6 +17,7 @@ def test_a_name_stands_for_its_newest_build(conda_lab):
     assert "it has mine" in message and "Did you mean 'mine'?" in message
 
 
+@pytest.mark.slow
 def test_a_sites_shared_environment_is_found_and_left_untouched(conda_lab):
     lab = conda_lab
     lab.remote_write({f"site/shared/{path}": text for path, text in (tool("shared") | {"conda-meta/a": ""}).items()})

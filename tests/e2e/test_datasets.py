@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from harness import tool, tree
+from harness import slow_after_first, tool, tree
 from servers import tar_of
 
 READ = "entrypoint: cat $JSUB_USERDIR/{0}/a $JSUB_DATASET_{1}/a\ndatasets: [{2}]"
@@ -38,6 +38,7 @@ def test_by_name(host_lab):
     assert "link to the dataset" in lab.jsub("upload", "cifar-10", status=1).stderr
 
 
+@pytest.mark.slow
 def test_a_link_never_replaces_what_the_user_has(host_lab):
     lab = host_lab
     lab.remote_write({"data/a": "theirs", "jsub/user/mine/a": "my own"})
@@ -49,6 +50,7 @@ def test_a_link_never_replaces_what_the_user_has(host_lab):
     assert lab.run(READ.format("mine", "MINE", "{path: mine}")) == "my ownmy own"
 
 
+@pytest.mark.slow
 def test_a_name_moves_to_another_dataset_only_when_no_job_uses_it(lab):
     lab.remote_write({"one/a": "1", "two/a": "2"})
     lab.submit(READ.format("d", "D", "{name: d, path: ~/one}"), "-s", "hold")
@@ -66,7 +68,7 @@ def catalogue(local_lab, site):
     return site
 
 
-@pytest.mark.parametrize("path", ["vision/v2", "/vision/v2"])
+@pytest.mark.parametrize("path", slow_after_first(["vision/v2", "/vision/v2"]))
 def test_from_a_catalogue(local_lab, catalogue, path):
     catalogue.pages["/api/my%20set%3F"] = json.dumps({"name": "my set?", "path": path}).encode()
     assert local_lab.run(READ.format("my?set?", "MY_SET_", "'my set?'")) == "pixelspixels"
@@ -76,15 +78,15 @@ def test_from_a_catalogue(local_lab, catalogue, path):
 
 @pytest.mark.parametrize("page, advice", [
     (404, "Did you mean mnist?"), (500, "status 500"), (b"<html>", "no path"), (b'{"path": "../x"}', "no path"),
-    (lambda request: request.server.closing.wait(), "timed out")])
+    pytest.param(lambda request: request.server.closing.wait(), "timed out", marks=pytest.mark.slow)])
 def test_a_catalogue_that_fails(local_lab, catalogue, page, advice):
     catalogue.pages["/api/mnst"] = page
     assert advice in local_lab.refused("entrypoint: ls\ndatasets: mnst")
 
 
-@pytest.mark.parametrize("name, content", [
+@pytest.mark.parametrize("name, content", slow_after_first([
     ("t.tar.gz", tar_of({"a": b"x"}, mode="w:gz")), ("t.tar.xz", tar_of({"tiny/a": b"x"}, mode="w:xz")),
-    ("t.zip", zip_of({"a": "x", "é": ""})), ("%61", b"x"), ("download", tar_of({"a": b"x"}, mode="w:gz"))],
+    ("t.zip", zip_of({"a": "x", "é": ""})), ("%61", b"x"), ("download", tar_of({"a": b"x"}, mode="w:gz"))]),
     ids=["gz", "xz", "zip", "plain", "unnamed"])
 def test_from_a_url_is_fetched_once(host_lab, site, name, content):
     lab = host_lab
@@ -103,6 +105,7 @@ def test_a_wrong_checksum_or_address(local_lab, site):
     assert "404" in local_lab.refused()
 
 
+@pytest.mark.slow
 def test_a_fetch_that_breaks_off_resumes(host_lab, site):
     content = os.urandom(250_000)
     site.pages["/a"] = lambda request: request.send_bytes(content, limit=100_000)
@@ -111,6 +114,7 @@ def test_a_fetch_that_breaks_off_resumes(host_lab, site):
     assert (host_lab.userdir / "tiny/a").read_bytes() == content
 
 
+@pytest.mark.slow
 def test_staging_copies_once_when_jobs_race_and_follows_changes(lab):
     lab.remote_write({f"data/{i}": "old" for i in range(300)})
     lab.jsub("config", "set", "scratch", "${HOME}/scratch")
@@ -133,6 +137,7 @@ def test_staging_copies_once_when_jobs_race_and_follows_changes(lab):
     assert lab.run().count("/data 902\n") == 4
 
 
+@pytest.mark.slow
 def test_an_environment_and_a_staged_dataset(any_lab, micromamba):
     lab = any_lab
     lab.remote_write({"data/a": "sample\n", ".local/bin/micromamba": open(micromamba, "rb").read()})

@@ -8,7 +8,7 @@ import uuid
 from pathlib import Path
 
 import pytest
-from harness import until
+from harness import slow_after_first, until
 from quirks import without_slurm
 from relay import Relay
 
@@ -76,6 +76,7 @@ def test_options_that_mean_nothing_are_named_once_and_nodes_are_refused(local_la
     assert "can start now" in local_lab.jsub("check").stdout and len(local_lab.json("ps")) == 1
 
 
+@pytest.mark.slow
 def test_submits_at_once_get_ids_of_their_own(local_lab):
     local_lab.write({"jsub.yaml": "entrypoint: echo $SLURM_JOB_ID"})
     ids = [child.stdout.read() for child in [local_lab.start("submit") for _ in range(8)]]
@@ -83,6 +84,7 @@ def test_submits_at_once_get_ids_of_their_own(local_lab):
     assert [local_lab.jsub("logs", "-f", id.strip()).stdout for id in ids] == ids
 
 
+@pytest.mark.slow
 def test_time_is_enforced_and_nothing_outlives_a_job(host_lab, seconds):
     host_lab.run(SCATTERED.format(seconds, "USR1"), "-s", "time=0:02", status=None)
     assert host_lab.json("why")["cause"] == "time-limit" and host_lab.json("ps")[-1]["state"] == "TIMEOUT"
@@ -91,6 +93,7 @@ def test_time_is_enforced_and_nothing_outlives_a_job(host_lab, seconds):
     assert "ended: TIMEOUT" in host_lab.jsub("run", "-s", "time=0:10", "--", "sleep", "600", status=143).stderr
 
 
+@pytest.mark.slow
 def test_a_job_outlives_its_client_and_link_and_cancel_ends_all_of_it_and_nothing_else(host_lab, seconds):
     lab = host_lab
     with Relay(lab.cluster.port) as relay:
@@ -114,8 +117,8 @@ def test_a_job_outlives_its_client_and_link_and_cancel_ends_all_of_it_and_nothin
         lab.jsub("cancel", other["id"])
 
 
-@pytest.mark.parametrize("victims, state", [
-    ("keeper.sh", "RUNNING"), ("job.sh", "FAILED"), ("(keeper|job).sh", "RUNNING")])
+@pytest.mark.parametrize("victims, state", slow_after_first([
+    ("keeper.sh", "RUNNING"), ("job.sh", "FAILED"), ("(keeper|job).sh", "RUNNING")]))
 def test_a_killed_wrapper_leaves_a_true_state_and_cancel_still_ends_all(host_lab, seconds, victims, state):
     job = host_lab.submit(SCATTERED.format(seconds, "USR1"))
     until(lambda: len(pids(f"^sleep {seconds}")) == 6)
@@ -134,6 +137,7 @@ def test_a_loop_starts_nothing_more_after_a_cancel(local_lab):
     assert "seed 2" not in local_lab.jsub("logs", "-f", status=143).stdout
 
 
+@pytest.mark.slow
 def test_a_job_that_outlives_its_keeper_still_completes(host_lab):
     job = host_lab.submit("entrypoint: echo up; until test -e ~/go; do sleep 0.1; done")
     host_lab.wait_for_log(job, "up")
@@ -142,6 +146,7 @@ def test_a_job_that_outlives_its_keeper_still_completes(host_lab):
     assert host_lab.json("wait")[0]["state"] == "COMPLETED"
 
 
+@pytest.mark.slow
 def test_a_job_that_cannot_be_seen_from_here_is_not_taken_for_lost(local_lab):
     job = local_lab.submit("entrypoint: echo up; sleep 600")
     local_lab.wait_for_log(job, "up")
@@ -153,6 +158,7 @@ def test_a_job_that_cannot_be_seen_from_here_is_not_taken_for_lost(local_lab):
     assert marked_pids(job) == [] and local_lab.ps(job)["state"] == "CANCELLED"
 
 
+@pytest.mark.slow
 def test_dependencies_on_a_range_of_cells_or_on_no_job(local_lab):
     lab = local_lab
     sweep = lab.submit("entrypoint: exit $n", "--sweep", "n=0,3,0", "-s", "hold")["id"]
@@ -164,6 +170,7 @@ def test_dependencies_on_a_range_of_cells_or_on_no_job(local_lab):
     assert "there is no job 999" in lab.refused(None, "-s", "dependency=afterany:999")
 
 
+@pytest.mark.slow
 def test_after_a_reboot_a_job_has_failed(host_lab):
     lab = host_lab
     job = lab.submit("entrypoint: test $n = 0 || { echo up; sleep 600; }", "--sweep", "n=0..2", "--max-parallel", "1")
@@ -197,6 +204,7 @@ def gpus():
         folder.rmdir()
 
 
+@pytest.mark.slow
 def test_a_job_gets_gpus_that_no_other_holds_even_of_another_user(gpus, host_lab, local_lab):
     assert "nvidia-smi shows 0" in local_lab.refused("entrypoint: ls", "-s", "gres=gpu:1")
     for lab in [host_lab, local_lab]:
@@ -218,6 +226,7 @@ def test_a_job_gets_gpus_that_no_other_holds_even_of_another_user(gpus, host_lab
     assert "shows 1" in host_lab.refused(None, "-s", "gres=gpu:4")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("option, at_once", [
     ("cpus-per-task=1", 8), ("cpus-per-task=3", 2), ("gpus=1", 3), ("mem=9T", 1)])
 def test_a_sweep_runs_as_many_cells_as_fit(gpus, local_lab, option, at_once):

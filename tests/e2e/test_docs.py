@@ -7,7 +7,7 @@ import subprocess
 import jsonschema
 import pytest
 import yaml
-from harness import JSUB, REPOSITORY, write_files
+from harness import JSUB, REPOSITORY, slow_after_first, write_files
 from test_new import SCHEMA
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md")), REPOSITORY / "examples/README.md"]
@@ -17,7 +17,7 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/guide.md"])
+@pytest.mark.parametrize("page", slow_after_first(["README.md", "docs/guide.md"]))
 def test_the_commands_run(fresh, page):
     lab = fresh
     lab.ssh_config.write_text(lab.ssh_config.read_text().replace("Host lab", "Host login.example.edu"))

@@ -18,12 +18,14 @@ def test_hello(lab):
     assert lab.jsub("cat", "greeting.txt").stdout == "Hello, you all\n"
 
 
+@pytest.mark.slow
 def test_hello_on_one_node(any_lab):
     open_example(any_lab, "hello")
     assert any_lab.run(None, "-s", "nodes=1").startswith("Hello, world, from task 0 of 1 on ")
     assert any_lab.jsub("cat", "greeting.txt").stdout == "Hello, world\n"
 
 
+@pytest.mark.slow
 def test_sweep(any_lab):
     open_example(any_lab, "sweep")
     any_lab.jsub("submit", "--download")
@@ -39,7 +41,7 @@ def test_trying_an_example_leaves_nothing_that_reaches_the_tests(local_lab, has_
     if has_git:
         lab.git("init")
         lab.git("add", ".")
-        lab.jsub("descend.py", "--lr", "0.1", "--seed", "1", program=sys.executable, cwd=example)
+        lab.jsub("descend.py", "--lr", "0.1", "--seed", "2", program=sys.executable, cwd=example)
     lab.jsub("-m", "compileall", ".", program=sys.executable, cwd=example)
     lab.jsub("submit", "--download", "--sweep", "lr=0.1", "--sweep", "seed=1", cwd=example)
     assert {"jsub-results", "__pycache__"} <= {path.name for path in example.iterdir()}
@@ -69,8 +71,8 @@ def test_mxnet_is_rendered(laptop):
 
 @pytest.mark.slow
 @pytest.mark.frameworks
-def test_pytorch_with_srun_with_torchrun_and_without_slurm(conda_lab, host_lab, local_lab):
-    lab = conda_lab
+def test_pytorch_with_srun_with_torchrun_and_without_slurm(conda_forge_lab, host_lab, local_lab):
+    lab = conda_forge_lab
     open_example(lab, "pytorch")
     lab.jsub("config", "set", "setup", "export GLOO_SOCKET_IFNAME=lo")
     for job_file in ["jsub.yaml", "torchrun.yaml"]:
@@ -82,7 +84,7 @@ def test_pytorch_with_srun_with_torchrun_and_without_slurm(conda_lab, host_lab, 
         (lab.userdir / "fashion/model.pt").unlink()
     for lab in [host_lab, local_lab]:
         open_example(lab, "pytorch")
-        lab.share_builds_of(conda_lab)
+        lab.share_builds_of(conda_forge_lab)
         lab.export(GLOO_SOCKET_IFNAME="lo")
         (accuracy,) = re.findall(r"epoch 2 on 2 processes: accuracy (\S+)", lab.run(None, "-s", "nodes=1"))
         print(type(lab).__name__, accuracy)
@@ -91,9 +93,9 @@ def test_pytorch_with_srun_with_torchrun_and_without_slurm(conda_lab, host_lab, 
 
 @pytest.mark.slow
 @pytest.mark.frameworks
-def test_tensorflow(conda_lab):
-    open_example(conda_lab, "tensorflow")
-    results = sorted(re.findall(r"worker \d of 2 on (node\d): accuracy (0\.\d+)", conda_lab.run()))
+def test_tensorflow(conda_forge_lab):
+    open_example(conda_forge_lab, "tensorflow")
+    results = sorted(re.findall(r"worker \d of 2 on (node\d): accuracy (0\.\d+)", conda_forge_lab.run()))
     print(results)
     assert [node for node, _ in results] == ["node1", "node2"]
     assert results[0][1] == results[1][1] and float(results[0][1]) > 0.75
@@ -101,6 +103,6 @@ def test_tensorflow(conda_lab):
 
 @pytest.mark.slow
 @pytest.mark.frameworks
-def test_mpi(conda_lab):
-    open_example(conda_lab, "mpi")
-    assert "pi is 3.14159265, from 4 ranks on node1, node2" in conda_lab.run()
+def test_mpi(conda_forge_lab):
+    open_example(conda_forge_lab, "mpi")
+    assert "pi is 3.14159265, from 4 ranks on node1, node2" in conda_forge_lab.run()

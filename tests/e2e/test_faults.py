@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import until
+from harness import slow_after_first, until
 from relay import Relay
 
 TIMED_OUT = "echo 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation' >&2; exit 1"
@@ -23,7 +23,8 @@ def test_a_job_that_turns_up_after_its_submit_failed_does_not_run(lab):
     assert len(lab.new_jobs()) == 1 and not (lab.home / "ran").exists()
 
 
-@pytest.mark.parametrize("end, command", [('exec $real "$@"', "wait"), ('exec $real "$@"', "ps"), ("exit 1", "ps")])
+@pytest.mark.parametrize("end, command", slow_after_first([
+    ('exec $real "$@"', "wait"), ('exec $real "$@"', "ps"), ("exit 1", "ps")]))
 def test_the_next_command_finds_out_what_a_killed_submit_did(lab, end, command):
     lab.wrap("sbatch", f"touch ~/called; until [[ -e ~/go ]]; do sleep 0.05; done; {end}")
     lab.write({"jsub.yaml": "entrypoint: ls"})
@@ -37,6 +38,7 @@ def test_the_next_command_finds_out_what_a_killed_submit_did(lab, end, command):
     assert "broke off" not in lab.jsub("ps").stderr
 
 
+@pytest.mark.slow
 def test_following_gives_up_on_a_login_that_is_refused(lab):
     shutil.copy(lab.cluster.folder / "user_key", lab.folder / "key")
     lab.ssh_config.write_text(lab.ssh_config.read_text().replace(f"{lab.cluster.folder}/user_key", f"{lab.folder}/key"))
@@ -48,6 +50,7 @@ def test_following_gives_up_on_a_login_that_is_refused(lab):
     assert "cannot log in" in waiter.stderr.read() and waiter.wait() == 3
 
 
+@pytest.mark.slow
 def test_following_survives_a_lost_link_and_a_restarted_controller(lab):
     with Relay(lab.cluster.port) as relay:
         lab.route_through(relay)
@@ -77,6 +80,7 @@ def fill_disk(lab, request):
     subprocess.run(["umount", "--lazy", lab.root], check=True)
 
 
+@pytest.mark.slow
 def test_a_full_disk_gives_a_clear_error_and_loses_nothing(lab, fill_disk):
     lab.write({"kept": "the earlier version"})
     lab.jsub("upload", "kept")
@@ -93,6 +97,7 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(lab, fill_disk):
     assert lab.run() == "1000000\n" and lab.jsub("logs", earlier["id"]).stdout == "19\n"
 
 
+@pytest.mark.slow
 def test_a_second_laptop_sees_and_does_the_same(lab):
     lab.write({"code": "first\n"})
     job = lab.submit("entrypoint: cat code", "-s", "hold")
@@ -106,6 +111,7 @@ def test_a_second_laptop_sees_and_does_the_same(lab):
     assert lab.json("ps", "-a") == lab.json("ps", "-a", **second)
 
 
+@pytest.mark.slow
 def test_a_root_that_was_wiped_starts_afresh(lab):
     lab.run("entrypoint: echo ran")
     lab.jsub("ps")

@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from harness import tree, until
+from harness import slow_after_first, tree, until
 
 
 def test_ls_and_cat(host_lab):
@@ -75,7 +75,7 @@ def test_download(host_lab):
     assert (lab.project / "a").read_text() == (lab.project / "copy/out/a").read_text() == "9"
 
 
-@pytest.mark.parametrize("name", ["-a b's \"é\"", "$(touch ran);`touch ran`", "[x]*\\", "host:a\nb"])
+@pytest.mark.parametrize("name", slow_after_first(["-a b's \"é\"", "$(touch ran);`touch ran`", "[x]*\\", "host:a\nb"]))
 def test_awkward_names_travel_both_ways(host_lab, name):
     lab = host_lab
     lab.write({f"{name}/{name}": "bytes"})
@@ -90,6 +90,7 @@ def test_awkward_names_travel_both_ways(host_lab, name):
     assert not list(lab.folder.rglob("ran"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["upload", "download"])
 def test_a_long_transfer_shows_a_bar_and_resumes(host_lab, command):
     lab = host_lab

@@ -10,6 +10,7 @@ import pytest
 from harness import tool, tree
 
 
+@pytest.mark.slow
 def test_rerun_failed_runs_just_those_cells_on_the_old_bytes(lab):
     lab.write({"code": "old\n"})
     job = lab.submit("entrypoint:\n- test -e ~/fixed -o $((n % 2)) = 1\n- echo $n $(cat code) $SLURM_MEM_PER_NODE",
@@ -25,6 +26,7 @@ def test_rerun_failed_runs_just_those_cells_on_the_old_bytes(lab):
     assert lab.jsub("rerun", "-f", f"{job['id']}_2").stdout == "3 old argument\n"
 
 
+@pytest.mark.slow
 def test_rerun_keeps_the_build_and_the_indexes_of_a_plain_array(conda_lab):
     lab = conda_lab
     job_file = ("entrypoint: tool; test $SLURM_ARRAY_TASK_ID != 5\njob: {general: 'array=3,5%%1'}\n"
@@ -37,6 +39,7 @@ def test_rerun_keeps_the_build_and_the_indexes_of_a_plain_array(conda_lab):
     assert lab.jsub("logs", "-f", status=1).stdout.startswith("tool 1\n") and lab.ps(again)["id"].endswith("_5")
 
 
+@pytest.mark.slow
 def test_diff_shows_code_options_and_commit(lab):
     lab.write({"train.py": "rate = 1\n", "gone": "x\n", "same": "x\n", "jsub.yaml": "entrypoint: ls"})
     for words in [["init"], ["add", "."], ["commit", "-m", "Start"]]:
@@ -102,6 +105,7 @@ def test_clean_asks_and_removes_only_what_can_be_made_again(lab):
     assert (Path(job["workdir"]) / "edited").read_text() == "x\nx\n"
 
 
+@pytest.mark.slow
 def test_results_go_only_when_named_or_old_and_take_their_packs_and_builds_along(conda_lab):
     lab = conda_lab
     channel = lab.conda_channel({"tool=1": tool(1), "tool=2": tool(2)})
@@ -149,6 +153,7 @@ def test_clean_while_jobs_are_submitted_queued_and_running_breaks_none(lab):
     assert failures == []
 
 
+@pytest.mark.slow
 def test_a_pack_that_clean_takes_in_the_middle_of_a_submit_is_sent_again(lab):
     lab.wrap("mkdir", '[[ $* != */state || -e ~/taken ]] || { touch ~/taken; until rm ~/jsub/packs/*; do :; done; }\n'
                       'exec $real "$@"')

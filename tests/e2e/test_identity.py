@@ -5,7 +5,7 @@ import shlex
 import shutil
 
 import pytest
-from harness import tree
+from harness import slow_after_first, tree
 from relay import Relay
 
 
@@ -15,6 +15,7 @@ def lab(host_lab):
     host_lab.jsub("cancel", "--all", "-C", "local")
 
 
+@pytest.mark.slow
 def test_a_job_can_be_named_with_its_cluster(lab):
     lab.run("entrypoint: echo there")
     lab.run("entrypoint: echo here | tee made", "-C", "local")
@@ -32,6 +33,7 @@ def test_a_job_can_be_named_with_its_cluster(lab):
         lab.jsub(*wrong, status=2)
 
 
+@pytest.mark.slow
 def test_results_of_jobs_with_one_number_get_folders_of_their_own(lab):
     def fetch(job):
         return lab.json("download", "-j", "1", *job)["destination"].removeprefix(f"{lab.project}/jsub-results/")
@@ -53,6 +55,7 @@ def test_a_results_folder_that_names_no_job_is_not_overwritten(lab):
     assert tree(lab.project / "jsub-results/lab-1") == {"out"}
 
 
+@pytest.mark.slow
 def test_no_id_means_this_folders_latest_job_on_any_cluster(lab):
     lab.write({"src/a": ""})
     lab.run("entrypoint: echo first", "-C", "local")
@@ -66,6 +69,7 @@ def test_no_id_means_this_folders_latest_job_on_any_cluster(lab):
     assert lab.jsub("logs").stdout == "first\n"
 
 
+@pytest.mark.slow
 def test_no_id_never_means_another_projects_job(lab):
     lab.write({"../other/jsub.yaml": "entrypoint: echo other", "../unused/jsub.yaml": "entrypoint: ls"})
     lab.run("entrypoint: echo first")
@@ -79,7 +83,7 @@ def test_no_id_never_means_another_projects_job(lab):
     assert lab.jsub("logs", cwd=lab.folder).stdout == "other\n"
 
 
-@pytest.mark.parametrize("command", [["clean", "-C", "local", "1"], ["clean", "local:1"]])
+@pytest.mark.parametrize("command", slow_after_first([["clean", "-C", "local", "1"], ["clean", "local:1"]]))
 def test_a_hint_typed_as_printed_acts_on_the_same_cluster(lab, command):
     lab.submit("entrypoint: sleep 600", "-s", "hold")
     lab.submit(None, "-s", "hold", "-C", "local")
@@ -89,6 +93,7 @@ def test_a_hint_typed_as_printed_acts_on_the_same_cluster(lab, command):
     assert [lab.json("ps", "-C", name)[0]["state"] for name in ["lab", "local"]] == ["PENDING", "CANCELLED"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("difference", ["port", "ssh_config"])
 def test_profiles_that_differ_only_in_the_route_share_no_cache(lab, difference):
     lab.run("entrypoint: ls")

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 import yaml
-from harness import REPOSITORY, copy_example
+from harness import REPOSITORY, copy_example, slow_after_first
 
 
 def give_tcloud_login(lab):
@@ -16,7 +16,7 @@ def give_tcloud_login(lab):
     lab.write({"../.tcloud/.userconfig": json.dumps(login)})
 
 
-@pytest.mark.parametrize("place", ["laptop", "site"])
+@pytest.mark.parametrize("place", slow_after_first(["laptop", "site"]))
 def test_a_tcloud_users_files_datasets_and_environments_are_where_they_were(fresh, micromamba, place):
     lab = fresh
     give_tcloud_login(lab)
@@ -50,6 +50,7 @@ def test_a_broken_tcloud_file_is_named_and_keeps_no_other_cluster_out(fresh):
     fresh.init()
 
 
+@pytest.mark.slow
 def test_shell_lines_are_shown_before_they_run(fresh, site):
     site.pages["/jsub.yaml"] = b"name: campus\nhost: lab\ndefaults: {p: gpu}\nsetup: [touch ~/ran]\n"
     command = ["init", "--from", f"{site.url}/jsub.yaml", "-F", fresh.ssh_config]

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from harness import JSUB
+from harness import JSUB, slow_after_first
 
 
 def test_items_are_shell_run_once_per_task_in_the_work_folder(lab):
@@ -32,10 +32,10 @@ def test_the_folders_have_both_names_and_chdir_moves_only_the_entrypoint(lab):
         job["workdir"] + "/src", *[job["workdir"]] * 2, *[str(lab.userdir)] * 2, *[f"{lab.userdir}/slurm_log"] * 2]
 
 
-@pytest.mark.parametrize("item, status", [
+@pytest.mark.parametrize("item, status", slow_after_first([
     ("false && echo x", 1), ("(exit 7) | cat && echo later", 7), ("A=$(exit 3)", 3), ("exit 4", 4),
     ("set -eu\n  - for s in 6 0; do (exit $s); done", 6), ("no-such-program", 127),
-    ("|\n    (exit 5)\n    echo later", 5)])
+    ("|\n    (exit 5)\n    echo later", 5)]))
 def test_the_first_item_to_fail_ends_the_job(local_lab, item, status):
     assert "later" not in local_lab.run(f"entrypoint:\n  - {item}\n  - echo later\n", status=status).splitlines()
 
@@ -58,6 +58,7 @@ def test_a_failed_setup_line_stops_the_job(local_lab):
         "jsub: this command ended with status 9: (exit 9)\n")
 
 
+@pytest.mark.slow
 def test_modules_load_in_a_shell_that_lacks_the_function(lab):
     lab.remote_write({"modules/tool/1.0.lua": 'setenv("TOOL", "loaded")',
                       ".bash_profile": "export MODULEPATH=~/modules; unset -f module ml; unset BASH_ENV"})
@@ -66,17 +67,20 @@ def test_modules_load_in_a_shell_that_lacks_the_function(lab):
     assert "module load absent" in log and "it ran" not in log
 
 
+@pytest.mark.slow
 def test_cpus_per_task_reaches_the_step(lab):
     assert lab.run("entrypoint: scontrol show step $SLURM_JOB_ID.0 | grep -o 'CPUs=[0-9]*'\n"
                    "job: {launcher: srun, general: [ntasks=1, cpus-per-task=3]}") == "CPUs=3\n"
 
 
+@pytest.mark.slow
 def test_export_none_does_not_reach_the_step(lab):
     # An unprivileged slurmd cannot fetch a login environment, so the test sets what the option would leave behind.
     assert lab.run("entrypoint: echo $A $JSUB_USERDIR\njob: {env: [A=kept, SLURM_EXPORT_ENV=NONE]}") == (
         f"kept {lab.userdir}\n")
 
 
+@pytest.mark.slow
 def test_a_submit_from_inside_a_job_drops_that_jobs_variables(lab):
     shutil.copy(JSUB, lab.remote_folder("bin") / "jsub")
     lab.write({"inner/jsub.yaml": "entrypoint: echo [$SLURM_MEM_PER_NODE] $SLURM_MEM_PER_CPU $SLURM_NTASKS\n"
@@ -91,6 +95,7 @@ def test_a_submit_from_inside_a_job_drops_that_jobs_variables(lab):
     assert log == "[] 100\n"
 
 
+@pytest.mark.slow
 def test_the_jobs_umask_is_the_users(lab):
     lab.remote_write({".bash_profile": "umask 027"})
     assert lab.run("entrypoint: umask\njob: {env: KEY}", env={"KEY": "x"}) == "0027\n"

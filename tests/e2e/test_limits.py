@@ -32,6 +32,7 @@ def test_a_job_that_could_never_start_is_refused_in_one_call(lab):
     assert lab.new_jobs() == set()
 
 
+@pytest.mark.slow
 def test_a_job_that_only_has_to_wait_is_queued_in_one_call(lab):
     lab.submit("entrypoint: sleep 600", *flags("qos=short gpus=1"))
     with lab.cluster.changed("scontrol update nodename=node2 state=drain reason=fans",
@@ -43,6 +44,7 @@ def test_a_job_that_only_has_to_wait_is_queued_in_one_call(lab):
     assert len(lab.new_jobs()) == 8
 
 
+@pytest.mark.slow
 def test_limits_that_have_changed_or_were_never_seen_count(lab):
     lab.write({"jsub.yaml": "entrypoint: ls\njob: {general: [hold, time=1-0]}"})
     with lab.cluster.changed("scontrol update partition=cpu maxtime=60", "scontrol update partition=cpu maxtime=2-0"):
@@ -54,6 +56,7 @@ def test_limits_that_have_changed_or_were_never_seen_count(lab):
     assert len(lab.new_jobs()) == 1
 
 
+@pytest.mark.slow
 def test_the_sites_variables_count(bare_lab):
     bare_lab.remote_write({".bash_profile": "export SBATCH_PARTITION=gpu"})
     bare_lab.submit("entrypoint: ls", *flags("hold time=3-0"))
@@ -96,6 +99,7 @@ def test_nodes_agrees_with_slurm(either_lab):
         assert re.search(r"node1 +draining .*\(fans\)", lab.jsub("nodes", "-l").stdout)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["nodes -l", "check", "ps --everyone", "why", "stats"])
 def test_reports_fit_a_terminal_and_are_plain_in_a_pipe(lab, command):
     job_file = f"entrypoint: sleep 600\njob: {{name: {'训练' * 30}, general: [gres=gpu:4, nodes=2, time=90]}}"
@@ -109,6 +113,7 @@ def test_reports_fit_a_terminal_and_are_plain_in_a_pipe(lab, command):
     assert rows and max(len(row) + row.count("训") + row.count("练") for row in rows) <= 80
 
 
+@pytest.mark.slow
 def test_watch_redraws_in_place(lab):
     job = lab.submit("entrypoint: ls", "-s", "hold")
     terminal = lab.terminal("ps", "--watch", job["id"])

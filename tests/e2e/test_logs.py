@@ -1,10 +1,12 @@
 from pathlib import Path
 
+import pytest
 from harness import until
 
 GATED = "entrypoint: echo first; until [ -e go ]; do sleep 0.05; done; printf last; exit 3"
 
 
+@pytest.mark.slow
 def test_following_shows_lines_as_they_come_and_ends_with_the_status(lab):
     job = lab.submit(GATED)
     follower = lab.start("logs", "-f")
@@ -42,6 +44,7 @@ def test_the_logs_folders_are_made_first(lab):
     assert "/proc/none" in lab.refused(None, "-s", "output=/proc/none/log")
 
 
+@pytest.mark.slow
 def test_two_jobs_with_one_fixed_log_name_are_not_confused(lab):
     lab.remote_write({"jsub/user/slurm_log/fixed.out": "from before jsub"})
     first = lab.submit(GATED, "-s", "output=fixed.out")
@@ -53,6 +56,7 @@ def test_two_jobs_with_one_fixed_log_name_are_not_confused(lab):
     assert lab.jsub("cat", "slurm_log/fixed.out.~1~").stdout == "from before jsub"
 
 
+@pytest.mark.slow
 def test_colour_only_on_a_terminal_and_not_with_no_color(lab):
     lab.run("entrypoint: ls\njob: {name: %s}" % ("训练" * 40))
     assert "\x1b[32mCOMPLETED" in lab.terminal("ps").finish()

@@ -94,6 +94,7 @@ def test_a_conversion_points_out_what_differs_and_takes_arguments(laptop):
     assert "is a program" in laptop.jsub("submit", "a.py", status=2).stderr
 
 
+@pytest.mark.slow
 def test_starters_use_what_is_there_and_never_overwrite(lab):
     lab.jsub("new")
     assert lab.run().startswith("Hello from ")

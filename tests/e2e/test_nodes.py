@@ -16,11 +16,13 @@ def test_several_tasks_find_each_other(lab):
     assert shown(lab, "{general: [ntasks=2]}")[0][4] != port
 
 
+@pytest.mark.slow
 def test_the_users_own_values_win(lab):
     assert shown(lab, "{general: [ntasks=2], env: [MASTER_ADDR=mine, MASTER_PORT=7, WORLD_SIZE=9]}") == [
         [rank, rank, "9", "mine", "7"] for rank in "01"]
 
 
+@pytest.mark.slow
 def test_a_single_task_is_not_told_that_it_is_distributed(lab):
     assert shown(lab, "{}") == [["x"] * 5]
 
@@ -33,16 +35,19 @@ def test_the_node_launcher_runs_once_on_each_node_with_all_its_cpus(lab):
     assert sorted(log.splitlines()) == ["node1 0 2 CPUs=12", "node2 1 2 CPUs=12"]
 
 
+@pytest.mark.slow
 def test_any_name_is_free_for_the_jobs_own_variables(lab):
     assert lab.run("entrypoint: echo using srun $nodes $status $launcher $body\n"
                    "job: {launcher: node, env: [nodes=128, status=s, launcher=l, body=b]}") == "using srun 128 s l b\n"
 
 
+@pytest.mark.slow
 def test_no_launcher_runs_once(lab):
     assert [row[:4] for row in shown(lab, "{launcher: none, general: [nodes=2]}")] == [["x", "x", "x", "localhost"]]
     lab.run("entrypoint: exit 6\njob: {launcher: none}", status=6)
 
 
+@pytest.mark.slow
 def test_an_srun_of_the_users_own_does_not_hang(lab):
     assert lab.run("entrypoint: [echo once, srun echo task]\njob: {general: [nodes=2]}") == "once\ntask\ntask\n"
     lab.write({"job.sh": "srun echo inner"})
@@ -62,12 +67,14 @@ def test_a_launcher_that_does_not_fit_is_pointed_out(laptop, command, job, advic
     assert advice in said if advice else "launcher" not in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("launcher", ["srun", "node"])
 def test_one_failed_task_ends_the_others_and_gives_its_status(lab, launcher):
     lab.run("entrypoint: test $SLURM_PROCID = 1 && exit 7; sleep 600\n"
             f"job: {{launcher: {launcher}, general: [nodes=2]}}", status=7)
 
 
+@pytest.mark.slow
 def test_files_that_a_node_sees_late_are_waited_for(lab):
     job = lab.submit("entrypoint: echo ran", "-s", "hold")
     (run,), (pack,) = (lab.root / "runs").iterdir(), (lab.root / "packs").iterdir()
@@ -82,6 +89,7 @@ def test_files_that_a_node_sees_late_are_waited_for(lab):
     assert lab.jsub("logs", "-f").stdout == "ran\n"
 
 
+@pytest.mark.slow
 def test_a_log_that_the_login_node_sees_late_is_waited_for(lab):
     job = lab.submit("entrypoint: echo ran")
     lab.jsub("wait")

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import tree, until
+from harness import slow_after_first, tree, until
 from test_tunnels import connect, echo, start_server
 
 SECRET = "s3cr3t-w0rd"
@@ -17,7 +17,7 @@ def files_with_secret(folder):
     return [path for path in folder.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()]
 
 
-@pytest.mark.parametrize("above", [".", ".."])
+@pytest.mark.parametrize("above", slow_after_first([".", ".."]))
 def test_a_home_folder_is_never_a_project(host_lab, above):
     lab = host_lab
     lab.write({"../.ssh/id_rsa": "key", "../.aws/credentials": "key", "../diary": ""})
@@ -54,7 +54,7 @@ def test_a_private_key_stays_behind_unless_it_is_asked_for(local_lab):
     assert lab.json("diff")["files"] == []
 
 
-@pytest.mark.parametrize("job", ["{}", "{general: [ntasks=2]}"])
+@pytest.mark.parametrize("job", slow_after_first(["{}", "{general: [ntasks=2]}"]))
 def test_the_entrypoint_is_on_no_command_line(lab, job):
     job = lab.submit(f"entrypoint: test {SECRET} && echo ready && sleep 600\njob: {job}")
     lab.wait_for_log(job, "ready")
@@ -65,6 +65,7 @@ def test_the_entrypoint_is_on_no_command_line(lab, job):
     assert SECRET not in lines
 
 
+@pytest.mark.slow
 def test_a_build_on_a_node_writes_no_token_down(conda_lab):
     lab = conda_lab
     lab.jsub("config", "set", "build_on", "compute")
@@ -75,7 +76,7 @@ def test_a_build_on_a_node_writes_no_token_down(conda_lab):
     assert (lab.home / "found").read_text() == ""
 
 
-@pytest.mark.parametrize("end", ["true", "sleep 600"])
+@pytest.mark.parametrize("end", slow_after_first(["true", "sleep 600"]))
 def test_an_export_made_from_a_secret_goes_with_the_job(local_lab, end):
     lab = local_lab
     job = lab.submit(f"entrypoint: ['export HEADER=Bearer-$TOKEN', echo ready, '{end}']\n"
@@ -86,6 +87,7 @@ def test_an_export_made_from_a_secret_goes_with_the_job(local_lab, end):
     assert files_with_secret(lab.root) == []
 
 
+@pytest.mark.slow
 def test_forward_serves_only_its_own_user(host_lab):
     if os.geteuid() != 0:
         pytest.skip("only root can connect as another user")

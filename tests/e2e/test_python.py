@@ -20,8 +20,8 @@ def wheel(word):
 
 
 @pytest.mark.slow
-def test_a_file_in_tclouds_form_runs_unchanged_on_two_nodes(conda_lab):
-    lab = conda_lab
+def test_a_file_in_tclouds_form_runs_unchanged_on_two_nodes(conda_forge_lab):
+    lab = conda_forge_lab
     lab.remote_write({"datasets/mnist/labels": "0123"})
     lab.jsub("config", "set", "dataset_dir", lab.home / "datasets")
     lab.write({"tiny-1-py3-none-any.whl": wheel("from pip"), "main.py": """
@@ -70,8 +70,8 @@ def test_a_file_in_tclouds_form_runs_unchanged_on_two_nodes(conda_lab):
 
 
 @pytest.mark.slow
-def test_an_environment_file_with_requirements_and_the_project_itself(conda_lab):
-    lab = conda_lab
+def test_an_environment_file_with_requirements_and_the_project_itself(conda_forge_lab):
+    lab = conda_forge_lab
     lab.write({
         ".gitignore": "wheels/", "wheels/tiny-1-py3-none-any.whl": wheel("one"), "src/mine.py": "WORD = 'first'",
         "pyproject.toml": "[project]\nname = 'mine'\nversion = '1'\ndependencies = ['tiny']\n",
@@ -107,6 +107,7 @@ def test_an_environment_file_with_requirements_and_the_project_itself(conda_lab)
     assert subprocess.check_output([prefix / "bin/python", "-c", "import mine; print(mine.WORD)"]) == b"second\n"
 
 
+@pytest.mark.slow
 def test_a_virtual_environment_on_the_cluster(host_lab):
     lab = host_lab
     lab.cluster.run("python3", "-m", "venv", "--without-pip", lab.home / "my venv")

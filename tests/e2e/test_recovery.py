@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import until
+from harness import slow_after_first, until
 from harness.programs import GRACE
 from test_tunnels import start_server
 
@@ -40,7 +40,7 @@ def interrupt_submit(lab, sign):
     lab.remote_write({"go": ""})
 
 
-@pytest.mark.parametrize("sign, between", [(signal.SIGINT, "--version"), (signal.SIGKILL, "ps")])
+@pytest.mark.parametrize("sign, between", slow_after_first([(signal.SIGINT, "--version"), (signal.SIGKILL, "ps")]))
 def test_submitting_again_after_an_interrupt_queues_no_duplicate(lab, sign, between):
     interrupt_submit(lab, sign)
     lab.jsub(between)
@@ -50,6 +50,7 @@ def test_submitting_again_after_an_interrupt_queues_no_duplicate(lab, sign, betw
     assert lab.jsub("submit").stdout != result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("files, options", [({"code": "two"}, []), ({}, ["-s", "time=5"])])
 def test_other_bytes_or_options_are_no_duplicate(lab, files, options):
     interrupt_submit(lab, signal.SIGINT)
@@ -70,7 +71,8 @@ def small_disk(host_lab):
     subprocess.run(["umount", "--lazy", host_lab.root], check=True)
 
 
-@pytest.mark.parametrize("state", ["CANCELLED", pytest.param("TIMEOUT", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("state", ["CANCELLED", "TIMEOUT"])
 def test_a_job_that_fills_the_disk_still_ends(small_disk, state):
     lab = small_disk
     job = lab.submit("entrypoint: cat /dev/zero >big; echo $BASHPID >~/pid; "
@@ -82,6 +84,7 @@ def test_a_job_that_fills_the_disk_still_ends(small_disk, state):
     until(lambda: not Path(f"/proc/{pid}/cwd").exists())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind, emptied", [("lab", "runs/*/state/record"), ("host_lab", "runs/*/state/record"),
                                            ("host_lab", "format"), ("host_lab", "live/*")])
 @pytest.mark.parametrize("arguments", [[], ["--sweep", "n=1,2"]])
@@ -102,6 +105,7 @@ def test_a_cache_without_its_empty_folders_still_serves(local_lab):
     assert local_lab.run() == "ran\n"
 
 
+@pytest.mark.slow
 def test_a_submit_that_queued_no_job_leaves_nothing_for_good(lab):
     lab.wrap("sbatch", "cat ~/answer >&2; exit 1")
     lab.remote_write({"answer": "sbatch: error: Batch job submission failed: Invalid account"})
@@ -118,6 +122,7 @@ def first_line(child):
     return child.stdout.readline()
 
 
+@pytest.mark.slow
 def test_commands_work_beside_many_runs(host_lab):
     lab = host_lab
     runs = [lab.start("run", "--", "sh", "-c", "sleep 2; echo in; sleep 600", stdin=subprocess.PIPE) for _ in range(6)]
@@ -125,6 +130,7 @@ def test_commands_work_beside_many_runs(host_lab):
     assert len(lab.json("ps")) == len(lab.json("cancel", "--all")) == 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count, logins", [(6, 0), (10, 1)])
 def test_commands_work_beside_many_tunnels(host_lab, count, logins):
     lab = host_lab
@@ -136,6 +142,7 @@ def test_commands_work_beside_many_tunnels(host_lab, count, logins):
     assert lab.logins() == before + logins
 
 
+@pytest.mark.slow
 def test_a_sweep_with_too_many_values_is_refused_in_little_memory(laptop):
     keys = "".join(f"  k{i}: 1\n" for i in range(1000))
     laptop.write({"jsub.yaml": f"entrypoint: echo $i\nsweep:\n  i: 1..100000\n{keys}"})
@@ -144,6 +151,7 @@ def test_a_sweep_with_too_many_values_is_refused_in_little_memory(laptop):
     assert re.search(r"jsub.yaml:\d+:.* more than 100 keys", said)
 
 
+@pytest.mark.slow
 def test_term_ends_work_that_never_waits(laptop):
     laptop.write({"jsub.yaml": "entrypoint: ls\nenvironment: {container: image.sif}", "image.sif": ""})
     os.truncate(laptop.project / "image.sif", 1 << 40)
@@ -153,6 +161,7 @@ def test_term_ends_work_that_never_waits(laptop):
     assert child.wait(laptop.timeout) == 130
 
 
+@pytest.mark.slow
 def test_logs_beyond_one_command_lines_length_are_all_shown(local_lab):
     lab = local_lab
     lab.wrap("stat", '(($(echo "$*" | wc -c) < 40000)) || { echo "Argument list too long" >&2; exit 126; }; $real "$@"')

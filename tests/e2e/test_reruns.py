@@ -16,6 +16,7 @@ def sweep_and_rerun(lab, job_file, *arguments):
     return sweep, lab.json("rerun", "--failed")["id"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arguments", [[], ["--pack", "3"]])
 def test_a_rerun_cell_keeps_its_index(any_lab, arguments):
     lab = any_lab
@@ -28,6 +29,7 @@ def test_a_rerun_cell_keeps_its_index(any_lab, arguments):
         assert "nothing in job" in lab.jsub("rerun", "--failed", job, status=1).stderr
 
 
+@pytest.mark.slow
 def test_a_job_after_a_sweep_or_its_rerun_sees_every_cell(any_lab):
     lab = any_lab
     sweep, rerun = sweep_and_rerun(lab, FAILS_ONCE)
@@ -49,11 +51,13 @@ def test_a_second_download_drops_what_the_failed_attempt_left(local_lab):
     assert tree(lab.project / "jsub-results/1") == {"0/model", "1/model", "1/notes"}
 
 
+@pytest.mark.slow
 def test_a_rerun_task_sees_the_size_of_the_whole_array(local_lab):
     local_lab.run("entrypoint: echo $SLURM_ARRAY_TASK_ID of $SLURM_ARRAY_TASK_COUNT", "-s", "array=0-2")
     assert local_lab.jsub("rerun", "1_1", "-f").stdout == "1 of 3\n"
 
 
+@pytest.mark.slow
 def test_a_rerun_goes_on_in_what_its_shared_folder_held(local_lab):
     lab = local_lab
     _, rerun = sweep_and_rerun(lab, "entrypoint: test $n != c -o -e ~/fixed && echo $n >>all && touch done-$n\n"
@@ -67,6 +71,7 @@ def test_a_rerun_goes_on_in_what_its_shared_folder_held(local_lab):
     assert lab.run("entrypoint: sort $JSUB_AFTER_WORKDIR/all", "--after", "1").split() == ["a", "a", "b", "c"]
 
 
+@pytest.mark.slow
 def test_a_rerun_of_a_sweep_in_parts_keeps_its_indexes(lab):
     lab.wrap("scontrol", '$real "$@" | sed "s/^MaxArraySize.*/MaxArraySize = 2/"')
     lab.run("entrypoint: test $n != 3 -a $n != 6 -o -e ~/fixed", "--sweep", "n=0..6", status=1)
@@ -77,6 +82,7 @@ def test_a_rerun_of_a_sweep_in_parts_keeps_its_indexes(lab):
         (f"{rerun}_{n}", n, "COMPLETED") for n in "36"]
 
 
+@pytest.mark.slow
 def test_a_rerun_does_not_come_after_another_job_with_the_same_number(local_lab):
     lab = local_lab
     lab.run("entrypoint: echo first >out")

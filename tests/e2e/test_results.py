@@ -36,6 +36,7 @@ def test_a_change_of_mode_or_time_is_no_result(lab):
     assert [(lab.project / name).read_text() for name in ["run.sh", "notes", "made"]] == ["echo 2", "2", ""]
 
 
+@pytest.mark.slow
 def test_a_file_that_the_project_once_had_is_a_result(lab):
     lab.write({"out": "1\n", "code": "stays"})
     finished(lab, "entrypoint: ls")
@@ -45,6 +46,7 @@ def test_a_file_that_the_project_once_had_is_a_result(lab):
     assert tree(job["workdir"]) == {"out"}
 
 
+@pytest.mark.slow
 def test_environments_and_caches_are_no_results(lab):
     lab.write({"module.py": ""})
     job = finished(lab, """
@@ -60,6 +62,7 @@ def test_environments_and_caches_are_no_results(lab):
     assert tree(lab.folder / "asked") == {".pixi/envs/a.json"}
 
 
+@pytest.mark.slow
 def test_what_a_job_deleted_stays_deleted_after_clean(lab):
     lab.write({"kept": "", "lock": ""})
     job = finished(lab, "entrypoint: rm lock")
@@ -67,6 +70,7 @@ def test_what_a_job_deleted_stays_deleted_after_clean(lab):
     assert lab.run("entrypoint: ls $JSUB_AFTER_WORKDIR", "--after", job["id"]) == "jsub.yaml\nkept\n"
 
 
+@pytest.mark.slow
 def test_results_that_cannot_be_read_are_an_error(lab):
     job = finished(lab, "entrypoint: mkdir closed && touch closed/a open && chmod 0 closed")
     assert "closed" in lab.jsub("download", "-j", job["id"], lab.folder / "out", status=1).stderr
@@ -74,6 +78,7 @@ def test_results_that_cannot_be_read_are_an_error(lab):
     (Path(job["workdir"]) / "closed").chmod(0o700)
 
 
+@pytest.mark.slow
 def test_diff_does_not_take_an_image_for_added(lab):
     lab.wrap("apptainer", "true")
     lab.write({"image.sif": "#!/usr/bin/env run-singularity\n\0SIF_MAGIC one"})
@@ -83,6 +88,7 @@ def test_diff_does_not_take_an_image_for_added(lab):
     assert [fact.split(":")[0] for fact in lab.json("diff", job["id"])["after"]] == ["build"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("after", ["entrypoint: [ls, pwd]\njob: {workdir: shared}", "entrypoint: [pwd, ls]"])
 def test_diff_of_two_jobs_names_every_change(lab, after):
     lab.write({".jsubignore": "jsub.yaml"})
@@ -90,6 +96,7 @@ def test_diff_of_two_jobs_names_every_change(lab, after):
     assert len(lab.json("diff", *jobs)["after"]) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ids", [[], ["1"]])
 def test_clean_counts_only_what_it_has_freed(lab, ids):
     lab.write({"stuck/big": bytes(1 << 20)})

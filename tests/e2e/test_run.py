@@ -43,6 +43,7 @@ def test_a_shell_on_a_terminal(lab):
     lab.jsub("wait", status=255)
 
 
+@pytest.mark.slow
 def test_a_command_in_a_pipe_in_a_folder_with_no_job_file(lab):
     lab.write({"a": "x"})
     data = bytes(range(256)) * 4000
@@ -57,6 +58,7 @@ def test_a_command_in_a_pipe_in_a_folder_with_no_job_file(lab):
     assert "jsub run -- python" in lab.jsub("run", "python", status=2).stderr
 
 
+@pytest.mark.slow
 def test_entering_a_job_restores_its_variables_and_folder(lab):
     lab.write({"src/word": "frozen"})
     job = lab.submit(PROJECT, env={"TOKEN": "secret"})
@@ -79,6 +81,7 @@ def test_a_command_runs_in_the_container(container_lab, registry):
     assert container_lab.jsub("run", "--", "cat", "/origin").stdout == "image"
 
 
+@pytest.mark.slow
 def test_a_kept_allocation_outlives_its_commands(lab):
     lab.jsub("run", "--keep", "--", "touch", "made")
     client = lab.start("run", "-j", only_job(lab), "--", "sh", "-c", "ls; sleep 600")
@@ -88,6 +91,7 @@ def test_a_kept_allocation_outlives_its_commands(lab):
     assert lab.cluster.field(only_job(lab), "State") == "RUNNING"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode, loss", [("terminal", "cut"), ("terminal", "stall"), ("pipe", "cut"), ("pipe", "kill")])
 def test_a_lost_connection_frees_the_allocation(lab, mode, loss):
     with Relay(lab.cluster.port) as relay:
@@ -111,6 +115,7 @@ def test_a_lost_connection_frees_the_allocation(lab, mode, loss):
         assert child.wait() == (-signal.SIGKILL if loss == "kill" else 3)
 
 
+@pytest.mark.slow
 def test_giving_up_while_it_waits_leaves_nothing_queued(lab):
     waiter = lab.start("run", "-s", "begin=now+1hour", "--", "true")
     until(lambda: "its begin time has not come" in waiter.stderr.readline())
@@ -119,12 +124,14 @@ def test_giving_up_while_it_waits_leaves_nothing_queued(lab):
     lab.wait_for_state(only_job(lab), "CANCELLED")
 
 
+@pytest.mark.slow
 def test_a_job_that_fails_first_says_why(lab):
     lab.write({"jsub.yaml": "entrypoint: ls\njob: {setup: [echo preparing, pyhton prepare.py]}"})
     result = lab.jsub("run", "--", "true", status=127)
     assert result.stdout == "" and "preparing" in result.stderr and "A command was not found" in result.stderr
 
 
+@pytest.mark.slow
 def test_x11_reaches_srun_from_a_session_with_a_display(lab):
     # Slurm's own forwarding needs a root slurmd.
     lab.wrap("srun", """
@@ -140,6 +147,7 @@ def test_x11_reaches_srun_from_a_session_with_a_display(lab):
     lab.jsub("wait", status=4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", ["killed", "closed"])
 def test_run_frees_its_job_when_its_client_or_terminal_goes(any_lab, loss):
     terminal = any_lab.terminal("run", "--", "sh", "-c", "echo inside; sleep 600")

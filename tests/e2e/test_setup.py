@@ -25,6 +25,7 @@ def test_settings_are_set_read_and_unset(lab):
     assert "port number" in lab.jsub("config", "set", "port", "ssh", status=2).stderr
 
 
+@pytest.mark.slow
 def test_several_clusters(lab, bare_lab):
     lab.jsub("init", "lab", "-F", bare_lab.ssh_config, "--name", "second")
     assert lab.submit("entrypoint: 'true'")["cluster"] == "lab"
@@ -37,6 +38,7 @@ def test_several_clusters(lab, bare_lab):
     assert [(entry["name"], entry["default"]) for entry in lab.json("config", "list")] == [("lab", True)]
 
 
+@pytest.mark.slow
 def test_clusters_that_share_a_home_keep_their_jobs_apart(lab):
     lab.run("entrypoint: ls")
     lab.wrap("scontrol", '$real "$@" | sed "s/^ClusterName.*/ClusterName = other/"')
@@ -45,6 +47,7 @@ def test_clusters_that_share_a_home_keep_their_jobs_apart(lab):
     assert "jsub config set root" in lab.jsub("ps", status=1).stderr
 
 
+@pytest.mark.slow
 def test_user_and_key_before_init_and_a_user_name_with_an_at_sign(fresh):
     kept = [line for line in fresh.ssh_config.read_text().splitlines() if "IdentityFile" not in line]
     fresh.ssh_config.write_text("\n".join(kept))
@@ -55,6 +58,7 @@ def test_user_and_key_before_init_and_a_user_name_with_an_at_sign(fresh):
     assert fresh.jsub("config", "get", "user").stdout == "alice@example.edu\n"
 
 
+@pytest.mark.slow
 def test_a_jump_host_and_a_port(fresh):
     inner = fresh.cluster.ssh_config.replace("Host lab", "Host inner").replace(f"Port {fresh.cluster.port}", "")
     fresh.ssh_config.write_text(inner + fresh.ssh_config.read_text())
@@ -66,6 +70,7 @@ def test_a_jump_host_and_a_port(fresh):
     assert log.read_text().count("Accepted publickey") == logins + 2
 
 
+@pytest.mark.slow
 def test_local_on_a_login_node(fresh):
     shutil.copy(JSUB, fresh.remote_folder("bin") / "jsub")
     fresh.remote_write({"p/jsub.yaml": "entrypoint: test $KEY = s3cret && echo here\njob: {env: KEY}"})

@@ -3,27 +3,28 @@
 import re
 
 import pytest
+from harness import slow_after_first
 
 SHOW_ARGUMENTS = {"train.py": "import sys; print(sys.argv[1:])"}
 
 
-@pytest.mark.parametrize("line, status", [
+@pytest.mark.parametrize("line, status", slow_after_first([
     ("sh fail.sh $(hostname | head -n1) | tee log", 3), ("sh fail.sh | head -n1", 3),
     ("yes | head -n1; sh fail.sh 2>&1 | grep -m1 failing | cat", 3), ("for i in 1; do sh fail.sh | head; done", 3),
     ("set -e; for i in 1; do sh fail.sh; echo on; done | head -n5", 3), ("yes | tee log | head -n1", 0),
     ("set -e; for f in none; do [ -f $f ] && cat $f | head; done; true", 0),
     ("f() { echo a | grep b; }; export -f f; bash -c f", 1),
     ("set +o pipefail\n  sh fail.sh | tee log\n  exit ${PIPESTATUS[0]}", 3),
-    ("yes | head -n1", 0), ("x=$(yes | head -n1)", 0), ("yes | sed 1q", 0), ("if ! yes | read; then exit 4; fi", 0)])
+    ("yes | head -n1", 0), ("x=$(yes | head -n1)", 0), ("yes | sed 1q", 0), ("if ! yes | read; then exit 4; fi", 0)]))
 def test_a_pipeline_is_judged_by_its_real_statuses(local_lab, line, status):
     local_lab.write({"fail.sh": "echo failing; exit 3"})
     local_lab.run(f"entrypoint: |\n  {line}", status=status)
     assert local_lab.json("ps")[0]["state"] == ("FAILED" if status else "COMPLETED")
 
 
-@pytest.mark.parametrize("entrypoint", [
+@pytest.mark.parametrize("entrypoint", slow_after_first([
     "python3 train.py | tee log", "python3 train.py 2>&1 | tee -a log | grep lr", "cd . && python3 train.py",
-    "'python3 train.py \"$@\" >log; cat log'", "['python3 train.py \"$@\"', 'true']"])
+    "'python3 train.py \"$@\" >log; cat log'", "['python3 train.py \"$@\"', 'true']"]))
 def test_arguments_reach_the_program(local_lab, entrypoint):
     local_lab.write(SHOW_ARGUMENTS)
     assert local_lab.run(f"entrypoint: {entrypoint}", "--", "lr=0.4", "a $b") == "['lr=0.4', 'a $b']\n"
@@ -60,15 +61,16 @@ def test_a_sweep_whose_values_reach_nothing_is_refused(local_lab):
     assert "twice" in local_lab.refused(None, "--sweep", "lr=1", "--sweep", "lr=2", status=2)
 
 
-@pytest.mark.parametrize("job, arguments, first", [
+@pytest.mark.parametrize("job, arguments, first", slow_after_first([
     ("{}", ["--sweep-as", "flags", "--sweep", "lr=1,2"], "['--lr', '1']"),
     ("{sweep_as: overrides}", ["--sweep", "lr=1,2", "--", "x"], "['x', 'lr=1']"),
-    ("{}", ["--sweep", "model.lr=1,2"], "['model.lr=1']"), ("{sweep_as: env}", ["--sweep", "lr=1,2"], "[]")])
+    ("{}", ["--sweep", "model.lr=1,2"], "['model.lr=1']"), ("{sweep_as: env}", ["--sweep", "lr=1,2"], "[]")]))
 def test_sweep_as_passes_the_values(local_lab, job, arguments, first):
     local_lab.write(SHOW_ARGUMENTS | {"jsub.yaml": f"entrypoint: python3 train.py | cat\njob: {job}"})
     assert values_printed(local_lab, *arguments) == [first, first.replace("1", "2")]
 
 
+@pytest.mark.slow
 def test_a_comma_in_brackets_parts_no_values(local_lab):
     local_lab.write({"jsub.yaml": 'entrypoint: echo "$layers"'})
     assert values_printed(local_lab, "--sweep", "layers=[64,64],[128,128]") == ["[128,128]", "[64,64]"]
@@ -79,6 +81,7 @@ def converted(lab, script):
     return lab.jsub("new", "--from", "job.sh").stderr
 
 
+@pytest.mark.slow
 def test_a_converted_login_script_has_the_profiles_functions(lab):
     lab.remote_write({".bash_profile": "conda() { export ACTIVE=$2; }"})
     script = '#!/bin/bash -l\n#SBATCH -t 5\necho start\nconda activate train\necho "in $ACTIVE"\n'
@@ -87,6 +90,7 @@ def test_a_converted_login_script_has_the_profiles_functions(lab):
 
 
 @pytest.mark.slow
+@pytest.mark.first
 def test_a_converted_trap_gets_the_batch_signal(lab):
     converted(lab, "#!/bin/bash\n#SBATCH --time=1\n#SBATCH --signal=B:USR1@60\n"
                    "trap 'echo trapped; kill $!; exit 0' USR1\nsleep 600 &\nwait\n")
@@ -100,6 +104,7 @@ def test_a_conversions_warnings_survive_a_line_that_starts_with_a_dash(laptop):
     assert re.findall(r"job.sh:(\d+)", said) == ["3", "4"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_repository", [False, True])
 def test_empty_folders_that_are_not_ignored_arrive(local_lab, is_repository):
     lab = local_lab

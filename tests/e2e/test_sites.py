@@ -43,6 +43,7 @@ def test_accounting_that_is_off(bare_lab):
     check_the_main_commands(bare_lab)
 
 
+@pytest.mark.slow
 def test_accounting_that_is_down(lab):
     lab.cluster.control("stop", "slurmdbd")
     try:
@@ -55,6 +56,7 @@ def test_accounting_that_is_down(lab):
         lab.cluster.control("start", "slurmdbd")
 
 
+@pytest.mark.slow
 def test_slurm_behind_a_module_or_a_setup_line_or_missing(fresh):
     hidden = f"PATH={without_slurm(fresh.cluster)}"
     fresh.remote_write({".bash_profile": hidden})
@@ -69,6 +71,7 @@ def test_slurm_behind_a_module_or_a_setup_line_or_missing(fresh):
     assert fresh.run() == "ran\n" and fresh.jsub("config", "get", "setup").stdout == "module load slurm\n"
 
 
+@pytest.mark.slow
 def test_a_forced_terminal_a_remote_command_and_a_background_process(fresh):
     fresh.add_ssh_options("RequestTTY force", "RemoteCommand tmux attach")
     # It holds the session's streams open for as long as the test lasts.
@@ -85,6 +88,7 @@ def test_a_start_up_file_that_takes_over_is_named(host_lab, file, text):
     assert "start-up file" in host_lab.refused("entrypoint: ls")
 
 
+@pytest.mark.slow
 def test_thirty_submits_at_once_share_one_login(lab):
     lab.close_masters()
     lab.write({"jsub.yaml": "entrypoint: ls\njob: {general: hold}"})
@@ -95,6 +99,7 @@ def test_thirty_submits_at_once_share_one_login(lab):
     assert len(ids) == 30 and ids == lab.new_jobs() and lab.logins() == before + 1
 
 
+@pytest.mark.slow
 def test_a_question_at_login_is_asked_once_and_only_on_a_terminal(lab):
     lab.jsub("config", "-u", "asked")
     assert "in a terminal" in lab.refused("entrypoint: echo ran", status=3)
@@ -105,6 +110,7 @@ def test_a_question_at_login_is_asked_once_and_only_on_a_terminal(lab):
     assert lab.run() == "ran\n"
 
 
+@pytest.mark.slow
 def test_a_server_that_allows_one_session(lab):
     lab.jsub("config", "-u", "one-session")
     check_the_main_commands(lab)
@@ -121,6 +127,7 @@ def start_own_master(lab):
     return lambda: subprocess.run(["ssh", "-F", lab.ssh_config, "-O", "check", "lab"]).returncode == 0
 
 
+@pytest.mark.slow
 def test_the_users_own_master_is_used_and_left_open(lab):
     is_running = start_own_master(lab)
     before = lab.logins()
@@ -128,6 +135,7 @@ def test_the_users_own_master_is_used_and_left_open(lab):
     assert lab.logins() == before and is_running()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("owner", ["jsub", "user"])
 def test_a_link_that_stalls_is_replaced(host_lab, owner):
     lab = host_lab
@@ -150,6 +158,7 @@ def test_long_folders_on_the_laptop(host_lab):
     assert len(socket) <= 103 - 17 and (lab.folder / socket).parent.stat().st_mode & 0o777 == 0o700
 
 
+@pytest.mark.slow
 def test_another_login_node_has_another_tmp_and_other_processes(conda_lab):
     lab = conda_lab
     lab.remote_write({".bash_profile": "export TMPDIR=$(mktemp -d -p ~/nodes)", "nodes/.keep": ""})

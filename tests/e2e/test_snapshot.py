@@ -15,6 +15,7 @@ def sent(lab, **options):
     return tree(lab.workdir) - {"jsub.yaml"}, said
 
 
+@pytest.mark.slow
 def test_an_edit_does_not_reach_a_queued_job(lab):
     lab.write({"code": "first\n", "gone": "here\n"})
     queued = lab.submit("entrypoint: cat code gone", "-s", "hold")
@@ -25,6 +26,7 @@ def test_an_edit_does_not_reach_a_queued_job(lab):
     assert lab.jsub("logs", "-f", queued["id"]).stdout == "first\nhere\n"
 
 
+@pytest.mark.slow
 def test_a_job_that_edits_its_files_reaches_no_other(lab):
     lab.write({"code": "clean\n"})
     queued = lab.submit("entrypoint: cat code; echo dirty >> code", "-s", "hold")
@@ -43,6 +45,7 @@ def test_only_changes_are_sent_in_one_call(lab):
     assert sorted(pack.stat().st_size < 1000 for pack in (lab.root / "packs").iterdir()) == [False, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("zstd", ["true", "false", "broken"])
 def test_a_large_project_arrives_whole_or_not_at_all(host_lab, zstd):
     lab = host_lab
@@ -78,6 +81,7 @@ def test_exactly_what_git_would_track_or_add(local_lab):
     assert tree(lab.project) == before
 
 
+@pytest.mark.slow
 def test_submodules_and_nested_clones(local_lab):
     lab = local_lab
     lab.write({"../library/code": "", "../library/.gitignore": "*.o", "clone/code": "", "clone/.gitignore": "junk"})
@@ -102,6 +106,7 @@ def test_jsubignore_is_anchored_at_the_project_and_has_the_last_word(local_lab):
     assert sent(lab)[0] == {".jsubignore", "src/notes", "data/a.csv", "data/deep/b", "weights/small"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["project/", "*", "project/*"])
 def test_a_project_that_a_parent_repository_ignores(local_lab, rule):
     local_lab.write({"../.gitignore": rule, "code": "", ".gitignore": "junk", "junk": ""})
@@ -109,6 +114,7 @@ def test_a_project_that_a_parent_repository_ignores(local_lab, rule):
     assert sent(local_lab)[0] == {"code", ".gitignore"}
 
 
+@pytest.mark.slow
 def test_a_repository_of_another_owner(local_lab):
     lab = local_lab
     lab.write({"code": "", "tracked.log": "", ".gitignore": "*.log"})
@@ -126,6 +132,7 @@ def test_a_rewrite_with_the_same_size_and_time(local_lab):
         assert local_lab.run("entrypoint: cat code") == text
 
 
+@pytest.mark.slow
 def test_a_file_that_changes_while_it_is_read_arrives_whole(local_lab):
     lab = local_lab
     lab.write({"busy": b"a" * 3_000_000})
@@ -182,6 +189,7 @@ def test_limits(local_lab):
     assert "many/" in lab.refused()
 
 
+@pytest.mark.slow
 def test_a_wrong_or_missing_cache_is_repaired(host_lab):
     lab = host_lab
     lab.write({"code": "x\n"})
@@ -193,6 +201,7 @@ def test_a_wrong_or_missing_cache_is_repaired(host_lab):
     assert lab.jsub("logs").stdout == lab.run() == "x\n"
 
 
+@pytest.mark.slow
 def test_a_log_in_the_work_folder_is_not_replaced_by_an_old_copy(lab):
     lab.write({"out.txt": "downloaded earlier"})
     lab.run("entrypoint: ls")

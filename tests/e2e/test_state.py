@@ -12,6 +12,7 @@ def states(lab, *jobs):
     return [lab.ps(job)["state"] for job in jobs]
 
 
+@pytest.mark.slow
 def test_ends_are_true_before_and_after_slurm_forgets_them(either_lab):
     lab = either_lab
     done, failed = lab.submit("entrypoint: echo fine"), lab.submit("entrypoint: exit 7")
@@ -54,6 +55,7 @@ def test_a_killed_step_fails_the_job_and_reports_the_signal(lab):
     assert "exit 137, signal 9" in lab.jsub("ps").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("victim", ["sh -c 'kill -KILL $$'", "kill -KILL $BASHPID"])
 def test_a_kill_that_first_reaches_the_copier_of_the_log_is_still_a_kill(lab, victim):
     lab.run(f"""
@@ -65,6 +67,7 @@ def test_a_kill_that_first_reaches_the_copier_of_the_log_is_still_a_kill(lab, vi
         """, status=137)
 
 
+@pytest.mark.slow
 def test_a_job_with_no_record_is_left_to_accounting_or_else_unknown(either_lab):
     lab = either_lab
     job = lab.submit("entrypoint: ls", "-s", "hold")
@@ -77,6 +80,7 @@ def test_a_job_with_no_record_is_left_to_accounting_or_else_unknown(either_lab):
     assert lab.json("wait", status=1)[0]["state"] == ("CANCELLED" if lab.cluster.accounting else "UNKNOWN")
 
 
+@pytest.mark.slow
 def test_an_old_job_with_the_same_id_does_not_count(lab):
     job = lab.submit("entrypoint: ls", "-s", "hold")
     lab.wrap("squeue", "true")
@@ -97,6 +101,7 @@ def test_a_failed_query_never_means_gone(lab):
     assert follower.communicate()[0] == "ran\n" and follower.returncode == 0
 
 
+@pytest.mark.slow
 def test_a_requeued_job_is_not_judged_by_its_last_attempt(lab):
     lab.run("entrypoint: ls")
     lab.jsub("requeue")
@@ -104,6 +109,7 @@ def test_a_requeued_job_is_not_judged_by_its_last_attempt(lab):
     assert [row["state"] for row in lab.json("ps", status=1)] == ["UNKNOWN"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("state, ended", [("OUT_OF_MEMORY", True), ("BRAND_NEW", False), ("PREEMPTED", False)])
 def test_rare_states_are_shown_as_they_are(lab, state, ended):
     job = lab.submit("entrypoint: ls", "-s", "hold")
@@ -124,6 +130,7 @@ def test_the_users_own_formats_and_odd_names_change_nothing(lab):
     assert rows[other]["submitted"].startswith("20") and "\x1b" not in lab.jsub("ps").stdout
 
 
+@pytest.mark.slow
 def test_an_array_has_ended_when_every_task_has(lab):
     job = lab.submit("entrypoint: echo $SLURM_ARRAY_TASK_ID >> mine; cat mine; exit $((SLURM_ARRAY_TASK_ID % 8))",
                      "-s", "array=0-8:4,16%2", "-s", "hold")
@@ -143,6 +150,7 @@ def test_an_array_has_ended_when_every_task_has(lab):
     assert f"{id}_0 | 0\n{id}_4 | 4\n" in lab.jsub("logs", id).stdout
 
 
+@pytest.mark.slow
 def test_a_heterogeneous_job_is_listed_by_its_parts(lab):
     id = lab.cluster.run("sbatch", "--parsable", "-H", "-n1", ":", "-n1", "--wrap", "true").strip()
     assert [row["id"] for row in lab.json("ps", id)] == [f"{id}+0", f"{id}+1"]
@@ -150,6 +158,7 @@ def test_a_heterogeneous_job_is_listed_by_its_parts(lab):
     assert {row["state"] for row in lab.json("ps", id)} == {"CANCELLED"}
 
 
+@pytest.mark.slow
 def test_no_id_means_the_latest_from_this_folder_else_from_any(lab):
     assert "jsub submit" in lab.jsub("logs", status=1).stderr
     lab.write({"../other/jsub.yaml": "entrypoint: echo other"})

@@ -55,6 +55,7 @@ def test_stats_agrees_with_a_known_program_on_each_node_without_accounting(bare_
     assert "-s mem=384M" in lab.jsub("stats").stdout
 
 
+@pytest.mark.slow
 def test_only_the_jobs_own_gpus_are_sampled(lab):
     lab.wrap("nvidia-smi", NVIDIA_SMI)
     lab.wait_for_state(lab.submit("entrypoint: sleep 600", "-s", "gres=gpu:v100:1")["id"], "RUNNING")
@@ -64,6 +65,7 @@ def test_only_the_jobs_own_gpus_are_sampled(lab):
     assert "Idle: GPU 1 of node1." in lab.jsub("stats").stdout
 
 
+@pytest.mark.slow
 def test_gpus_that_cgroups_have_renumbered_are_all_the_jobs(lab):
     lab.wrap("nvidia-smi", f"VISIBLE=0\n{NVIDIA_SMI}")
     lab.wait_for_state(lab.submit("entrypoint: sleep 600", "-s", "gres=gpu:v100:2")["id"], "RUNNING")
@@ -71,6 +73,7 @@ def test_gpus_that_cgroups_have_renumbered_are_all_the_jobs(lab):
     assert [gpu["index"] for gpu in node["gpus"]] == ["0"]
 
 
+@pytest.mark.slow
 def test_a_sampler_that_hangs_or_cannot_write_does_not_touch_the_job(lab):
     lab.wrap("nvidia-smi", "(($#)) || exit; touch ~/asked; while [[ -e ~/asked ]]; do sleep 0.1; done")
     assert lab.run("entrypoint: until test -e ~/asked; do sleep 0.1; done; echo ran", "-s", "gpus=1") == "ran\n"
@@ -78,6 +81,7 @@ def test_a_sampler_that_hangs_or_cannot_write_does_not_touch_the_job(lab):
     assert lab.run("entrypoint: sleep 1; echo ran") == "ran\n" and lab.json("stats")["nodes"] == []
 
 
+@pytest.mark.slow
 def test_the_samplers_file_is_bounded_and_spans_the_whole_job(tmp_path):
     script = f"""
         source {REPOSITORY}/templates/job/sampler.sh

@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import tree, until
+from harness import slow_after_first, tree, until
 
 AWKWARD = ["a b", "it's", '"q"', "$(touch ~/ran)", "`touch ~/ran`", "-rf", "é 训", "#x", "a\\b", "%j", ";", "*"]
 
@@ -58,6 +58,7 @@ def test_options_reach_slurm_intact(lab):
     assert "MinMemoryCPU=1G" in shown and "ExcNodeList=node1\n" in shown
 
 
+@pytest.mark.slow
 def test_the_job_file_beats_the_sites_variables_and_leaves_the_rest(lab):
     lab.remote_write({".bash_profile": "export SBATCH_PARTITION=cpu SBATCH_MEM_PER_NODE=9G SBATCH_QOS=short "
                                        "SBATCH_TIMELIMIT=7 SBATCH_OUTPUT=/dev/null SBATCH_WAIT=1\n"})
@@ -76,12 +77,14 @@ def test_an_unknown_partition(lab):
     assert lab.own_jobs() == []
 
 
+@pytest.mark.slow
 def test_other_rejections_give_slurms_reason(lab):
     assert "Temporary disk specification" in lab.refused("entrypoint: ls", "-s", "tmp=9T")
     assert "--frobnicate" in lab.refused(None, "-s", "frobnicate=1", status=2)
     assert [row for row in lab.json("ps") + lab.json("ps", "-a") if row["id"] in lab.new_jobs()] == []
 
 
+@pytest.mark.slow
 def test_advice_from_plugins_is_not_taken_for_the_id(lab):
     lab.wrap("sbatch", """
         echo "You have 4000 core hours"; echo "sbatch: error: 17 is a prime" >&2; echo 99 >&2
@@ -94,7 +97,7 @@ def test_advice_from_plugins_is_not_taken_for_the_id(lab):
     assert "4000 core hours" in result.stderr and "17 is a prime" in result.stderr
 
 
-@pytest.mark.parametrize("order", ['$real "$@"; CUT', 'CUT; $real "$@"'])
+@pytest.mark.parametrize("order", slow_after_first(['$real "$@"; CUT', 'CUT; $real "$@"']))
 def test_a_lost_reply_still_gives_one_job(lab, order):
     cut = "[[ -e ~/cut ]] || { touch ~/cut; until [[ -e ~/go ]]; do sleep 0.05; done; }"
     lab.wrap("sbatch", order.replace("CUT", cut))
@@ -108,6 +111,7 @@ def test_a_lost_reply_still_gives_one_job(lab, order):
     assert lab.jsub("logs", "-f").stdout == "ran\n"
 
 
+@pytest.mark.slow
 def test_a_named_cluster_is_passed_on_exactly_when_the_submit_named_one(lab):
     for command in ["squeue", "scancel"]:
         lab.wrap(command, f'echo "{command} $*" >>~/calls; exec $real "$@"')
@@ -138,6 +142,7 @@ def test_awkward_names_arrive_intact_and_run_nothing(lab):
     assert not list(lab.folder.rglob("ran"))
 
 
+@pytest.mark.slow
 def test_a_secret_reaches_the_job_and_shows_nowhere_else(lab):
     secret = "s3cret-4f2a 'with' $(all)\nsorts"
     lab.write({"jsub.yaml": """

@@ -9,6 +9,7 @@ def states(lab, job):
     return [row["state"] for row in lab.json("ps", job["id"])]
 
 
+@pytest.mark.slow
 def test_the_sweep_example(lab):
     copy_example("sweep", lab.project)
     log = lab.run(None, "--download")
@@ -42,6 +43,7 @@ def small_arrays(lab):
     lab.cluster.control("forget")
 
 
+@pytest.mark.slow
 def test_a_sweep_larger_than_the_sites_arrays_is_still_one_thing(lab, small_arrays):
     lab.write({"jsub.yaml": "entrypoint: echo $n | tee -a ~/ran"})
     result = lab.jsub("submit", "-v", "--sweep", "n=1..10", "--max-parallel", "3")
@@ -64,12 +66,14 @@ def test_a_sweep_larger_than_the_sites_arrays_is_still_one_thing(lab, small_arra
     assert [row["id"] for row in lab.own_jobs()] == [job["id"], held["id"]]
 
 
+@pytest.mark.slow
 def test_max_parallel(lab):
     job = lab.submit("entrypoint: echo $n; sleep 600", "--sweep", "n=1..4", "--max-parallel", "2")
     until(lambda: lab.json("ps", job["id"])[3]["reason"] == "JobArrayTaskLimit")
     assert states(lab, job) == ["RUNNING"] * 2 + ["PENDING"] * 2
 
 
+@pytest.mark.slow
 def test_packed_cells_share_a_gpu_and_keep_their_own_status(lab):
     job = lab.submit("""
         entrypoint:
@@ -84,6 +88,7 @@ def test_packed_cells_share_a_gpu_and_keep_their_own_status(lab):
     assert "one task" in lab.refused(None, "--sweep", "n=1,2", "--pack", "2", "-s", "nodes=2", status=2)
 
 
+@pytest.mark.slow
 def test_too_many_copies_are_refused_and_a_shared_folder_is_a_way_out(lab):
     lab.write({f"src/{i}": "" for i in range(300)})
     message = lab.refused("entrypoint: ls", "--sweep", "n=1..1000")
@@ -95,12 +100,14 @@ def test_too_many_copies_are_refused_and_a_shared_folder_is_a_way_out(lab):
         f"out{n}": "300\n" for n in range(1, 7)}
 
 
+@pytest.mark.slow
 def test_several_jobs_are_followed_as_one_stream(lab):
     first, second = lab.submit("entrypoint: printf 'a\\nb'"), lab.submit("entrypoint: echo c")
     assert sorted(lab.jsub("logs", "-f", first["id"], second["id"]).stdout.splitlines()) == sorted([
         f"{first['id']} | a", f"{first['id']} | b", f"{second['id']} | c"])
 
 
+@pytest.mark.slow
 def test_after_finds_its_predecessors_folder(lab):
     first = lab.submit("entrypoint: echo model > out", "-s", "hold")
     second = lab.submit("entrypoint: cat $JSUB_AFTER_WORKDIR/out", "--after", first["id"])
@@ -114,6 +121,7 @@ def test_after_finds_its_predecessors_folder(lab):
     assert lab.jsub("rerun", "-f").stdout.startswith("model\nentrypoint")
 
 
+@pytest.mark.slow
 def test_after_a_failed_or_unknown_job_is_refused(lab):
     failed = lab.submit("entrypoint: exit 1")
     lab.jsub("wait", status=1)
@@ -124,6 +132,7 @@ def test_after_a_failed_or_unknown_job_is_refused(lab):
     assert lab.run(None, "--after-any", failed["id"]) == lab.run(None, "-s", "dependency=singleton") == "ran\n"
 
 
+@pytest.mark.slow
 def test_a_dependent_of_a_job_that_fails_later_is_cancelled_and_says_why(lab):
     first = lab.submit("entrypoint: test $n = 1", "-s", "hold", "--sweep", "n=1,2")
     second = lab.submit("entrypoint: ls", "--after", first["id"])

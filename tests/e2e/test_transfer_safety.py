@@ -5,7 +5,7 @@ import stat
 import time
 
 import pytest
-from harness import tree
+from harness import slow_after_first, tree
 
 LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 123456789\n"
 
@@ -26,6 +26,7 @@ def fetch(lab, request):
     return lambda: lab.jsub("download", *arguments)
 
 
+@pytest.mark.slow
 def test_a_download_keeps_the_destinations_mode_and_links(lab, fetch):
     (lab.folder / "big_disk").mkdir(0o700)
     (lab.project / "out/data").symlink_to(lab.folder / "big_disk")
@@ -34,6 +35,7 @@ def test_a_download_keeps_the_destinations_mode_and_links(lab, fetch):
     assert {stat.S_IMODE(path.stat().st_mode) for path in [lab.project / "out", lab.folder / "big_disk"]} == {0o700}
 
 
+@pytest.mark.slow
 def test_a_download_keeps_a_newer_file_and_says_where(request, lab, fetch):
     lab.write({"out/b": "my edit", "out/data/a": "stale", "out/b.local": "an earlier one"})
     os.utime(lab.project / "out/b", (time.time() + 60,) * 2)
@@ -45,11 +47,13 @@ def test_a_download_keeps_a_newer_file_and_says_where(request, lab, fetch):
     assert fetch().stderr == ""
 
 
+@pytest.mark.slow
 def test_a_download_keeps_a_file_that_stands_in_a_folders_place(lab, fetch):
     lab.write({"out/data": "mine"})
     assert "data.local" in fetch().stderr and (lab.project / "out/data.local").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_download_keeps_an_edit_that_is_older_than_the_jobs(lab):
     lab.write({"config": "sent\n"})
     job = lab.submit("entrypoint: echo job >>config; touch -d '2 minutes' config")
@@ -71,7 +75,7 @@ def test_a_download_into_the_project_keeps_what_was_never_sent(lab):
     assert (lab.project / "model.local").read_text() == "last week's" and not (lab.project / "notes.local").exists()
 
 
-@pytest.mark.parametrize("arguments", [["data"], ["-c", "data"], ["data/edited", "data"]])
+@pytest.mark.parametrize("arguments", slow_after_first([["data"], ["-c", "data"], ["data/edited", "data"]]))
 def test_an_upload_keeps_a_newer_file_on_the_cluster(lab, arguments):
     lab.write({"data/edited": "mine", "data/old": "mine"})
     lab.remote_write({"jsub/user/data/edited": "edited there", "jsub/user/data/old": "old"})
@@ -83,6 +87,7 @@ def test_an_upload_keeps_a_newer_file_on_the_cluster(lab, arguments):
     assert [(lab.userdir / "data" / name).read_text() for name in ["edited", kept]] == ["mine", "edited there"]
 
 
+@pytest.mark.slow
 def test_a_download_restores_the_backups_of_a_killed_one(lab, fetch):
     lab.write({"out/.jsub-replaced-0123/b": "my edit", "out/b": "cluster\n"})
     assert "b.local" in fetch().stderr and tree(lab.project / "out") == {"b", "b.local", "data/a"}
@@ -96,6 +101,7 @@ def test_the_download_of_one_file_keeps_a_newer_one(lab):
     assert [(lab.project / name).read_text() for name in ["notes", "notes.local"]] == ["cluster", "my edit"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["-c"]])
 def test_an_upload_goes_through_links_on_the_cluster(lab, flags):
     lab.remote_write({"scratch/old": "", "jsub/user/data/b": ""})
@@ -106,6 +112,7 @@ def test_an_upload_goes_through_links_on_the_cluster(lab, flags):
     assert (lab.userdir / "data/ra[w]").is_symlink() and tree(lab.home / "scratch") == {"old", "deep/a"}
 
 
+@pytest.mark.slow
 def test_an_upload_keeps_setgid(lab):
     shared = lab.remote_folder("shared/data")
     shared.chmod(0o2770)
@@ -115,6 +122,7 @@ def test_an_upload_keeps_setgid(lab):
     assert (shared / "run.sh").stat().st_mode & stat.S_IXUSR
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answer, status, left", [("n", 1, {"only there"}), ("y", 0, {"a"})])
 def test_a_mirror_asks_on_a_terminal(lab, answer, status, left):
     lab.remote_write({"jsub/user/data/only there": ""})
@@ -125,6 +133,7 @@ def test_a_mirror_asks_on_a_terminal(lab, answer, status, left):
     assert "  only there" in terminal.finish(status) and tree(lab.userdir / "data") == left
 
 
+@pytest.mark.slow
 def test_links_that_will_dangle_are_named(lab):
     lab.write({".gitignore": "data/", "data/train": "", "src/a": "", "jsub.yaml": "entrypoint: ln -s /nowhere last"})
     for name, target in {"src/fine": "a", "src/train": "../data/train", "src/gone": "nothing"}.items():
@@ -135,6 +144,7 @@ def test_links_that_will_dangle_are_named(lab):
     assert "lead nowhere" in lab.jsub("download", "-r", "src", lab.folder).stderr
 
 
+@pytest.mark.slow
 def test_lfs_pointers_and_unfetched_submodules_are_named(lab):
     lab.write({"model.bin": LFS_POINTER, ".gitattributes": "*.bin filter=lfs", "jsub.yaml": "entrypoint: ls"})
     (lab.project / "vendor").mkdir()

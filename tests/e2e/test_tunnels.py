@@ -45,6 +45,7 @@ def echo(connection, data):
         return connection.makefile("rb").read(len(data))
 
 
+@pytest.mark.slow
 def test_many_connections_share_one_session_and_keep_their_bytes(lab):
     lab.jsub("config", "-u", "one-session")
     job, port = start_server(lab)
@@ -64,6 +65,7 @@ def test_many_connections_share_one_session_and_keep_their_bytes(lab):
     until(lambda: len(lab.cluster.run("squeue", "-h", "-s").splitlines()) == 1, "the relay's end")
 
 
+@pytest.mark.slow
 def test_a_client_that_stops_reading_holds_up_no_other_and_loses_nothing(lab):
     lab.write({"large": (data := os.urandom(24_000_000)), "small": "small"})
     job = lab.submit("entrypoint: python3 -m http.server --bind 127.0.0.1 0")
@@ -74,6 +76,7 @@ def test_a_client_that_stops_reading_holds_up_no_other_and_loses_nothing(lab):
     assert urllib.request.urlopen(url + "small").read() == b"small" and stalled.read() == data
 
 
+@pytest.mark.slow
 def test_a_tunnel_comes_back_after_a_lost_link_and_ends_with_its_job(lab):
     with Relay(lab.cluster.port) as relay:
         lab.route_through(relay)
@@ -110,8 +113,8 @@ def browser(tmp_path):
 
 
 @pytest.mark.slow
-def test_jupyter_in_a_browser_and_without_slurm(conda_lab, host_lab, browser):
-    lab = conda_lab
+def test_jupyter_in_a_browser_and_without_slurm(conda_forge_lab, host_lab, browser):
+    lab = conda_forge_lab
     lab.write({"jsub.yaml": "entrypoint: ls\nenvironment: {dependencies: python=3.12}", "mine.py": "word = 'job'"})
     (lab.folder / "opener").write_text(f'#!/bin/sh\necho "$1" >{lab.folder}/opened')
     (lab.folder / "opener").chmod(0o755)

@@ -16,6 +16,7 @@ def waits(lab, reason, *settings):
     return lab.json("why", job["id"])
 
 
+@pytest.mark.slow
 def test_jobs_that_wait(lab):
     running = lab.submit("entrypoint: sleep 600", "-s", "qos=short", "-s", "gres=gpu:v100:1", "-s", "time=60")
     lab.wait_for_state(running["id"], "RUNNING")
@@ -52,6 +53,7 @@ def test_never_is_told_from_later_also_for_a_job_of_another_tool(lab):
         assert cancel == f"jsub cancel {job['id']}" and lab.jsub(*rerun.split()[1:], "-f").stdout == "ran\n"
 
 
+@pytest.mark.slow
 def test_out_of_memory_is_read_from_the_log_and_the_command_fixes_it(bare_lab):
     bare_lab.write({"jsub.yaml": OUT_OF_MEMORY})
     said = bare_lab.jsub("submit", "-f", status=137).stderr
@@ -61,6 +63,7 @@ def test_out_of_memory_is_read_from_the_log_and_the_command_fixes_it(bare_lab):
     bare_lab.jsub(*shlex.split(found["command"])[1:], "-f")
 
 
+@pytest.mark.slow
 def test_a_lost_node(lab):
     job = lab.submit("entrypoint: echo up; sleep 600", "-s", "nodelist=node2", "-s", "no-requeue")
     lab.wait_for_log(job, "up")
@@ -73,6 +76,7 @@ def test_a_lost_node(lab):
     until(lambda: lab.cluster.run("sinfo", "-h", "-n", "node2", "-p", "cpu", "-o", "%T") == "idle\n")
 
 
+@pytest.mark.slow
 def test_failures_that_the_log_shows(lab):
     lab.remote_folder("modules")
     for job_file, cause, line, command in [
@@ -86,6 +90,7 @@ def test_failures_that_the_log_shows(lab):
         assert found["cause"] == cause and line in "\n".join(found["lines"]) and command in found["command"]
 
 
+@pytest.mark.slow
 def test_a_sweep_is_explained_by_a_cell_that_failed(lab):
     job = lab.submit("entrypoint: python3 -c \"import $name\"", "--sweep", "name=os,absent,sys")
     lab.jsub("wait", status=1)
@@ -94,6 +99,7 @@ def test_a_sweep_is_explained_by_a_cell_that_failed(lab):
 
 
 @pytest.mark.slow
+@pytest.mark.first
 def test_out_of_time_is_judged_by_state(lab):
     job = lab.submit("entrypoint: trap 'exit 0' TERM; sleep 600 & wait", "-s", "time=1")
     lab.timeout = 300

@@ -14,6 +14,20 @@ from servers import Registry, Site
 from .cluster import Cluster, Host
 from .labs import HostLab, LocalLab, SlurmLab
 from .laptop import Laptop
+from .support import slow_after_first
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Starts the longest tests first, and keeps those that install from conda-forge on one worker.
+
+    There they share their downloads. Two of them at once could also want the same MASTER_PORT, since each test cluster
+    numbers its jobs from 1.
+    """
+    for item in items:
+        if "conda_forge_lab" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("conda-forge"))
+    items.sort(key=lambda item: not (item.get_closest_marker("xdist_group") or item.get_closest_marker("first")))
 
 
 @pytest.fixture(scope="session")
@@ -75,8 +89,9 @@ def bare_lab(base, bare_cluster):
         yield user
 
 
-@pytest.fixture(params=["lab", "bare_lab"])
+@pytest.fixture(params=slow_after_first(["lab", "bare_lab"]))
 def either_lab(request):
+    """A user of Slurm with accounting, or without."""
     return request.getfixturevalue(request.param)
 
 
@@ -98,7 +113,7 @@ def local_lab(base):
         yield user
 
 
-@pytest.fixture(params=[pytest.param("lab", marks=pytest.mark.slow), "host_lab", "local_lab"])
+@pytest.fixture(params=["lab", "host_lab", "local_lab"])
 def any_lab(request):
     """A user of Slurm, of a host with no scheduler, or of this machine."""
     return request.getfixturevalue(request.param)
@@ -118,6 +133,17 @@ def conda_lab(lab, micromamba):
     """A user whose cluster has micromamba."""
     shutil.copy(micromamba, lab.remote_folder("bin"))
     return lab
+
+
+@pytest.fixture
+def conda_forge_lab(conda_lab, base):
+    """A user who installs real packages, which are downloaded only once for all such tests."""
+    packages = base / "conda-packages"
+    packages.mkdir(exist_ok=True)
+    os.chown(packages, conda_lab.cluster.owner.pw_uid, conda_lab.cluster.owner.pw_gid)
+    conda_lab.export(CONDA_PKGS_DIRS=packages)
+    conda_lab.timeout = 900
+    return conda_lab
 
 
 @pytest.fixture(scope="session")
