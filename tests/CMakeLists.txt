@@ -9,9 +9,12 @@ add_test(NAME unit COMMAND unit_tests)
 
 # Debian's pytest belongs to Debian's Python, which may not be the first on PATH.
 find_program(PYTEST_PYTHON python3 HINTS /usr/bin REQUIRED)
-set(pytest "${PYTEST_PYTHON}" -B -m pytest -q --dist loadgroup --rootdir "${CMAKE_CURRENT_SOURCE_DIR}"
-  "${CMAKE_CURRENT_SOURCE_DIR}/contract" "${CMAKE_CURRENT_SOURCE_DIR}/e2e")
+set(pytest "${PYTEST_PYTHON}" -B -m pytest -q -c e2e/pytest.ini --rootdir . --dist loadgroup contract e2e)
 # There are more workers than cores because the tests often wait for Slurm.
 add_test(NAME everyday COMMAND ${pytest} -n 4 -m "not slow")
 add_test(NAME slow COMMAND ${pytest} -n 6 -m slow)
-set_tests_properties(everyday slow PROPERTIES ENVIRONMENT "JSUB=$<TARGET_FILE:jsub>")
+# scripts/test puts micromamba in build/tools if the system has none.
+set_tests_properties(everyday slow PROPERTIES
+  WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+  ENVIRONMENT "JSUB=$<TARGET_FILE:jsub>"
+  ENVIRONMENT_MODIFICATION "PATH=path_list_append:${PROJECT_SOURCE_DIR}/build/tools")
