@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from harness import JSUB, until
+from harness import JSUB, slow_after_first, until
 from relay import Relay
 
 SHELLS = {
@@ -40,7 +40,7 @@ def offered(lab, *words):
     return [line.split("\t")[0] for line in lab.jsub("--complete", *words).stdout.splitlines()[1:]]
 
 
-@pytest.mark.parametrize("name", SHELLS)
+@pytest.mark.parametrize("name", slow_after_first(SHELLS))
 def test_tab_in_a_real_shell(lab, name):
     job = lab.submit("entrypoint: ls\njob: {name: training}", "-s", "hold")["id"]
     lab.remote_write({"jsub/user/results/best model $(x).pt": "", "jsub/user/results/it's!.txt": ""})
@@ -63,13 +63,14 @@ def test_tab_in_a_real_shell(lab, name):
     shell.terminal.expect("training")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["silent", "closed"])
 def test_with_the_cluster_down_the_cache_answers_and_nothing_logs_in(lab, fault):
     with Relay(lab.cluster.port) as relay:
         lab.route_through(relay)
         job = lab.submit("entrypoint: ls", "-s", "hold")["id"]
         lab.jsub("ls")
-        # A completion that waited for the link would outlast the tests' patience.
+        # A completion that waited for the link would exceed the tests' timeout.
         lab.jsub("config", "set", "timeout", "3600")
         lab.jsub("ps")
         relay.stall() if fault == "silent" else lab.close_masters()
@@ -79,8 +80,8 @@ def test_with_the_cluster_down_the_cache_answers_and_nothing_logs_in(lab, fault)
         assert lab.logins() == logins
 
 
-def test_completion_needs_no_cluster_and_survives_a_broken_profile(fresh):
-    assert offered(fresh, "logs", "") == []
-    assert offered(fresh, "config", "set", "data") == ["dataset_dir", "dataset_catalog"]
-    fresh.write({"../.config/jsub/config.yaml": "clusters: ["})
-    assert offered(fresh, "ps", "-C", "") == [] and offered(fresh, "ne") == ["new"]
+def test_completion_needs_no_cluster_and_survives_a_broken_profile(laptop):
+    assert offered(laptop, "logs", "") == []
+    assert offered(laptop, "config", "set", "data") == ["dataset_dir", "dataset_catalog"]
+    laptop.write({"../.config/jsub/config.yaml": "clusters: ["})
+    assert offered(laptop, "ps", "-C", "") == [] and offered(laptop, "ne") == ["new"]

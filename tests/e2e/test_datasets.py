@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from harness import tree
+from harness import slow_after_first, tool, tree
 from servers import tar_of
 
 READ = "entrypoint: cat $JSUB_USERDIR/{0}/a $JSUB_DATASET_{1}/a\ndatasets: [{2}]"
@@ -25,7 +25,8 @@ def zip_of(files):
     return packed.getvalue()
 
 
-def test_by_name(lab):
+def test_by_name(host_lab):
+    lab = host_lab
     job_file = READ.format("cifar-10", "CIFAR_10", "cifar-10")
     assert "jsub config set dataset_dir" in lab.refused(job_file, status=2)
     lab.remote_write({"data/cifar-10/a": "pixels\n"})
@@ -37,7 +38,9 @@ def test_by_name(lab):
     assert "link to the dataset" in lab.jsub("upload", "cifar-10", status=1).stderr
 
 
-def test_a_link_never_replaces_what_the_user_has(lab):
+@pytest.mark.slow
+def test_a_link_never_replaces_what_the_user_has(host_lab):
+    lab = host_lab
     lab.remote_write({"data/a": "theirs", "jsub/user/mine/a": "my own"})
     (lab.userdir / "linked").symlink_to("mine")
     (lab.userdir / "dangling").symlink_to("nowhere")
@@ -47,6 +50,7 @@ def test_a_link_never_replaces_what_the_user_has(lab):
     assert lab.run(READ.format("mine", "MINE", "{path: mine}")) == "my ownmy own"
 
 
+@pytest.mark.slow
 def test_a_name_moves_to_another_dataset_only_when_no_job_uses_it(lab):
     lab.remote_write({"one/a": "1", "two/a": "2"})
     lab.submit(READ.format("d", "D", "{name: d, path: ~/one}"), "-s", "hold")
@@ -57,34 +61,35 @@ def test_a_name_moves_to_another_dataset_only_when_no_job_uses_it(lab):
 
 
 @pytest.fixture
-def catalogue(lab, site):
-    lab.remote_write({"data/vision/v2/a": "pixels", "data/mnist/a": ""})
-    lab.jsub("config", "set", "dataset_dir", "~/data")
-    lab.jsub("config", "set", "dataset_catalog", site.url + "/api/")
+def catalogue(local_lab, site):
+    local_lab.remote_write({"data/vision/v2/a": "pixels", "data/mnist/a": ""})
+    local_lab.jsub("config", "set", "dataset_dir", "~/data")
+    local_lab.jsub("config", "set", "dataset_catalog", site.url + "/api/")
     return site
 
 
-@pytest.mark.parametrize("path", ["vision/v2", "/vision/v2"])
-def test_from_a_catalogue(lab, catalogue, path):
+@pytest.mark.parametrize("path", slow_after_first(["vision/v2", "/vision/v2"]))
+def test_from_a_catalogue(local_lab, catalogue, path):
     catalogue.pages["/api/my%20set%3F"] = json.dumps({"name": "my set?", "path": path}).encode()
-    assert lab.run(READ.format("my?set?", "MY_SET_", "'my set?'")) == "pixelspixels"
-    lab.jsub("submit", "--dry-run")
+    assert local_lab.run(READ.format("my?set?", "MY_SET_", "'my set?'")) == "pixelspixels"
+    local_lab.jsub("submit", "--dry-run")
     assert len(catalogue.requests) == 1
 
 
 @pytest.mark.parametrize("page, advice", [
     (404, "Did you mean mnist?"), (500, "status 500"), (b"<html>", "no path"), (b'{"path": "../x"}', "no path"),
-    (lambda request: request.server.closing.wait(), "timed out")])
-def test_a_catalogue_that_fails(lab, catalogue, page, advice):
+    pytest.param(lambda request: request.server.closing.wait(), "timed out", marks=pytest.mark.slow)])
+def test_a_catalogue_that_fails(local_lab, catalogue, page, advice):
     catalogue.pages["/api/mnst"] = page
-    assert advice in lab.refused("entrypoint: ls\ndatasets: mnst")
+    assert advice in local_lab.refused("entrypoint: ls\ndatasets: mnst")
 
 
-@pytest.mark.parametrize("name, content", [
+@pytest.mark.parametrize("name, content", slow_after_first([
     ("t.tar.gz", tar_of({"a": b"x"}, mode="w:gz")), ("t.tar.xz", tar_of({"tiny/a": b"x"}, mode="w:xz")),
-    ("t.zip", zip_of({"a": "x", "é": ""})), ("%61", b"x"), ("download", tar_of({"a": b"x"}, mode="w:gz"))],
+    ("t.zip", zip_of({"a": "x", "é": ""})), ("%61", b"x"), ("download", tar_of({"a": b"x"}, mode="w:gz"))]),
     ids=["gz", "xz", "zip", "plain", "unnamed"])
-def test_from_a_url_is_fetched_once(lab, site, name, content):
+def test_from_a_url_is_fetched_once(host_lab, site, name, content):
+    lab = host_lab
     job_file = READ.format("tiny", "TINY", from_url(site, name, content))
     assert lab.run(job_file) == "xx"
     lab.run(job_file.replace("cat ", "tee ").replace("\n", " </dev/null\n"), status=1)
@@ -92,22 +97,24 @@ def test_from_a_url_is_fetched_once(lab, site, name, content):
     assert len(site.requests) == 1 and tree(lab.userdir / "tiny") == ({"a", "é"} if "zip" in name else {"a"})
 
 
-def test_a_wrong_checksum_or_address(lab, site):
-    message = lab.refused(f"entrypoint: ls\ndatasets: [{from_url(site, 'a', b'x', 'a' * 64)}]")
+def test_a_wrong_checksum_or_address(local_lab, site):
+    message = local_lab.refused(f"entrypoint: ls\ndatasets: [{from_url(site, 'a', b'x', 'a' * 64)}]")
     assert "wrong checksum" in message and hashlib.sha256(b"x").hexdigest() in message
-    assert tree(lab.root / "datasets") == set()
+    assert tree(local_lab.root / "datasets") == set()
     site.pages["/a"] = 404
-    assert "404" in lab.refused()
+    assert "404" in local_lab.refused()
 
 
-def test_a_fetch_that_breaks_off_resumes(lab, site):
+@pytest.mark.slow
+def test_a_fetch_that_breaks_off_resumes(host_lab, site):
     content = os.urandom(250_000)
     site.pages["/a"] = lambda request: request.send_bytes(content, limit=100_000)
-    lab.run(f"entrypoint: ls\ndatasets: [{from_url(site, 'a', content)}]")
+    host_lab.run(f"entrypoint: ls\ndatasets: [{from_url(site, 'a', content)}]")
     assert [start for _, start in site.requests] == [None, "bytes=100000-", "bytes=200000-"]
-    assert (lab.userdir / "tiny/a").read_bytes() == content
+    assert (host_lab.userdir / "tiny/a").read_bytes() == content
 
 
+@pytest.mark.slow
 def test_staging_copies_once_when_jobs_race_and_follows_changes(lab):
     lab.remote_write({f"data/{i}": "old" for i in range(300)})
     lab.jsub("config", "set", "scratch", "${HOME}/scratch")
@@ -128,3 +135,17 @@ def test_staging_copies_once_when_jobs_race_and_follows_changes(lab):
     assert lab.run().count("/data 900\n") == 4 and (damaged / "8").exists()
     lab.remote_write({"data/7": "newer"})
     assert lab.run().count("/data 902\n") == 4
+
+
+@pytest.mark.slow
+def test_an_environment_and_a_staged_dataset(any_lab, micromamba):
+    lab = any_lab
+    lab.remote_write({"data/a": "sample\n", ".local/bin/micromamba": open(micromamba, "rb").read()})
+    (lab.home / ".local/bin/micromamba").chmod(0o755)
+    lab.jsub("config", "set", "scratch", lab.remote_folder("scratch"))
+    log = lab.run(f"""
+        entrypoint: [tool, cat $JSUB_DATASET_D/a]
+        environment: {{channels: '{lab.conda_channel({"tool=1": tool(1)})}', dependencies: tool}}
+        datasets: [{{name: d, path: ~/data, stage: true}}]
+        """)
+    assert log.endswith("tool 1\nsample\n")

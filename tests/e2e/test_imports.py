@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 import yaml
-from harness import REPOSITORY
+from harness import REPOSITORY, copy_example, slow_after_first
 
 
 def give_tcloud_login(lab):
@@ -16,7 +16,7 @@ def give_tcloud_login(lab):
     lab.write({"../.tcloud/.userconfig": json.dumps(login)})
 
 
-@pytest.mark.parametrize("place", ["laptop", "site"])
+@pytest.mark.parametrize("place", slow_after_first(["laptop", "site"]))
 def test_a_tcloud_users_files_datasets_and_environments_are_where_they_were(fresh, micromamba, place):
     lab = fresh
     give_tcloud_login(lab)
@@ -50,6 +50,7 @@ def test_a_broken_tcloud_file_is_named_and_keeps_no_other_cluster_out(fresh):
     fresh.init()
 
 
+@pytest.mark.slow
 def test_shell_lines_are_shown_before_they_run(fresh, site):
     site.pages["/jsub.yaml"] = b"name: campus\nhost: lab\ndefaults: {p: gpu}\nsetup: [touch ~/ran]\n"
     command = ["init", "--from", f"{site.url}/jsub.yaml", "-F", fresh.ssh_config]
@@ -68,18 +69,20 @@ def test_shell_lines_are_shown_before_they_run(fresh, site):
 @pytest.mark.parametrize("page, advice", [
     (b"host: lab\nkey: ~/.ssh/id", "cannot have 'key'"), (b"host: lab\njump: 'x;touch y'", "cannot be a jump host"),
     (b"<html>", "web page"), (b"hots: lab", "'host'"), (404, "404")])
-def test_a_profile_that_is_unfit_saves_nothing(fresh, site, page, advice):
+def test_a_profile_that_is_unfit_saves_nothing(laptop, site, page, advice):
     site.pages["/p"] = page
-    result = fresh.jsub("init", "--from", f"{site.url}/p", "-F", fresh.ssh_config, status=None)
-    assert result.returncode != 0 and advice in result.stderr and fresh.json("config", "list") == []
+    laptop.write({"ssh_config": "HostName 127.0.0.1\nPort 1\n"})
+    result = laptop.jsub("init", "--from", f"{site.url}/p", "-F", laptop.project / "ssh_config", status=None)
+    assert result.returncode != 0 and advice in result.stderr and laptop.json("config", "list") == []
 
 
-@pytest.mark.parametrize("path", sorted((REPOSITORY / "examples/profiles").iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(REPOSITORY.glob("examples/profiles/*.yaml")), ids=lambda path: path.stem)
 def test_the_example_profiles_are_taken_whole(fresh, path):
     given = yaml.safe_load(path.read_text())
     fresh.remote_write({"modules/slurm/1.lua": "", ".bash_profile": "export MODULEPATH=~/modules"})
     fresh.jsub("init", "lab", "-F", fresh.ssh_config, "--from", path, *(["-J", "none"] if "jump" in given else []))
     (saved,) = fresh.json("config", "list")
-    script = fresh.jsub("submit", "--dry-run", REPOSITORY / "examples/hello").stdout
+    copy_example("hello", fresh.project)
+    script = fresh.jsub("submit", "--dry-run").stdout
     assert saved["name"] == given["name"] and set(given) - set(saved["settings"]) <= {"name", "version", "defaults"}
     assert all(f"#SBATCH --{option}={value}" in script for option, value in given["defaults"].items())

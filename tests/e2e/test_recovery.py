@@ -9,14 +9,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import until
+from harness import slow_after_first, until
+from harness.programs import GRACE
 from test_tunnels import start_server
 
 
 @pytest.mark.slow
 def test_resumes_are_counted_when_the_program_requeues_itself(lab):
     lab.write({"work.sh": "trap 'scontrol requeue $SLURM_JOB_ID' USR1; echo started; while :; do sleep 0.1; done"})
-    job = lab.submit("entrypoint: bash work.sh\njob: {resume: {times: 1, grace: 48}, general: [time=1]}")
+    job = lab.submit(f"entrypoint: bash work.sh\njob: {{resume: {{times: 1, grace: {GRACE}}}, general: [time=1]}}")
     lab.wait_for_ps(job, state="FAILED")
     assert Path(job["log"]).read_text().count("started") == 2 and "used all 1" in lab.jsub("logs").stdout
 
@@ -25,7 +26,7 @@ def test_resumes_are_counted_when_the_program_requeues_itself(lab):
 def test_the_program_has_all_of_its_grace(local_lab):
     lab = local_lab
     lab.write({"work.sh": "[ -e saved ] && exit; trap 'sleep 18; touch saved; exit' USR1; while :; do sleep 0.1; done"})
-    lab.patience = 200
+    lab.timeout = 200
     lab.run("entrypoint: bash work.sh\njob: {resume: {times: 1, grace: 20}, general: [time=1]}")
 
 
@@ -39,8 +40,8 @@ def interrupt_submit(lab, sign):
     lab.remote_write({"go": ""})
 
 
-@pytest.mark.parametrize("sign, between", [(signal.SIGINT, "--version"), (signal.SIGKILL, "ps")])
-def test_submitting_again_after_an_interrupt_queues_no_twin(lab, sign, between):
+@pytest.mark.parametrize("sign, between", slow_after_first([(signal.SIGINT, "--version"), (signal.SIGKILL, "ps")]))
+def test_submitting_again_after_an_interrupt_queues_no_duplicate(lab, sign, between):
     interrupt_submit(lab, sign)
     lab.jsub(between)
     (lab.project / "code").touch()
@@ -49,8 +50,9 @@ def test_submitting_again_after_an_interrupt_queues_no_twin(lab, sign, between):
     assert lab.jsub("submit").stdout != result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("files, options", [({"code": "two"}, []), ({}, ["-s", "time=5"])])
-def test_other_bytes_or_options_are_no_twin(lab, files, options):
+def test_other_bytes_or_options_are_no_duplicate(lab, files, options):
     interrupt_submit(lab, signal.SIGINT)
     lab.write(files)
     lab.submit(None, *options)
@@ -69,7 +71,8 @@ def small_disk(host_lab):
     subprocess.run(["umount", "--lazy", host_lab.root], check=True)
 
 
-@pytest.mark.parametrize("state", ["CANCELLED", pytest.param("TIMEOUT", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("state", ["CANCELLED", "TIMEOUT"])
 def test_a_job_that_fills_the_disk_still_ends(small_disk, state):
     lab = small_disk
     job = lab.submit("entrypoint: cat /dev/zero >big; echo $BASHPID >~/pid; "
@@ -77,11 +80,11 @@ def test_a_job_that_fills_the_disk_still_ends(small_disk, state):
     pid = until(lambda: (lab.home / "pid").exists() and (lab.home / "pid").read_text().strip())
     if state == "CANCELLED":
         lab.jsub("cancel", job["id"])
-    lab.patience = 100
     assert lab.json("wait", status=None)[0]["state"] == state
     until(lambda: not Path(f"/proc/{pid}/cwd").exists())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind, emptied", [("lab", "runs/*/state/record"), ("host_lab", "runs/*/state/record"),
                                            ("host_lab", "format"), ("host_lab", "live/*")])
 @pytest.mark.parametrize("arguments", [[], ["--sweep", "n=1,2"]])
@@ -102,6 +105,7 @@ def test_a_cache_without_its_empty_folders_still_serves(local_lab):
     assert local_lab.run() == "ran\n"
 
 
+@pytest.mark.slow
 def test_a_submit_that_queued_no_job_leaves_nothing_for_good(lab):
     lab.wrap("sbatch", "cat ~/answer >&2; exit 1")
     lab.remote_write({"answer": "sbatch: error: Batch job submission failed: Invalid account"})
@@ -118,6 +122,7 @@ def first_line(child):
     return child.stdout.readline()
 
 
+@pytest.mark.slow
 def test_commands_work_beside_many_runs(host_lab):
     lab = host_lab
     runs = [lab.start("run", "--", "sh", "-c", "sleep 2; echo in; sleep 600", stdin=subprocess.PIPE) for _ in range(6)]
@@ -125,6 +130,7 @@ def test_commands_work_beside_many_runs(host_lab):
     assert len(lab.json("ps")) == len(lab.json("cancel", "--all")) == 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count, logins", [(6, 0), (10, 1)])
 def test_commands_work_beside_many_tunnels(host_lab, count, logins):
     lab = host_lab
@@ -136,23 +142,26 @@ def test_commands_work_beside_many_tunnels(host_lab, count, logins):
     assert lab.logins() == before + logins
 
 
-def test_a_sweep_with_too_many_values_is_refused_in_little_memory(fresh):
+@pytest.mark.slow
+def test_a_sweep_with_too_many_values_is_refused_in_little_memory(laptop):
     keys = "".join(f"  k{i}: 1\n" for i in range(1000))
-    fresh.write({"jsub.yaml": f"entrypoint: echo $i\nsweep:\n  i: 1..100000\n{keys}"})
-    said = fresh.jsub("submit", "--dry-run", status=2,
-                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (20, 20))).stderr
+    laptop.write({"jsub.yaml": f"entrypoint: echo $i\nsweep:\n  i: 1..100000\n{keys}"})
+    said = laptop.jsub("submit", "--dry-run", status=2,
+                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (20, 20))).stderr
     assert re.search(r"jsub.yaml:\d+:.* more than 100 keys", said)
 
 
-def test_term_ends_work_that_never_waits(fresh):
-    fresh.write({"jsub.yaml": "entrypoint: ls\nenvironment: {container: image.sif}", "image.sif": ""})
-    os.truncate(fresh.project / "image.sif", 1 << 40)
-    child = fresh.start("submit", "--dry-run")
+@pytest.mark.slow
+def test_term_ends_work_that_never_waits(laptop):
+    laptop.write({"jsub.yaml": "entrypoint: ls\nenvironment: {container: image.sif}", "image.sif": ""})
+    os.truncate(laptop.project / "image.sif", 1 << 40)
+    child = laptop.start("submit", "--dry-run")
     until(lambda: "image.sif" in subprocess.getoutput(f"ls -l /proc/{child.pid}/fd"))
     child.terminate()
-    assert child.wait(fresh.patience) == 130
+    assert child.wait(laptop.timeout) == 130
 
 
+@pytest.mark.slow
 def test_logs_beyond_one_command_lines_length_are_all_shown(local_lab):
     lab = local_lab
     lab.wrap("stat", '(($(echo "$*" | wc -c) < 40000)) || { echo "Argument list too long" >&2; exit 126; }; $real "$@"')

@@ -1,46 +1,25 @@
 import re
-import shutil
 from pathlib import Path
 
 import pytest
-from harness import REPOSITORY, until
+from harness import copy_example, until
+from harness.programs import GRACE, RESUMABLE, lines_of
 
 pytestmark = pytest.mark.slow
 
-# The signal comes five seconds into each attempt.
-RESUME = "resume: {times: %d, grace: 55}, general: [time=1%s]"
-PROGRAM = """
-    import os, signal, sys, time
-    name = "saved" + os.environ.get("RANK", "")
-    if os.path.exists(name):
-        os.write(1, b"finished\\n")
-        sys.exit()
-    signals = []
-    signal.signal(signal.SIGUSR1, lambda *_: signals.append(1))
-    while not signals:
-        time.sleep(0.05)
-    time.sleep(1)
-    os.write(1, f"signals {len(signals)}\\n".encode())
-    open(name, "w")
-    sys.exit(3)
-    """
+RESUME = f"resume: {{times: %d, grace: {GRACE}}}, general: [time=1%s]"
 # Starts two workers and, like torchrun, would die of the signal.
-AGENT = """
+LAUNCHER = """
     import os, subprocess, sys
     workers = [subprocess.Popen([sys.executable, "work.py"], env=os.environ | {"RANK": rank}) for rank in "01"]
     sys.exit(max(worker.wait() for worker in workers))
     """
 
 
-def lines_of(lab, job, status=0):
-    log = lab.jsub("logs", "-f", job["id"], status=status).stdout
-    return [line for line in log.splitlines() if line and not re.match("s(run|lurmstepd)|jsub:|===", line)]
-
-
 def test_the_signal_comes_once_under_each_launcher_and_the_job_goes_on_from_that_item(lab):
-    lab.write({"sub/work.py": PROGRAM, "sub/agent.py": AGENT,
+    lab.write({"sub/work.py": RESUMABLE, "sub/launcher.py": LAUNCHER,
                "sub/wrapper.sh": "trap true EXIT; python3 work.py; true"})
-    ways = {("srun", ", ntasks=2", "python3 work.py | cat"): 2, ("node", "", "python3 agent.py"): 2,
+    ways = {("srun", ", ntasks=2", "python3 work.py | cat"): 2, ("node", "", "python3 launcher.py"): 2,
             ("none", "", "bash wrapper.sh"): 1,
             ("none", ", ntasks=2", "srun sh -c 'RANK=$SLURM_PROCID exec python3 work.py'"): 2}
     jobs = {}
@@ -58,13 +37,13 @@ def test_the_signal_comes_once_in_a_container(container_lab, registry):
     container_lab.write({"work.sh": "[ -e saved ] && echo finished && exit; trap 'echo signal; touch saved' USR1\n"
                                     "until [ -e saved ]; do sleep 0.1; done; sleep 1"})
     job = container_lab.submit("entrypoint: [true; WORD=after, sh work.sh, echo $WORD]\n"
-                               "job: {resume: {grace: 52}, general: time=1}\n"
+                               f"job: {{resume: {{grace: {GRACE}}}, general: time=1}}\n"
                                f"environment: {{container: '{registry.push('resume')}'}}")
     assert lines_of(container_lab, job) == ["signal", "finished", "after"]
 
 
 def test_a_job_that_may_not_requeue_submits_its_successor(lab):
-    lab.write({"work.py": PROGRAM})
+    lab.write({"work.py": RESUMABLE})
     job_file = f"entrypoint: python3 work.py\njob: {{{RESUME % (2, ', no-requeue')}}}"
     plain, sweep = lab.submit(job_file), lab.submit(None, "--sweep", "n=1,2", "--sweep-as", "env")
     dependent = lab.submit("entrypoint: ls $JSUB_AFTER_WORKDIR/saved", "--after", plain["id"], "--after", sweep["id"])
@@ -111,14 +90,14 @@ def test_a_later_attempt_has_the_shells_whole_state(local_lab):
 
 
 def test_a_program_that_ignores_the_signal_is_resumed_before_the_limit(lab):
-    lab.patience = 300
+    lab.timeout = 300
     job = lab.submit("entrypoint: test -e seen && echo again && exit; touch seen; trap '' USR1; sleep 600\n"
                      f"job: {{{RESUME % (1, '')}}}")
     assert "again" in lines_of(lab, job)
 
 
 def test_the_example_takes_three_slices_with_no_jsub_alive(lab):
-    shutil.copytree(REPOSITORY / "examples/resume", lab.project, dirs_exist_ok=True)
+    copy_example("resume", lab.project)
     job = lab.submit()
     lab.close_masters()
     assert all(child.poll() is not None for child in lab.children)

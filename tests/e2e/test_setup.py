@@ -25,6 +25,7 @@ def test_settings_are_set_read_and_unset(lab):
     assert "port number" in lab.jsub("config", "set", "port", "ssh", status=2).stderr
 
 
+@pytest.mark.slow
 def test_several_clusters(lab, bare_lab):
     lab.jsub("init", "lab", "-F", bare_lab.ssh_config, "--name", "second")
     assert lab.submit("entrypoint: 'true'")["cluster"] == "lab"
@@ -37,6 +38,7 @@ def test_several_clusters(lab, bare_lab):
     assert [(entry["name"], entry["default"]) for entry in lab.json("config", "list")] == [("lab", True)]
 
 
+@pytest.mark.slow
 def test_clusters_that_share_a_home_keep_their_jobs_apart(lab):
     lab.run("entrypoint: ls")
     lab.wrap("scontrol", '$real "$@" | sed "s/^ClusterName.*/ClusterName = other/"')
@@ -45,6 +47,7 @@ def test_clusters_that_share_a_home_keep_their_jobs_apart(lab):
     assert "jsub config set root" in lab.jsub("ps", status=1).stderr
 
 
+@pytest.mark.slow
 def test_user_and_key_before_init_and_a_user_name_with_an_at_sign(fresh):
     kept = [line for line in fresh.ssh_config.read_text().splitlines() if "IdentityFile" not in line]
     fresh.ssh_config.write_text("\n".join(kept))
@@ -55,6 +58,7 @@ def test_user_and_key_before_init_and_a_user_name_with_an_at_sign(fresh):
     assert fresh.jsub("config", "get", "user").stdout == "alice@example.edu\n"
 
 
+@pytest.mark.slow
 def test_a_jump_host_and_a_port(fresh):
     inner = fresh.cluster.ssh_config.replace("Host lab", "Host inner").replace(f"Port {fresh.cluster.port}", "")
     fresh.ssh_config.write_text(inner + fresh.ssh_config.read_text())
@@ -66,6 +70,7 @@ def test_a_jump_host_and_a_port(fresh):
     assert log.read_text().count("Accepted publickey") == logins + 2
 
 
+@pytest.mark.slow
 def test_local_on_a_login_node(fresh):
     shutil.copy(JSUB, fresh.remote_folder("bin") / "jsub")
     fresh.remote_write({"p/jsub.yaml": "entrypoint: test $KEY = s3cret && echo here\njob: {env: KEY}"})
@@ -83,12 +88,13 @@ def test_local_on_a_login_node(fresh):
     assert jsub("cat", "copy").startswith("entrypoint")
 
 
-def test_no_profile(fresh):
-    assert "jsub init HOST" in fresh.refused("entrypoint: ls", status=2)
-    assert "#SBATCH" in fresh.jsub("submit", "--dry-run").stdout
+def test_no_profile(laptop):
+    assert "jsub init HOST" in laptop.refused("entrypoint: ls", status=2)
+    assert "#SBATCH" in laptop.jsub("submit", "--dry-run").stdout
 
 
-def test_an_unreachable_host(lab):
+def test_an_unreachable_host(host_lab):
+    lab = host_lab
     lab.jsub("config", "set", "port", "1")
     message = lab.refused("entrypoint: ls", status=3)
     assert "Connection refused" in message and "`ssh -F" in message and len(message.splitlines()) == 2
@@ -97,7 +103,8 @@ def test_an_unreachable_host(lab):
 
 
 @pytest.mark.parametrize("known, advice", [(True, "-R"), (False, "accept it")])
-def test_a_changed_or_unknown_host_key(lab, known, advice):
+def test_a_changed_or_unknown_host_key(host_lab, known, advice):
+    lab = host_lab
     other_key = (lab.cluster.folder / "user_key.pub").read_text()
     (lab.folder / "known_hosts").write_text(f"lab {other_key}" if known else "")
     lab.ssh_config.write_text(f"UserKnownHostsFile {lab.folder}/known_hosts\n{lab.ssh_config.read_text()}")
@@ -105,15 +112,15 @@ def test_a_changed_or_unknown_host_key(lab, known, advice):
     assert "host key" in message and advice in message and len(message.splitlines()) == 2
 
 
-def test_a_key_that_is_turned_down(lab):
-    lab.jsub("config", "-u", "nobody-at-all")
-    assert "jsub config -u USER -f KEY" in lab.refused("entrypoint: ls", status=3)
+def test_a_key_that_is_turned_down(host_lab):
+    host_lab.jsub("config", "-u", "nobody-at-all")
+    assert "jsub config -u USER -f KEY" in host_lab.refused("entrypoint: ls", status=3)
 
 
 @pytest.mark.parametrize("words, advice", [
     (["sumbit"], "'submit'"), (["ps", "--jsno"], "'--json'"), (["cat"], "jsub cat --help"), (["ps", "abc"], "812"),
     (["submit", "--nodes=2"], "-s nodes=2"), (["config", "sett"], "'set'"), (["cancel"], "jsub cancel ID"),
     (["submit", "-s", "node=2"], "'nodes'"), (["submit"], "jsub.yaml")])
-def test_wrong_usage_leads_back(lab, words, advice):
-    result = lab.jsub(*words, status=2)
+def test_wrong_usage_leads_back(local_lab, words, advice):
+    result = local_lab.jsub(*words, status=2)
     assert advice in result.stderr and result.stdout == ""

@@ -10,7 +10,7 @@ from quirks import apply_quirks, without_slurm
 from relay import Relay
 
 
-def do_the_main_job(lab):
+def check_the_main_commands(lab):
     lab.write({"data/a": "bytes", "jsub.yaml": "entrypoint: cat $JSUB_USERDIR/data/a; echo; exit\n"})
     lab.jsub("upload", "data")
     assert lab.run(None, "-s", "output=out", "--", "7", status=7).startswith("bytes\n")
@@ -29,7 +29,7 @@ def do_the_main_job(lab):
 def test_noisy_shells_and_slurm_only_at_login(fresh, quirks):
     apply_quirks(fresh, quirks)
     fresh.init()
-    do_the_main_job(fresh)
+    check_the_main_commands(fresh)
     job = fresh.submit("entrypoint: sleep 600")
     assert fresh.jsub("run", "-j", job["id"], "--", "echo", "piped").stdout == "piped\n"
     terminal = fresh.terminal("run", "-j", job["id"], "--", "echo", "typed")
@@ -40,13 +40,14 @@ def test_noisy_shells_and_slurm_only_at_login(fresh, quirks):
 
 
 def test_accounting_that_is_off(bare_lab):
-    do_the_main_job(bare_lab)
+    check_the_main_commands(bare_lab)
 
 
+@pytest.mark.slow
 def test_accounting_that_is_down(lab):
     lab.cluster.control("stop", "slurmdbd")
     try:
-        do_the_main_job(lab)
+        check_the_main_commands(lab)
         unrecorded = lab.submit(None, "-s", "hold")
         lab.cluster.run("scancel", unrecorded["id"])
         lab.wrap("squeue", "true")
@@ -55,6 +56,7 @@ def test_accounting_that_is_down(lab):
         lab.cluster.control("start", "slurmdbd")
 
 
+@pytest.mark.slow
 def test_slurm_behind_a_module_or_a_setup_line_or_missing(fresh):
     hidden = f"PATH={without_slurm(fresh.cluster)}"
     fresh.remote_write({".bash_profile": hidden})
@@ -69,22 +71,24 @@ def test_slurm_behind_a_module_or_a_setup_line_or_missing(fresh):
     assert fresh.run() == "ran\n" and fresh.jsub("config", "get", "setup").stdout == "module load slurm\n"
 
 
+@pytest.mark.slow
 def test_a_forced_terminal_a_remote_command_and_a_background_process(fresh):
     fresh.add_ssh_options("RequestTTY force", "RemoteCommand tmux attach")
     # It holds the session's streams open for as long as the test lasts.
     lingering = "(while [ -e ~/.bashrc ]; do sleep 0.2; done &)"
     fresh.remote_write({".bash_profile": lingering, ".bashrc": lingering})
     fresh.init()
-    do_the_main_job(fresh)
+    check_the_main_commands(fresh)
 
 
 @pytest.mark.parametrize("file, text", [(".bash_profile", "exec zsh"), (".bashrc", "exec sh"),
                                         (".bashrc", "cat >/dev/null"), (".bash_profile", "echo Closed; exit 0")])
-def test_a_start_up_file_that_takes_over_is_named(lab, file, text):
-    lab.remote_write({file: text})
-    assert "start-up file" in lab.refused("entrypoint: ls")
+def test_a_start_up_file_that_takes_over_is_named(host_lab, file, text):
+    host_lab.remote_write({file: text})
+    assert "start-up file" in host_lab.refused("entrypoint: ls")
 
 
+@pytest.mark.slow
 def test_thirty_submits_at_once_share_one_login(lab):
     lab.close_masters()
     lab.write({"jsub.yaml": "entrypoint: ls\njob: {general: hold}"})
@@ -95,6 +99,7 @@ def test_thirty_submits_at_once_share_one_login(lab):
     assert len(ids) == 30 and ids == lab.new_jobs() and lab.logins() == before + 1
 
 
+@pytest.mark.slow
 def test_a_question_at_login_is_asked_once_and_only_on_a_terminal(lab):
     lab.jsub("config", "-u", "asked")
     assert "in a terminal" in lab.refused("entrypoint: echo ran", status=3)
@@ -105,9 +110,10 @@ def test_a_question_at_login_is_asked_once_and_only_on_a_terminal(lab):
     assert lab.run() == "ran\n"
 
 
+@pytest.mark.slow
 def test_a_server_that_allows_one_session(lab):
     lab.jsub("config", "-u", "one-session")
-    do_the_main_job(lab)
+    check_the_main_commands(lab)
     before = lab.logins()
     commands = [lab.start("ps") for _ in range(6)]
     assert [command.wait() for command in commands] == [0] * 6 and lab.logins() == before
@@ -121,15 +127,18 @@ def start_own_master(lab):
     return lambda: subprocess.run(["ssh", "-F", lab.ssh_config, "-O", "check", "lab"]).returncode == 0
 
 
+@pytest.mark.slow
 def test_the_users_own_master_is_used_and_left_open(lab):
     is_running = start_own_master(lab)
     before = lab.logins()
-    do_the_main_job(lab)
+    check_the_main_commands(lab)
     assert lab.logins() == before and is_running()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("owner", ["jsub", "user"])
-def test_a_link_that_stalls_is_replaced(lab, owner):
+def test_a_link_that_stalls_is_replaced(host_lab, owner):
+    lab = host_lab
     with Relay(lab.cluster.port) as relay:
         lab.route_through(relay)
         lab.jsub("config", "set", "timeout", "5")
@@ -139,7 +148,8 @@ def test_a_link_that_stalls_is_replaced(lab, owner):
         assert lab.ps(job)["state"] == "PENDING" and relay.connections == 2 and is_running()
 
 
-def test_long_folders_on_the_laptop(lab):
+def test_long_folders_on_the_laptop(host_lab):
+    lab = host_lab
     deep = lab.folder / ("long" * 30)
     shutil.copytree(lab.folder / "laptop", deep)
     said = lab.jsub("ps", "-v", env={"HOME": str(deep), "XDG_RUNTIME_DIR": str(deep), "TMPDIR": str(deep)}).stderr
@@ -148,10 +158,11 @@ def test_long_folders_on_the_laptop(lab):
     assert len(socket) <= 103 - 17 and (lab.folder / socket).parent.stat().st_mode & 0o777 == 0o700
 
 
+@pytest.mark.slow
 def test_another_login_node_has_another_tmp_and_other_processes(conda_lab):
     lab = conda_lab
     lab.remote_write({".bash_profile": "export TMPDIR=$(mktemp -d -p ~/nodes)", "nodes/.keep": ""})
-    do_the_main_job(lab)
+    check_the_main_commands(lab)
     assert tree(lab.home / "nodes") == {".keep"}
 
     # A builder elsewhere shows only by its heartbeat.
@@ -186,7 +197,7 @@ IN_OLD_SLURM = {
 def test_only_options_that_old_slurm_has_are_used(lab):
     for command in IN_OLD_SLURM:
         lab.wrap(command, 'printf "%s\\n" "${@/#/${0##*/} }" >>~/used; exec $real "$@"')
-    do_the_main_job(lab)
+    check_the_main_commands(lab)
     lab.run("entrypoint: ls\njob: {launcher: node, general: [nodes=2, cpus-per-task=2]}")
     lab.jsub("ps", "999999", status=1)
     lab.submit(None, "-s", "begin=now+1hour")

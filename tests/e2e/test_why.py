@@ -3,7 +3,11 @@ import shlex
 import pytest
 from harness import until
 
-HUNGRY = "entrypoint: python3 -c 'import time; a = b\"x\" * (300 << 20); time.sleep(5)'\njob: {general: mem=100M}"
+# With too little memory, it waits until Slurm notices. With more, it ends.
+OUT_OF_MEMORY = """
+    entrypoint: python3 -c 'import time; a = b"x" * (300 << 20); time.sleep(600 * ('$SLURM_MEM_PER_NODE' == 100))'
+    job: {general: mem=100M}
+    """
 
 
 def waits(lab, reason, *settings):
@@ -12,9 +16,10 @@ def waits(lab, reason, *settings):
     return lab.json("why", job["id"])
 
 
+@pytest.mark.slow
 def test_jobs_that_wait(lab):
-    holder = lab.submit("entrypoint: sleep 600", "-s", "qos=short", "-s", "gres=gpu:v100:1", "-s", "time=60")
-    lab.wait_for_state(holder["id"], "RUNNING")
+    running = lab.submit("entrypoint: sleep 600", "-s", "qos=short", "-s", "gres=gpu:v100:1", "-s", "time=60")
+    lab.wait_for_state(running["id"], "RUNNING")
     assert "neither waits nor has failed" in lab.jsub("why").stdout
 
     capped = waits(lab, "QOSMaxGRESPerUser", "-s", "qos=short", "-s", "gres=gpu:1")
@@ -23,7 +28,7 @@ def test_jobs_that_wait(lab):
     assert (first["outlook"], first["place"]) == ("later", 1) and first["factors"]["size"] > 0
     assert 0 <= first["fair_share"] <= 1 and first["priority"] == int(lab.cluster.field(first["id"], "PriorityLong"))
     assert waits(lab, "Priority", "-s", "gres=gpu:v100:4", "-s", "nice=100")["place"] == 2
-    assert f"afterok:{holder['id']}" in waits(lab, "Dependency", "--after", holder["id"])["explanation"]
+    assert f"afterok:{running['id']}" in waits(lab, "Dependency", "--after", running["id"])["explanation"]
     timed = waits(lab, "BeginTime", "-s", "begin=2037-01-02T12:00")
     assert timed["estimated_start"].startswith("2037-01-0") and timed["place"] is None
 
@@ -48,8 +53,9 @@ def test_never_is_told_from_later_also_for_a_job_of_another_tool(lab):
         assert cancel == f"jsub cancel {job['id']}" and lab.jsub(*rerun.split()[1:], "-f").stdout == "ran\n"
 
 
-def test_out_of_memory_is_read_from_the_log_and_the_command_cures_it(bare_lab):
-    bare_lab.write({"jsub.yaml": HUNGRY})
+@pytest.mark.slow
+def test_out_of_memory_is_read_from_the_log_and_the_command_fixes_it(bare_lab):
+    bare_lab.write({"jsub.yaml": OUT_OF_MEMORY})
     said = bare_lab.jsub("submit", "-f", status=137).stderr
     found = bare_lab.json("why")
     assert (found["state"], found["cause"]) == ("FAILED", "host-memory")
@@ -57,6 +63,7 @@ def test_out_of_memory_is_read_from_the_log_and_the_command_cures_it(bare_lab):
     bare_lab.jsub(*shlex.split(found["command"])[1:], "-f")
 
 
+@pytest.mark.slow
 def test_a_lost_node(lab):
     job = lab.submit("entrypoint: echo up; sleep 600", "-s", "nodelist=node2", "-s", "no-requeue")
     lab.wait_for_log(job, "up")
@@ -69,7 +76,9 @@ def test_a_lost_node(lab):
     until(lambda: lab.cluster.run("sinfo", "-h", "-n", "node2", "-p", "cpu", "-o", "%T") == "idle\n")
 
 
+@pytest.mark.slow
 def test_failures_that_the_log_shows(lab):
+    lab.remote_folder("modules")
     for job_file, cause, line, command in [
             ("entrypoint: python3 -c 'import sklearn.svm'", "missing-import", "No module named", "add scikit-learn"),
             ("entrypoint: pyhton a.py\njob: {general: error=err}", "missing-command", "pyhton: command not", "run"),
@@ -81,6 +90,7 @@ def test_failures_that_the_log_shows(lab):
         assert found["cause"] == cause and line in "\n".join(found["lines"]) and command in found["command"]
 
 
+@pytest.mark.slow
 def test_a_sweep_is_explained_by_a_cell_that_failed(lab):
     job = lab.submit("entrypoint: python3 -c \"import $name\"", "--sweep", "name=os,absent,sys")
     lab.jsub("wait", status=1)
@@ -89,9 +99,10 @@ def test_a_sweep_is_explained_by_a_cell_that_failed(lab):
 
 
 @pytest.mark.slow
+@pytest.mark.first
 def test_out_of_time_is_judged_by_state(lab):
     job = lab.submit("entrypoint: trap 'exit 0' TERM; sleep 600 & wait", "-s", "time=1")
-    lab.patience = 300
+    lab.timeout = 300
     lab.jsub("wait", status=None)
     lab.cluster.control("forget")
     found = lab.json("why")
