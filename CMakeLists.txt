@@ -10,9 +10,6 @@ endif()
 
 option(BUILD_TESTING "Build the tests" ON)
 option(JSUB_STATIC "Link everything statically, for any Linux" OFF)
-# The libraries are mostly headers, so one translation unit per room builds several times faster.
-option(CMAKE_UNITY_BUILD "Compile each room as one unit" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 add_compile_options(-Wall -Wextra)
 
 include(GNUInstallDirs)

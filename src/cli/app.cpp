@@ -13,6 +13,7 @@
 #include "jsub/cli/help/completing.hpp"
 #include "jsub/cli/help/help.hpp"
 #include "jsub/cli/help/manual.hpp"
+#include "jsub/cli/help/reference.hpp"
 #include "jsub/cli/terminal/signals.hpp"
 #include "jsub/cli/views/json.hpp"
 #include "jsub/ops/completions.hpp"
@@ -101,6 +102,10 @@ std::optional<int> serve_other_program(const CLI::App& app, const std::string& v
     if (verb == ops::refresh_command && rest.size() == 2) return ops::refresh_completions(rest[0], rest[1]);
     if (verb == "--complete" || (verb == "--complete-line" && rest.size() == 1)) {
         terminal.print(complete(app, verb == "--complete" ? rest : words_so_far(rest.front())));
+        return 0;
+    }
+    if (verb == "--print-reference") {
+        terminal.print(format_reference(app));
         return 0;
     }
     if (verb != "--write-manual" || rest.size() != 1) return std::nullopt;

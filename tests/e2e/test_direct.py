@@ -41,10 +41,10 @@ def kill(processes):
             os.kill(pid, signal.SIGKILL)
 
 
-def marked_pids(job):
-    """Every process of the job, by the mark that the architecture page describes."""
-    mark = str(10 ** 11 + int(run_folder(job).name[-9:], 16) + 1)
-    found = subprocess.run(f"grep -lsE '^Max file locks +{mark}[0-9]{{7}} ' /proc/[0-9]*/limits",
+def tagged_pids(job):
+    """Every process of the job, by the tag that the architecture page describes."""
+    tag = str(10 ** 11 + int(run_folder(job).name[-9:], 16) + 1)
+    found = subprocess.run(f"grep -lsE '^Max file locks +{tag}[0-9]{{7}} ' /proc/[0-9]*/limits",
                            shell=True, capture_output=True)
     living = subprocess.run(["pgrep", "--runstates", "D,R,S,T"], capture_output=True).stdout.split()
     return [int(pid) for path in found.stdout.split() if (pid := path.split(b"/")[2]) in living]
@@ -112,13 +112,13 @@ def test_a_job_outlives_its_client_and_link_and_cancel_ends_all_of_it_and_nothin
                               env={"JSUB_RUN": str(run_folder(job)), "JSUB_TAG": f"{run_folder(job).name}."})
         (run_folder(job) / "entry").write_text(f"{job['id']} host {unrelated.pid}\n")
         lab.jsub("cancel", job["id"])
-        assert pids(seconds) == marked_pids(job) == [] and unrelated.poll() is None
+        assert pids(seconds) == tagged_pids(job) == [] and unrelated.poll() is None
         assert (lab.ps(job)["state"], lab.ps(other)["state"]) == ("CANCELLED", "RUNNING")
         lab.jsub("cancel", other["id"])
 
 
 @pytest.mark.parametrize("victims, state", slow_after_first([
-    ("keeper.sh", "RUNNING"), ("job.sh", "FAILED"), ("(keeper|job).sh", "RUNNING")]))
+    ("manager.sh", "RUNNING"), ("job.sh", "FAILED"), ("(manager|job).sh", "RUNNING")]))
 def test_a_killed_wrapper_leaves_a_true_state_and_cancel_still_ends_all(host_lab, seconds, victims, state):
     job = host_lab.submit(SCATTERED.format(seconds, "USR1"))
     until(lambda: len(pids(f"^sleep {seconds}")) == 6)
@@ -126,7 +126,7 @@ def test_a_killed_wrapper_leaves_a_true_state_and_cancel_still_ends_all(host_lab
     host_lab.wait_for_ps(job, state=state)
     assert bool(pids(seconds)) == (state == "RUNNING")
     host_lab.jsub("cancel", job["id"])
-    assert pids(seconds) == marked_pids(job) == []
+    assert pids(seconds) == tagged_pids(job) == []
     assert host_lab.ps(job)["state"] == state.replace("RUNNING", "CANCELLED")
 
 
@@ -138,10 +138,10 @@ def test_a_loop_starts_nothing_more_after_a_cancel(local_lab):
 
 
 @pytest.mark.slow
-def test_a_job_that_outlives_its_keeper_still_completes(host_lab):
+def test_a_job_that_outlives_its_manager_still_completes(host_lab):
     job = host_lab.submit("entrypoint: echo up; until test -e ~/go; do sleep 0.1; done")
     host_lab.wait_for_log(job, "up")
-    kill(pids(f"keeper.sh {run_folder(job)}"))
+    kill(pids(f"manager.sh {run_folder(job)}"))
     host_lab.remote_write({"go": ""})
     assert host_lab.json("wait")[0]["state"] == "COMPLETED"
 
@@ -155,7 +155,7 @@ def test_a_job_that_cannot_be_seen_from_here_is_not_taken_for_lost(local_lab):
     isolated = {"PATH": f"{local_lab.home}/isolated:/usr/bin:/bin"}
     assert local_lab.json("ps", env=isolated)[0]["state"] == "RUNNING"
     local_lab.jsub("cancel", job["id"], env=isolated)
-    assert marked_pids(job) == [] and local_lab.ps(job)["state"] == "CANCELLED"
+    assert tagged_pids(job) == [] and local_lab.ps(job)["state"] == "CANCELLED"
 
 
 @pytest.mark.slow
@@ -177,7 +177,7 @@ def test_after_a_reboot_a_job_has_failed(host_lab):
     after = lab.submit("entrypoint: ls", "--after", job["id"])
     until(lambda: "up" in lab.jsub("logs", job["id"]).stdout)
     for number in [signal.SIGSTOP, signal.SIGSTOP, signal.SIGKILL]:
-        for pid in marked_pids(job):
+        for pid in tagged_pids(job):
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
     lab.wait_for_ps(after, state="CANCELLED")

@@ -53,7 +53,7 @@ def test_every_link_leads_somewhere():
             assert not anchor or re.search(rf"^#+ {anchor.replace('-', '.')}$", target.read_text(), re.M | re.I), anchor
 
 
-def test_the_overview_fits_a_screen_and_every_command_has_help_a_man_page_and_a_row(tmp_path):
+def test_the_overview_fits_a_screen_and_every_command_has_help_a_man_page_and_a_reference(tmp_path):
     def printed(*command):
         result = subprocess.run(command, capture_output=True, text=True, check=True)
         assert result.stderr == ""
@@ -66,8 +66,10 @@ def test_the_overview_fits_a_screen_and_every_command_has_help_a_man_page_and_a_
     commands = [line.split("\t")[0] for line in printed(JSUB, "--complete", "").splitlines()[1:]]
     assert {"init", "submit", "download"} <= set(commands)
     printed(JSUB, "--write-manual", tmp_path)
+    reference = (REPOSITORY / "docs/reference.md").read_text()
+    assert reference == printed(JSUB, "--print-reference"), "docs/reference.md says how to write it again"
     for command in commands:
         shown = printed(JSUB, command, "--help")
         assert command in overview and "--cluster" in shown and f"jsub {command}" in shown.split("Examples:")[1]
         assert "--cluster" in printed("man", "--warnings", "--local-file", tmp_path / f"jsub-{command}.1")
-        assert f"`{command}" in (REPOSITORY / "docs/commands.md").read_text()
+        assert f"## jsub {command}\n" in reference

@@ -77,8 +77,8 @@ def test_one_failed_task_ends_the_others_and_gives_its_status(lab, launcher):
 @pytest.mark.slow
 def test_files_that_a_node_sees_late_are_waited_for(lab):
     job = lab.submit("entrypoint: echo ran", "-s", "hold")
-    (run,), (pack,) = (lab.root / "runs").iterdir(), (lab.root / "packs").iterdir()
-    late = [run / "helpers.sh", pack]
+    (run,), (archive,) = (lab.root / "runs").iterdir(), (lab.root / "packs").iterdir()
+    late = [run / "helpers.sh", archive]
     for path in late:
         path.rename(f"{path}.late")
     lab.jsub("release")

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import PATIENCE, REPOSITORY, write_files
+from harness import TIMEOUT, REPOSITORY, write_files
 from servers import Site
 
 # Debian, RHEL and SUSE.
@@ -50,7 +50,7 @@ def fetch_in_empty_system(jsub, url, files=None, **variables):
                                  "etc/nsswitch.conf": "hosts: some_plugin\n"} | (files or {}))
         return subprocess.run([shutil.which("unshare"), "--map-root-user", f"--root={root}", "/jsub", "init", "--from",
                                url], env={"HOME": "/"} | variables, stdin=subprocess.DEVNULL, capture_output=True,
-                              text=True, timeout=PATIENCE).stderr
+                              text=True, timeout=TIMEOUT).stderr
 
 
 def check_fetching(jsub, plain, folder):

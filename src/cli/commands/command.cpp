@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "jsub/cli/help/help.hpp"
 #include "jsub/config/store.hpp"
 #include "jsub/ops/jobs/history.hpp"
 #include "jsub/ops/jobs/status.hpp"
@@ -74,13 +75,12 @@ CLI::App& add_bare_command(CLI::App& parent, Context& context, const Help& help)
     CLI::App& command = *parent.add_subcommand(help.name, help.summary);
     command.group(help.group);
     command.footer("Examples:\n  " + join(help.examples, "\n  "));
-    const std::string shared = "Common options";
-    command.set_help_flag("-h,--help", "Show this help")->group(shared);
+    command.set_help_flag("-h,--help", "Show this help")->group(common_options);
     command.add_option("-C,--cluster", context.cluster_name, "Use this cluster, not the default one")
         ->type_name("CLUSTER")
-        ->group(shared);
-    command.add_flag("-v,--verbose", context.verbose, "Show each step on stderr")->group(shared);
-    if (help.has_json) command.add_flag("--json", context.json, "Print the result as JSON")->group(shared);
+        ->group(common_options);
+    command.add_flag("-v,--verbose", context.verbose, "Show each step on stderr")->group(common_options);
+    if (help.has_json) command.add_flag("--json", context.json, "Print the result as JSON")->group(common_options);
     return command;
 }
 

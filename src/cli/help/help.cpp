@@ -81,7 +81,7 @@ std::vector<HelpGroup> help_groups(const CLI::App& command) {
         add(option->get_positional() ? "Arguments" : option->get_group(), option_term(*option),
             option->get_description());
     std::stable_partition(groups.begin(), groups.end(),
-                          [](const HelpGroup& group) { return group.title != "Common options"; });
+                          [](const HelpGroup& group) { return group.title != common_options; });
     return groups;
 }
 

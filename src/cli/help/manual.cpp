@@ -10,7 +10,7 @@
 namespace jsub::cli {
 namespace {
 
-// The mark of no width keeps a line from being read as a request.
+// A character of no width keeps a line from being read as a request.
 std::string roff(std::string_view text) {
     std::string escaped(text);
     for (const auto& [plain, escape] :

@@ -1,6 +1,6 @@
+#include "jsub/backend/host/calls.hpp"
 #include "jsub/jobfile/arguments.hpp"
 #include "jsub/plan/pipelines.hpp"
-#include "jsub/util/embedded.hpp"
 #include "jsub/util/text.hpp"
 #include "support.hpp"
 
@@ -58,7 +58,7 @@ TEST_CASE("forgiving SIGPIPE changes nothing else") {
     rc::prop("bash gives the same output and status", [] {
         const std::string text = random_shell(3);
         const auto run = [](const std::string& command) {
-            return bash_output(std::string(embedded("job/items.sh")) +
+            return bash_output(std::string(backend::calls::job_main.slurm) +
                                "exec </dev/null; TIMEFORMAT=; set -o pipefail\n" + command + "\necho status $?");
         };
         const std::string expected = run(text);

@@ -93,7 +93,7 @@ TEST_CASE("reports") {
     CHECK(backend::parse_queue(queue_row("12", "FAILED", "1792", "a"))[0].exit == job::Exit{7, 0});
     CHECK(backend::parse_queue(queue_row("12", "FAILED", "0:9", "a"))[0].exit == job::Exit{0, 9});
     CHECK(backend::parse_queue(queue_row("12", "EXPEDITING", "0", "a"))[0].state.name() == "EXPEDITING");
-    CHECK_FALSE("EXPEDITING".is_end());
+    CHECK_FALSE(job::State::parse("EXPEDITING").is_end());
 
     const auto rows = backend::parse_accounting(join(
         {"12_3", "15", "CANCELLED by 1001", "0:0", "1", "None", "3", "cpu", "None assigned", "/r", "a|b\n"}, "\x1f"));

@@ -17,6 +17,9 @@ inline bool passes_words_on(const std::string& name) {
 
 std::string usage_line(const CLI::App& command);
 
+/// The title of the options that all commands have.
+inline const std::string common_options = "Common options";
+
 /// Commands, arguments or options, each with its description.
 struct HelpGroup {
     std::string title;
