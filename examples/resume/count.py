@@ -5,7 +5,7 @@ import threading
 import time
 from pathlib import Path
 
-STEPS = 30
+STEPS = 70
 CHECKPOINT = Path("checkpoint.txt")
 
 

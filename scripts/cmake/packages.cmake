@@ -17,7 +17,8 @@ install(CODE "
   file(INSTALL \"${PROJECT_SOURCE_DIR}/completions/_jsub\" DESTINATION \"\${CMAKE_INSTALL_PREFIX}/${data}/zsh/\${folder}\")")
 install(FILES docs/jsub.schema.json DESTINATION "${data}/jsub")
 install(FILES README.md TYPE DOC)
-install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE
+        PATTERN jsub-results EXCLUDE)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_STRIP_FILES ON)

@@ -90,7 +90,7 @@ int enter_with_terminal(Host& host, const LiveTask& task, const SessionRequest& 
     // A program may end with that status too.
     if (status != status_of_lost_ssh || host.connection().is_open()) return status;
     throw Error(Fault::unreachable, "lost the connection to " + host.profile().host,
-                task.is_owned ? "The allocation is freed; `--keep` would hold it."
+                task.is_owned ? "The allocation is freed; `--keep` would keep it."
                               : fmt::format("`jsub run -j {}` enters the job again.", task.id));
 }
 

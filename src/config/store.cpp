@@ -41,7 +41,7 @@ public:
             }
             return (this->*reader)(top);
         } catch (const YAML::Exception& error) {
-            fail(error.mark, error.msg, "Mend that line; indent with spaces, not tabs.");
+            fail(error.mark, error.msg, "Fix that line; indent with spaces, not tabs.");
         }
     }
 
@@ -51,7 +51,7 @@ public:
 
     [[nodiscard]] std::vector<std::pair<YAML::Node, YAML::Node>> entries(const YAML::Node& node) const {
         if (!node.IsMap() && !node.IsNull())
-            fail(node.Mark(), "expected lines of the form `key: value`", "Mend that line.");
+            fail(node.Mark(), "expected lines of the form `key: value`", "Fix that line.");
         std::vector<std::pair<YAML::Node, YAML::Node>> found;
         std::set<std::string> seen;
         for (const auto& entry : node) {

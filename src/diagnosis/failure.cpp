@@ -90,7 +90,7 @@ void avoid_the_node(Diagnosis& diagnosis, const FailedTask& failed, std::string_
     had_one ? rerun_with(diagnosis, failed, {"exclude=" + failed.task.nodes}) : rerun_as_it_is(diagnosis, failed, line);
 }
 
-// Installing a stranger's package under such a name would do harm.
+// Installing someone else's package under such a name would do harm.
 bool is_own_module(std::string_view name, const fs::path& project) {
     static const Strings usual = {"common", "config", "core", "data",  "dataset", "helpers", "lib",
                                   "model",  "models", "src",  "tools", "train",   "util",    "utils"};

@@ -66,15 +66,15 @@ void archive_inputs(const HashedInputs& inputs, const fs::path& folder, const Si
         files.push_back({path, snapshot::stamp_at(folder / path)});
         total += files.back().stamp.size;
     }
-    std::string held;
-    const Sink one_behind = [&](std::string_view bytes) { sink(std::exchange(held, bytes)); };
+    std::string last_piece;
+    const Sink one_behind = [&](std::string_view bytes) { sink(std::exchange(last_piece, bytes)); };
     const snapshot::Layer sent =
         snapshot::write_archive(folder, files, one_behind, [&](std::uint64_t done) { on_progress(done, total); });
     for (size_t i = 0; i < inputs.size(); ++i) {
         if (i >= sent.files.size() || sent.files[i].hash != inputs[i].second)
             throw snapshot::ChangingFile(inputs[i].first);
     }
-    sink(held);
+    sink(last_piece);
 }
 
 }  // namespace jsub::environment

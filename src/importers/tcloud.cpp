@@ -16,7 +16,7 @@ json parse_object(const std::string& text, const std::string& file_name) {
     json object = json::parse(text, nullptr, false, true);
     if (object.is_object()) return object;
     throw Error(Fault::usage, file_name + " is not the JSON that tcloud writes",
-                "Mend it, or move it away and run `jsub init HOST`.");
+                "Fix it, or move it away and run `jsub init HOST`.");
 }
 
 const json& member(const json& object, std::string_view lowered) {

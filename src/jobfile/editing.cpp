@@ -179,13 +179,13 @@ std::string add_dependency(const std::string& text, const std::string& file_name
     (same != list.end() ? *same : list.emplace_back()) = package;
     expected.environment.create_if_missing = false;
 
-    const std::string mark = text.starts_with("\xef\xbb\xbf") ? text.substr(0, 3) : "";
+    const std::string byte_order_mark = text.starts_with("\xef\xbb\xbf") ? text.substr(0, 3) : "";
     Strings keys = {"environment", "dependencies"};
     if (with_pip) keys.emplace_back("pip");
     try {
         const std::string edited = ListEditor(with_plain_line_ends(text), package).add(keys);
         if (parse_job_file(edited, file_name) == expected)
-            return mark + (contains(text, "\r\n") ? replace_all(edited, "\n", "\r\n") : edited);
+            return byte_order_mark + (contains(text, "\r\n") ? replace_all(edited, "\n", "\r\n") : edited);
     } catch (const std::exception&) {
         // The edit went wrong, which is reported below.
     }

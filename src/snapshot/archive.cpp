@@ -15,7 +15,7 @@
 namespace jsub::snapshot {
 namespace {
 
-// A file up to this size is read whole before it is packed, so it can be read again if it changes.
+// A file up to this size is read whole before it is stored, so it can be read again if it changes.
 constexpr std::uint64_t largest_buffered_file = 4 << 20;
 constexpr int reads_per_file = 20;
 
@@ -65,7 +65,7 @@ private:
         if (result >= ARCHIVE_OK) return;
         const char* reason = archive_error_string(archive_.get());
         throw Error(Fault::failed,
-                    std::string("cannot pack the project: ") + (reason != nullptr ? reason : "unknown fault"));
+                    std::string("cannot archive the project: ") + (reason != nullptr ? reason : "unknown fault"));
     }
 
     Sink sink_;

@@ -45,7 +45,7 @@ Strings find_empty_folders(const fs::path& project, std::vector<BareFolder> bare
             if (failure == std::errc::no_such_file_or_directory) continue;
             if (failure) {
                 throw Error(Fault::failed, "cannot read " + (project / folder.path).string() + ": " + failure.message(),
-                            "Mend its permissions, or list it in .jsubignore.");
+                            "Fix its permissions, or list it in .jsubignore.");
             }
             if (is_top || entries == fs::directory_iterator()) found.push_back("./" + folder.path);
             for (const fs::directory_entry& entry : entries) {

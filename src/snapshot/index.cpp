@@ -50,12 +50,12 @@ bool parse_record(std::string_view record, Index& index) {
 }
 
 // Refreshes the stamp if only that has changed.
-bool is_unchanged(HashedFile& packed, const File& file, const fs::path& folder) {
-    if (packed.stamp == file.stamp) return true;
-    if (packed.stamp.size != file.stamp.size || packed.stamp.mode != file.stamp.mode) return false;
+bool is_unchanged(HashedFile& stored, const File& file, const fs::path& folder) {
+    if (stored.stamp == file.stamp) return true;
+    if (stored.stamp.size != file.stamp.size || stored.stamp.mode != file.stamp.mode) return false;
     const auto now = hash_file(folder, file.path);
-    if (!now || now->hash != packed.hash || now->stamp.mode != packed.stamp.mode) return false;
-    packed.stamp = now->stamp;
+    if (!now || now->hash != stored.hash || now->stamp.mode != stored.stamp.mode) return false;
+    stored.stamp = now->stamp;
     return true;
 }
 
@@ -70,7 +70,7 @@ void retire_layers(Index& index) {
                layer.dropped_bytes > std::max(tolerated_dropped_bytes, live_bytes(layer));
     });
     if (index.size() < max_layers) return;
-    // The lighter half goes into the next pack.
+    // The lighter half goes into the next archive.
     while (index.size() > max_layers / 2) index.erase(std::ranges::min_element(index, {}, live_bytes));
 }
 
@@ -117,13 +117,13 @@ Update plan_update(Index last, const Scan& scan) {
     };
     for (Layer& layer : last) {
         std::vector<HashedFile> live;
-        for (HashedFile& packed : layer.files) {
-            const auto file = find(packed.path);
-            if (file != scan.files.end() && is_unchanged(packed, *file, scan.folder)) {
-                live.push_back(std::move(packed));
+        for (HashedFile& stored : layer.files) {
+            const auto file = find(stored.path);
+            if (file != scan.files.end() && is_unchanged(stored, *file, scan.folder)) {
+                live.push_back(std::move(stored));
             } else {
-                layer.dropped_bytes += packed.stamp.size;
-                layer.dropped.push_back(std::move(packed.path));
+                layer.dropped_bytes += stored.stamp.size;
+                layer.dropped.push_back(std::move(stored.path));
             }
         }
         layer.files = std::move(live);
@@ -132,7 +132,7 @@ Update plan_update(Index last, const Scan& scan) {
 
     std::vector<bool> is_kept(scan.files.size());
     for (const Layer& layer : last) {
-        for (const HashedFile& packed : layer.files) is_kept[find(packed.path) - scan.files.begin()] = true;
+        for (const HashedFile& stored : layer.files) is_kept[find(stored.path) - scan.files.begin()] = true;
     }
     Update update{std::move(last), {}};
     for (size_t i = 0; i < scan.files.size(); ++i) {

@@ -34,7 +34,7 @@ size_t ReplyParser::find_heading(std::string_view bytes) const {
 
 void ReplyParser::feed(std::string_view bytes) {
     std::string joined;
-    if (!held_.empty()) bytes = joined = std::exchange(held_, {}) + std::string(bytes);
+    if (!unfinished_.empty()) bytes = joined = std::exchange(unfinished_, {}) + std::string(bytes);
 
     while (!status_) {
         const size_t at = find_heading(bytes);
@@ -42,7 +42,7 @@ void ReplyParser::feed(std::string_view bytes) {
         bytes.remove_prefix(at);
         const size_t end = bytes.find('\n');
         if (end == std::string_view::npos) {
-            held_ = bytes;
+            unfinished_ = bytes;
             return;
         }
         section_ = bytes.substr(heading_.size(), end - heading_.size());

@@ -215,7 +215,7 @@ def test_a_job_gets_gpus_that_no_other_holds_even_of_another_user(gpus, host_lab
     local_lab.wait_for_log(holder, "has [1,2]")
     waiter = host_lab.submit(None, "-s", "ntasks=2", "-s", "gpus-per-task=1")
     host_lab.wait_for_ps(waiter, state="PENDING", reason="WaitingForGPUs")
-    assert "hold the GPUs" in host_lab.json("why")["explanation"]
+    assert "are using the GPUs" in host_lab.json("why")["explanation"]
     assert "once other jobs" in host_lab.jsub("check", "-s", "gpus=2").stdout
     assert [(row["type"], row["free"], row["total"]) for row in host_lab.json("nodes")["gpus"]] == [("RTX_A6000", 1, 3)]
     host_lab.wait_for_log(host_lab.submit(), "has []")

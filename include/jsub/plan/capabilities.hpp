@@ -14,7 +14,7 @@ struct Capabilities {
     /// Whether jobs run on nodes apart from the host that takes the calls, and may have several.
     bool has_compute_nodes = true;
     bool chooses_gpu_type = true;
-    /// Whether a job waits for its CPUs and memory, and is held to them.
+    /// Whether a job waits for its CPUs and memory, and is limited to them.
     bool allots_cpus_and_memory = true;
     /// The programs like Docker that may run a job's container where there is no Apptainer.
     Strings container_engines = {};

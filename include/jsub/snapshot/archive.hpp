@@ -9,7 +9,7 @@
 
 namespace jsub::snapshot {
 
-/// A file changed while it was being packed, so the pack must be started again.
+/// A file changed while it was being archived, so the archive must be started again.
 class ChangingFile : public Error {
 public:
     explicit ChangingFile(const std::string& path);

@@ -9,18 +9,18 @@
 
 namespace jsub::snapshot {
 
-/// A file as it went into a pack.
+/// A file as it went into an archive.
 struct HashedFile {
     std::string path;
     Stamp stamp;
     std::string hash;
 };
 
-/// A pack on the cluster, and what is still of use in it.
+/// An archive on the cluster, and what is still of use in it.
 struct Layer {
     std::string archive;
     std::vector<HashedFile> files = {};
-    /// Files in the pack that have since changed or gone.
+    /// Files in the archive that have since changed or gone.
     Strings dropped = {};
     std::uint64_t dropped_bytes = 0;
 };
@@ -33,7 +33,7 @@ std::string format_index(const Index& index);
 /// Empty if the text is damaged or of another format, which only costs a full upload.
 Index parse_index(std::string_view text);
 
-/// The snapshot as a job unpacks it: each pack's name, then `./PATH` for each of its dropped files.
+/// The snapshot as a job unpacks it: each archive's name, then `./PATH` for each of its dropped files.
 Strings unpack_steps(const Index& index);
 
 /// What it takes to bring a snapshot up to date.

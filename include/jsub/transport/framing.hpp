@@ -31,7 +31,7 @@ private:
     std::string heading_;
     OnSection on_section_;
     std::string section_;
-    std::string held_;
+    std::string unfinished_;
     std::string noise_;
     std::optional<int> status_;
 };

@@ -37,7 +37,7 @@ struct CallOptions {
     bool awaits_stderr = false;
     /// How long the script may stay silent, once it has begun.
     std::chrono::seconds timeout{120};
-    /// By default a call is brief, unless it holds its input or streams.
+    /// By default a call is brief, unless it keeps its input open or streams.
     std::optional<Span> span = {};
 };
 

@@ -48,7 +48,7 @@ Forecast DirectSite::forecast(const plan::JobPlan& plan) {
 
 WholeQueue DirectSite::everyones_jobs() {
     throw Error(Fault::failed, "with no scheduler, only your own jobs are known",
-                "`jsub nodes` shows which GPUs are held.");
+                "`jsub nodes` shows which GPUs are in use.");
 }
 
 }  // namespace jsub::backend

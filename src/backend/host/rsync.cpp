@@ -59,7 +59,7 @@ Command rsync_command(const RsyncJob& job, const config::Profile& profile) {
         throw Error(Fault::unreachable, "the connection broke during the transfer",
                     "Run the same command again; it resumes.");
     throw Error(Fault::failed, fmt::format("the transfer failed:\n  {}", join(reasons, "\n  ")),
-                "Mend that and run the same command again; it resumes.");
+                "Fix that and run the same command again; it resumes.");
 }
 
 }  // namespace

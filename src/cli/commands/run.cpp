@@ -29,7 +29,7 @@ struct RunOptions {
     LaunchOptions launch;
 };
 
-// Queues the job that holds the allocation. For X11 it may be only staged.
+// Queues the job that provides the allocation. For X11 it may be only staged.
 backend::LiveTask allocate(Context& context, backend::Cluster& cluster, const RunOptions& options,
                            backend::SessionRequest& session) {
     project::Project project = ops::load_interactive_project(options.path);
@@ -101,7 +101,7 @@ void add_run(CLI::App& app, Context& context) {
         run_run);
     bind_project(command, options.path);
     bind_settings(command, options.launch);
-    CLI::Option* keep = command.add_flag("--keep", options.keep, "Hold the allocation afterwards, for -j");
+    CLI::Option* keep = command.add_flag("--keep", options.keep, "Keep the allocation afterwards, for -j");
     command.add_option("-j,--job", options.id, "Enter this running job instead")
         ->type_name("ID")
         ->excludes(keep, "--set", "PATH");

@@ -11,7 +11,7 @@ namespace {
 Cell start_in(const backend::PartitionForecast& partition, std::int64_t now) {
     const std::string problem = replace_all(partition.problem, "partition " + partition.name + ' ', "this one ");
     if (!problem.empty()) return {"never: " + problem, Style::red};
-    if (partition.start == 0) return {"unknown: its nodes are down, or held with no time limit", Style::yellow};
+    if (partition.start == 0) return {"unknown: its nodes are down, or used by jobs with no time limit", Style::yellow};
     return {format_future(partition.start, now), Style::green};
 }
 

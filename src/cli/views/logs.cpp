@@ -6,7 +6,7 @@ namespace jsub::cli {
 namespace {
 
 // A progress bar may never end its line.
-constexpr size_t longest_held_line = 1 << 16;
+constexpr size_t longest_unfinished_line = 1 << 16;
 
 }  // namespace
 
@@ -34,13 +34,13 @@ void LogPrinter::print(const ops::Log& log, std::string_view bytes) {
         write(log, bytes);
         return;
     }
-    std::string& held = unfinished_.try_emplace(log.path, Unfinished{log, {}}).first->second.line;
-    held += bytes;
-    size_t whole = held.rfind('\n') + 1;
-    const bool is_progress_bar = held.find('\r', whole) != std::string::npos && !held.ends_with('\r');
-    if (is_progress_bar || held.size() - whole > longest_held_line) whole = held.size();
-    write(log, std::string_view(held).substr(0, whole));
-    held.erase(0, whole);
+    std::string& unfinished = unfinished_.try_emplace(log.path, Unfinished{log, {}}).first->second.line;
+    unfinished += bytes;
+    size_t whole = unfinished.rfind('\n') + 1;
+    const bool is_progress_bar = unfinished.find('\r', whole) != std::string::npos && !unfinished.ends_with('\r');
+    if (is_progress_bar || unfinished.size() - whole > longest_unfinished_line) whole = unfinished.size();
+    write(log, std::string_view(unfinished).substr(0, whole));
+    unfinished.erase(0, whole);
 }
 
 void LogPrinter::flush() {

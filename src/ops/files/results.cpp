@@ -135,7 +135,7 @@ Transfer download_results(backend::Cluster& cluster, const job::Job& job, const 
     throw Error(Fault::failed,
                 fmt::format("fetched {}, but cannot read all of {}:\n{}", count_of(transfer.files, "file"), job.workdir,
                             last_lines(listing.unreadable)),
-                "Mend that on the cluster, and run the same command again.");
+                "Fix that on the cluster, and run the same command again.");
 }
 
 }  // namespace jsub::ops

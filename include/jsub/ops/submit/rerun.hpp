@@ -15,7 +15,7 @@ project::Project load_stored_project(backend::Cluster& cluster, const job::Job& 
 void narrow_to_tasks(project::Project& project, const std::vector<job::Task>& tasks);
 
 /// The project that repeats `job`, or else the cells of its whole sweep that did not complete.
-/// A hold, which concerned only the earlier submit, goes.
+/// It is not held, even if the earlier job was.
 project::Project project_to_rerun(backend::Cluster& cluster, const job::Job& job, bool failed_only);
 
 }  // namespace jsub::ops
