@@ -4,7 +4,8 @@
 # A batch shell reads no start-up files, so it may lack the `module` function.
 jsub_find_module() {
   local file
-  for file in "${MODULESHOME:-/nonexistent}/init/bash" /etc/profile.d/{*lmod*,*modules*}.sh /usr/share/{lmod/lmod,[Mm]odules}/init/bash; do
+  for file in "${MODULESHOME:-/nonexistent}/init/bash" /etc/profile.d/{*lmod*,*modules*}.sh \
+    /usr/share/{lmod/lmod,[Mm]odules}/init/bash; do
     type module &>/dev/null && return
     # shellcheck source=/dev/null
     [[ -r $file ]] && source "$file"
@@ -18,7 +19,7 @@ jsub_module() {
   jsub_restore_slurm
 }
 
-# The line may say which GPUs there are to choose from. The job keeps those that it was given.
+# The setup line may set CUDA_VISIBLE_DEVICES, but the job must keep the GPUs that it was given.
 jsub_site_setup() {
   local jsub_gpus=${CUDA_VISIBLE_DEVICES-unset}
   [[ $1 == *module* || $1 == ml\ * ]] && jsub_find_module
@@ -38,8 +39,8 @@ jsub_export_stored() {
   done
 }
 
-# Activates the environment that submit named in the run, under the name $1.
-# It goes by prefix, since conda may be absent here, or may think that it has nothing to do.
+# Activates the environment whose path submit stored in the run, under the name $1.
+# It does not call conda, which may be missing on this node, or may think that the environment is already active.
 jsub_activate() {
   local prefix hook
   prefix=$(<"$JSUB_RUN/env")
@@ -67,19 +68,20 @@ jsub_activate_venv() {
   export PYTHONNOUSERSITE=${PYTHONNOUSERSITE-1}
 }
 
-# The shared environment is read-only, so pip falls back on the user site. This makes that the job's own.
+# The shared environment is read-only, so pip falls back on the user site. This gives the job a private user site.
 jsub_own_user_site() {
   export PYTHONUSERBASE=$JSUB_RUN/python${JSUB_CELL:+.$JSUB_CELL}
   export PATH=$PYTHONUSERBASE/bin:$PATH
   unset PYTHONNOUSERSITE
 }
 
-# Tells later submits which CUDA this node's driver runs, since the login node may have no GPU to ask.
+# Records the CUDA version of this node's driver for later submits, since the login node may have no GPU.
 jsub_note_cuda_version() {
   local pattern='CUDA[A-Za-z ]* Version *: *([0-9]+\.[0-9]+)' folder=${JSUB_RUN%/runs/*}/cuda/$SLURM_JOB_PARTITION
   [[ -n $SLURM_JOB_PARTITION && $(timeout 20 nvidia-smi 2>/dev/null) =~ $pattern ]] || return 0
   {
-    mkdir -p -- "$folder" && echo "${BASH_REMATCH[1]}" >"$folder/.$SLURM_JOB_ID" &&
+    mkdir -p -- "$folder" &&
+      echo "${BASH_REMATCH[1]}" >"$folder/.$SLURM_JOB_ID" &&
       mv -f -- "$folder/.$SLURM_JOB_ID" "$folder/$SLURMD_NODENAME"
   } 2>/dev/null
 }

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Runs the job file's commands, one item at a time.
 
-# jsub_export_list NAME VALUE...: other users can read a command line, and Slurm stores srun's. Variables are private.
+# jsub_export_list NAME VALUE...: passes a list through the environment, which is private. Other users can read a
+# command line, and Slurm stores srun's.
 jsub_export_list() {
   local jsub_name=$1 jsub_i=0 jsub_value
   shift
@@ -9,7 +10,7 @@ jsub_export_list() {
   for jsub_value; do export "${jsub_name}_$((jsub_i++))=$jsub_value"; done
 }
 
-# Sets jsub_taking to the shell that moves the list $1 into the positional parameters. Any sh can run this.
+# Sets jsub_taking to shell code that moves the list $1 into the positional parameters. Any sh can run this.
 jsub_take_list() {
   eval "jsub_left=\${$1:-0}"
   jsub_taking='' jsub_names=$1
@@ -20,7 +21,7 @@ jsub_take_list() {
   jsub_taking="set -- $jsub_taking; unset $jsub_names"
 }
 
-# `train | tee log` has failed if train has.
+# With pipefail, `train | tee log` fails if train does.
 jsub_catch_failures() {
   set -o pipefail
   trap 'case $- in *e*) jsub_after_item ;; esac' ERR
@@ -36,24 +37,30 @@ jsub_after_item() {
   exit "$status"
 }
 
-# jsub_start_item ARGUMENT...: in a job that resumes, starts nothing after the signal, and notes how far this task is,
-# with its folder and the shell's state. A later attempt gets jsub_restore, the shell that brings those back.
+# jsub_start_item ARGUMENT...: in a job that can resume, saves this task's progress, folder and shell state, and starts
+# no item after the signal. In a later attempt it sets jsub_restore to shell code that restores the state.
 # Any sh can run this.
 jsub_start_item() {
   jsub_restore=:
   [ -n "${JSUB_SIGNAL:-}" ] || return 0
-  [ -z "$JSUB_SIGNAL_AT" ] || [ "$(date +%s)" -lt "$JSUB_SIGNAL_AT" ] || exit 0
+  if [ -n "$JSUB_SIGNAL_AT" ] && ! [ "$(date +%s)" -lt "$JSUB_SIGNAL_AT" ]; then
+    exit 0
+  fi
   jsub_saved=$JSUB_PROGRESS/shell.${SLURM_PROCID:-0}.$jsub_count
   if [ "$jsub_count" -gt 0 ] && [ "$jsub_count" -le "${JSUB_FIRST_ITEM:-0}" ]; then
     IFS= read -r jsub_folder <"$jsub_saved.folder" && cd "$jsub_folder" || exit
     # shellcheck disable=SC2016
     [ ! -f "$jsub_saved" ] || jsub_restore='. "$jsub_saved" 2>/dev/null || :'
-    # A plain sh has saved all its variables, and this attempt's own must win.
+    # A plain sh has saved all of its variables, so this attempt's exports are applied again on top of them.
     [ -n "${BASH_VERSION:-}" ] || jsub_restore="$jsub_restore; $(export -p); jsub_count=$((jsub_count + 1))"
   else
     printf '%s\n' "$PWD" >|"$jsub_saved.folder"
     (umask 077 && : >|"$jsub_saved")
-    if [ -n "${BASH_VERSION:-}" ]; then jsub_print_shell_state "$@"; else set && export -p; fi >|"$jsub_saved"
+    if [ -n "${BASH_VERSION:-}" ]; then
+      jsub_print_shell_state "$@"
+    else
+      set && export -p
+    fi >|"$jsub_saved"
   fi
   [ "$jsub_count" -lt "${JSUB_FIRST_ITEM:-0}" ] || echo "$jsub_count" >"$JSUB_PROGRESS/item.${SLURM_PROCID:-0}"
   jsub_count=$((jsub_count + 1))

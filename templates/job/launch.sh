@@ -21,16 +21,19 @@ jsub_run_commands() {
   if [[ -n $JSUB_CONTAINER ]]; then jsub_run_in_container "$@"; else (jsub_run_items "$@"); fi
 }
 
-# One task: runs the commands in the list JSUB_COMMAND, and notes if it is the first to fail.
+# Runs the commands in the list JSUB_COMMAND as one task, and records its status if it is the first to fail.
 jsub_task() {
   local jsub_stopping='' jsub_status jsub_taking
   jsub_take_list JSUB_COMMAND && eval "$jsub_taking"
   ((SLURM_PROCID > 0)) || jsub_record_entry
-  ((SLURM_NODEID == 0 || SLURM_LOCALID > 0)) || [[ -n $JSUB_SAMPLED ]] || jsub_start_sampler $$
-  if ((${SLURM_STEP_NUM_TASKS:-1} > 1)); then
-    export RANK=${RANK-$SLURM_PROCID} LOCAL_RANK=${LOCAL_RANK-$SLURM_LOCALID} WORLD_SIZE=${WORLD_SIZE-$SLURM_STEP_NUM_TASKS}
+  if ((SLURM_NODEID != 0 && SLURM_LOCALID == 0)) && [[ -z $JSUB_SAMPLED ]]; then
+    jsub_start_sampler $$
   fi
-  # An srun in the user's script would otherwise wait for ever for the resources that this task holds.
+  if ((${SLURM_STEP_NUM_TASKS:-1} > 1)); then
+    export RANK=${RANK-$SLURM_PROCID} LOCAL_RANK=${LOCAL_RANK-$SLURM_LOCALID}
+    export WORLD_SIZE=${WORLD_SIZE-$SLURM_STEP_NUM_TASKS}
+  fi
+  # An srun in the user's script would otherwise wait for ever for the resources that this task uses.
   [[ -z $SLURM_STEP_ID ]] || export SLURM_OVERLAP=1
   trap 'jsub_stopping=yes' TERM
   trap : USR1 USR2
@@ -43,7 +46,7 @@ jsub_task() {
   unset JSUB_BUFFERED
   "${jsub_runner[@]}" "$@"
   jsub_status=$?
-  # After the signal no status counts as a failure, which would end the other tasks while they save their work.
+  # After the signal the task always exits 0, because a failure would end the other tasks while they save their work.
   if [[ -n $JSUB_SIGNAL_AT && -z $jsub_stopping ]] && jsub_now && ((jsub_time >= JSUB_SIGNAL_AT)); then
     : >"$JSUB_PROGRESS/signalled"
     exit 0
@@ -53,30 +56,31 @@ jsub_task() {
   exit "$jsub_status"
 }
 
-# Left to itself, srun may start as many tasks as fit.
+# Without --ntasks, srun may start as many tasks as fit.
 jsub_srun_per_task() (
   exec srun --ntasks="${SLURM_NTASKS:-$((SLURM_JOB_NUM_NODES * ${SLURM_NTASKS_PER_NODE:-1}))}" \
     ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"} "$@"
 )
 
-# srun, with one task on each node. That task gets all that the job has there.
+# Runs srun with one task on each node. That task gets all of the job's resources there.
 jsub_srun_per_node() (
   local jsub_nodes=$SLURM_JOB_NUM_NODES jsub_gpus=${SLURM_GPUS_PER_TASK##*:} jsub_pattern='gpu[^,]*[:=]([0-9]+)(,|$)'
   if ((${SLURM_NTASKS:-$jsub_nodes} == jsub_nodes)); then
     set -- ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"} "$@"
   else
     [[ -n $jsub_gpus || ! $SLURM_TRES_PER_TASK =~ $jsub_pattern ]] || jsub_gpus=${BASH_REMATCH[1]}
-    # A step inherits the job's GPUs per task, unless it has a count of its own. Nodes may have unlike shares.
+    # A step inherits the job's GPUs per task, unless it has a count of its own. Nodes may have different counts.
     [[ -z $jsub_gpus ]] || set -- --gpus=$((jsub_gpus * SLURM_NTASKS)) "$@"
     unset SLURM_{CPUS,GPUS,TRES}_PER_TASK SLURM_NTASKS_PER_{CORE,SOCKET,GPU} SLURM_{GPU,TRES}_BIND
   fi
   exec srun --nodes="$jsub_nodes" --ntasks="$jsub_nodes" --ntasks-per-node=1 "$@"
 )
 
-# No launcher: the job has one task, or the entrypoint starts its own.
+# Runs the command without a launcher: the job has one task, or the entrypoint starts its own.
 jsub_once() (
   jsub_sample_other_nodes && export JSUB_SAMPLED=yes
-  export SLURM_EXPORT_ENV=ALL ${SLURM_CPUS_PER_TASK:+"SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK"}
+  export SLURM_EXPORT_ENV=ALL
+  [[ -z $SLURM_CPUS_PER_TASK ]] || export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK
   exec "$@"
 )
 
@@ -99,7 +103,7 @@ jsub_launch() {
   local jsub_launcher=() jsub_status
   while [[ $1 != -- ]]; do jsub_launcher+=("$1") && shift; done
   shift
-  # Otherwise Python holds its output back, and the log lags far behind the program.
+  # Otherwise Python buffers its output, and the log lags far behind the program.
   export PYTHONUNBUFFERED=${PYTHONUNBUFFERED-1}
   jsub_export_list JSUB_COMMAND "$@"
   jsub_export_list JSUB_ARGUMENT "${jsub_arguments[@]}"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A job inherits the login's variables. These keep them from redirecting what jsub has built or frozen.
+# A job inherits the login's variables. These functions keep them from overriding the job's environment and snapshot.
 
 # jsub_has_same_module OWN OTHER: whether a module in the project's folder OWN is also in the folder OTHER.
 jsub_has_same_module() {
@@ -10,7 +10,7 @@ jsub_has_same_module() {
   return 1
 }
 
-# The rest of PYTHONPATH may be needed, so another copy of the project only moves behind this one.
+# The rest of PYTHONPATH may be needed, so another copy of the project stays on it, behind the job's own copy.
 jsub_prefer_frozen_modules() {
   local entry own ending candidates folders=() entries
   IFS=: read -ra entries <<<"$PYTHONPATH"
@@ -18,20 +18,23 @@ jsub_prefer_frozen_modules() {
     candidates=("$JSUB_WORKDIR" "$JSUB_WORKDIR"/{src,lib,python}) ending=${entry%/}
     while [[ $ending == */* ]]; do ending=${ending#*/} candidates+=("$JSUB_WORKDIR/$ending"); done
     for own in "${candidates[@]}"; do
-      if [[ $entry == /* && ${folders[*]: -1} != "$own" ]] && jsub_has_same_module "$own" "$entry"; then folders+=("$own"); fi
+      if [[ $entry == /* && ${folders[*]: -1} != "$own" ]] && jsub_has_same_module "$own" "$entry"; then
+        folders+=("$own")
+      fi
     done
     folders+=("$entry")
   done
   PYTHONPATH=$(IFS=: && echo "${folders[*]}")
 }
 
-# Runs before anything of the profile's or the job file's, which may set these again.
+# This runs before the setup of the profile and of the job file, which may set these variables again.
 jsub_shed_login_settings() {
   local build=''
   unset CDPATH
   read -r build 2>/dev/null <"$JSUB_RUN/env"
   if [[ $build == */envs/*.build-* ]]; then
-    unset PYTHON{PATH,HOME,USERBASE,NOUSERSITE,SAFEPATH} PIP_{TARGET,PREFIX,USER} VIRTUAL_ENV R_LIBS{,_USER,_SITE} PERL5LIB BASH_ENV
+    unset PYTHON{PATH,HOME,USERBASE,NOUSERSITE,SAFEPATH} PIP_{TARGET,PREFIX,USER} VIRTUAL_ENV
+    unset R_LIBS{,_USER,_SITE} PERL5LIB BASH_ENV
   elif [[ -n $PYTHONPATH ]]; then
     jsub_prefer_frozen_modules
   fi
@@ -40,7 +43,9 @@ jsub_shed_login_settings() {
 # Where Slurm is itself a module, `module purge` takes it away.
 jsub_remember_slurm() {
   local srun
-  hash srun 2>/dev/null && srun=${BASH_CMDS[srun]} && jsub_slurm_folder=${srun%/*} jsub_slurm_conf=$SLURM_CONF
+  hash srun 2>/dev/null || return
+  srun=${BASH_CMDS[srun]}
+  jsub_slurm_folder=${srun%/*} jsub_slurm_conf=$SLURM_CONF
 }
 
 jsub_restore_slurm() {

@@ -9,11 +9,12 @@ jsub_pause() {
   read -r -t "$1" -u "$jsub_silence" || :
 }
 
-# One host may play several nodes, so the node's name counts too.
+# One host may run several Slurm nodes, so the node's name must match too.
 jsub_has_tag() {
   local entry found=0
   while IFS= read -r -d '' entry; do
-    [[ $entry == "JSUB_TAG=$JSUB_TAG" || $entry == "SLURMD_NODENAME=$SLURMD_NODENAME" ]] && ((++found == 2)) && return
+    [[ $entry == "JSUB_TAG=$JSUB_TAG" || $entry == "SLURMD_NODENAME=$SLURMD_NODENAME" ]] || continue
+    ((++found == 2)) && return
   done 2>/dev/null <"/proc/$1/environ"
   return 1
 }
@@ -30,10 +31,13 @@ jsub_find_processes() {
     pid=${line%% *} fields=(${line##*) })
     [[ ${fields[0]} == [A-Y] ]] || continue
     parent_of[pid]=${fields[1]} jsub_ticks_of[pid]=$((fields[11] + fields[12] + fields[13] + fields[14]))
-    # A process gets a new environment only with a new program, whose code lies elsewhere.
+    # The environment changes only on exec, which also changes the code addresses in this key.
     key=$pid.${fields[19]}.${fields[23]}.${fields[24]}
     known[$key]=${jsub_tagged[$key]}
-    [[ -n ${known[$key]} ]] || { jsub_has_tag "$pid"; known[$key]=$?; }
+    if [[ -z ${known[$key]} ]]; then
+      jsub_has_tag "$pid"
+      known[$key]=$?
+    fi
     [[ ${known[$key]} != 0 && $pid != "$1" ]] || is_tagged[pid]=yes
   done
   jsub_tagged=()

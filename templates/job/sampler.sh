@@ -11,7 +11,8 @@ jsub_clock() {
 }
 
 jsub_ask_gpus() {
-  timeout -k 1 10 nvidia-smi --query-gpu=index,uuid,utilization.gpu,memory.used,memory.total,name --format=csv,noheader,nounits
+  timeout -k 1 10 nvidia-smi --query-gpu=index,uuid,utilization.gpu,memory.used,memory.total,name \
+    --format=csv,noheader,nounits
 }
 
 # Sets own_gpus to the job's indexes or UUIDs. Where cgroups hide the others, nvidia-smi numbers them afresh.
@@ -23,7 +24,9 @@ jsub_find_own_gpus() {
   for name in "${rows[@]}"; do
     IFS=', ' read -r index uuid _ <<<"$name"
     [[ $index == +([0-9]) ]] || continue
-    ((${#rows[@]} <= SLURM_GPUS_ON_NODE)) || [[ $own_gpus == *,@("$index"|"$uuid"),* ]] || continue
+    if ((${#rows[@]} > SLURM_GPUS_ON_NODE)) && [[ $own_gpus != *,@("$index"|"$uuid"),* ]]; then
+      continue
+    fi
     IFS=, read -r _ _ _ _ total name <<<"$name"
     total=${total//[!0-9]/}
     heading+=("gpu $index ${total:-0} ${name# }")
@@ -38,15 +41,19 @@ jsub_sample_gpus() {
   while IFS=, read -r index _ use memory _; do
     [[ $index == +([0-9]) && -n ${busy[index]} ]] || continue
     use=${use//[!0-9]/} memory=${memory//[!0-9]/}
-    [[ -n $use ]] && ((busy[index] += use * $1 / 100, 1)) || use=-
+    if [[ -n $use ]]; then
+      ((busy[index] += use * $1 / 100))
+    else
+      use=-
+    fi
     ((memory <= gpu_peak[index])) || gpu_peak[index]=$memory
     parts[index]=${use//[0-9]/}${busy[index]}:${memory:-0}:${gpu_peak[index]:-0}
   done < <(jsub_ask_gpus)
   sample+=" ${parts[*]}"
 }
 
-# Shared pages count once, and mapped files, which the kernel can drop, not at all.
-# A process's own high-water mark shows a peak between two samples.
+# Shared pages count once. Mapped files do not count, since the kernel can drop them.
+# A process's own VmHWM shows a peak between two samples.
 jsub_sample_processes() {
   local pid key value memory=0 cpu=0 now=()
   local -A has
@@ -88,7 +95,10 @@ jsub_sample() {
   left=${SLURM_MEM_PER_NODE:-$((SLURM_MEM_PER_CPU * SLURM_CPUS_ON_NODE + SLURM_MEM_PER_GPU * SLURM_GPUS_ON_NODE))}
   heading=("asked ${SLURM_CPUS_ON_NODE:-0} $left ${SLURM_NTASKS:-$SLURM_JOB_NUM_NODES}")
   mkdir -p -- "${file%/*}" && echo "${heading[0]}" >"$file" || return
-  [[ -z $CUDA_VISIBLE_DEVICES ]] || { jsub_find_own_gpus; printf '%s\n' "${heading[@]}" >"$file"; }
+  if [[ -n $CUDA_VISIBLE_DEVICES ]]; then
+    jsub_find_own_gpus
+    printf '%s\n' "${heading[@]}" >"$file"
+  fi
   while :; do
     for ((left = time < 42000 ? time / 3000 + 1 : 15; left > 0; left--)); do
       jsub_pause 1
@@ -104,7 +114,7 @@ jsub_sample() {
   done
 }
 
-# The sampler is nobody's child and holds none of the job's streams, so nothing waits for it.
+# The sampler is detached and has none of the job's streams open, so nothing waits for it.
 jsub_start_sampler() {
   (jsub_sample "$1" </dev/null &>/dev/null &)
 }

@@ -6,13 +6,16 @@ jsub_die() {
   exit 1
 }
 
-# jsub_await SECONDS PATH: a node may see a new file late.
+# jsub_await SECONDS PATH: waits for the path to exist, since a node may see a new file late.
 jsub_await() {
   local tries=$(($1 * 5))
-  until [[ -e $2 || -L $2 ]]; do ((tries-- > 0)) && sleep 0.2 || return; done
+  until [[ -e $2 || -L $2 ]]; do
+    ((tries-- > 0)) || return
+    sleep 0.2 || return
+  done
 }
 
-# jsub_wait PID: its status, however many signals come meanwhile.
+# jsub_wait PID: waits for the process and returns its status, even if signals interrupt the wait.
 jsub_wait() {
   while kill -0 "$1" 2>/dev/null; do wait "$1" 2>/dev/null; done
   wait "$1"
@@ -22,10 +25,15 @@ jsub_wait() {
 jsub_record() {
   local file=$JSUB_RUN/state/task${JSUB_CELL:+.$JSUB_CELL} draft=$JSUB_RUN/state/.draft.$SLURM_JOB_ID.$JSUB_CELL
   # A resumed job saves its exports, which may be made from secrets.
-  [[ -z $JSUB_PROGRESS || $1 != @(COMPLETED|FAILED|CANCELLED|TIMEOUT) ]] || rm -f -- "$JSUB_PROGRESS"/{shell.*,item.*,resumes,signalled}
-  printf 'state=%s\nstatus=%s\nrestarts=%s\nid=%s\nnodes=%s\npartition=%s\nstarted=%s\ntime=%(%s)T\nstdout=%s\nstderr=%s\n' \
-    "$1" "$2" "${SLURM_RESTART_COUNT:-0}" "$jsub_slurm_id" "$SLURM_JOB_NODELIST" "$SLURM_JOB_PARTITION" \
-    "$jsub_started" -1 "$jsub_stdout" "$jsub_stderr" >"$draft" && mv -f -- "$draft" "$file"
+  if [[ -n $JSUB_PROGRESS && $1 == @(COMPLETED|FAILED|CANCELLED|TIMEOUT) ]]; then
+    rm -f -- "$JSUB_PROGRESS"/{shell.*,item.*,resumes,signalled}
+  fi
+  local layout='state=%s\nstatus=%s\nrestarts=%s\nid=%s\nnodes=%s\npartition=%s\n'
+  layout+='started=%s\ntime=%(%s)T\nstdout=%s\nstderr=%s\n'
+  # shellcheck disable=SC2059
+  printf "$layout" "$1" "$2" "${SLURM_RESTART_COUNT:-0}" "$jsub_slurm_id" "$SLURM_JOB_NODELIST" "$SLURM_JOB_PARTITION" \
+    "$jsub_started" -1 "$jsub_stdout" "$jsub_stderr" >"$draft" &&
+    mv -f -- "$draft" "$file"
 }
 
 # Prints the state for a body that ended with status $1, or has not ended if that is empty.
@@ -45,7 +53,7 @@ jsub_verdict() {
   [[ -n $state ]]
 }
 
-# Records the verdict for status $1. Slurm's TERM goes to every process of the job, so it may hit the first try.
+# Records the final state for status $1. It tries twice, since Slurm's TERM goes to every process and may kill one try.
 jsub_conclude() {
   local verdict answered
   for _ in 1 2; do
@@ -71,10 +79,12 @@ jsub_move_old_logs() {
   done
 }
 
-# A run belongs to the first job that links its id as $1, unless a submit that lost track has voided it.
+# A run belongs to the first job that creates the link $1 to its id. A submit that failed links `owner` to `void`.
 jsub_claim() {
   local id=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID} failure
-  failure=$(ln -sT -- "$id" "$JSUB_RUN/$1" 2>&1) && [[ $1 == owner ]] && return
+  if failure=$(ln -sT -- "$id" "$JSUB_RUN/$1" 2>&1) && [[ $1 == owner ]]; then
+    return
+  fi
   [[ -L $JSUB_RUN/$1 ]] || jsub_die "$failure"
   [[ $(readlink -- "$JSUB_RUN/$1") == "$id" && $(readlink -- "$JSUB_RUN/owner") != void ]] ||
     jsub_die "this job's submit was reported as failed, so it does not run"
@@ -82,7 +92,8 @@ jsub_claim() {
 
 # jsub_watch BODY: runs it for one cell, and ends with its status.
 jsub_watch() {
-  local jsub_body jsub_status jsub_attempt=0 jsub_self=$BASHPID jsub_attempts=$JSUB_RUN/attempts${JSUB_CELL:+.$JSUB_CELL}
+  local jsub_body jsub_status jsub_attempt=0 jsub_self=$BASHPID
+  local jsub_attempts=$JSUB_RUN/attempts${JSUB_CELL:+.$JSUB_CELL}
   printf -v jsub_started '%(%s)T' -1
   jsub_signalled='' jsub_handed_over=''
   if read -r jsub_attempt 2>/dev/null <"$jsub_attempts"; then
@@ -117,7 +128,9 @@ jsub_watch() {
   trap '' ALRM
   [[ -z $JSUB_SIGNAL ]] || jsub_resume_if_due
   # bash loses the status of a child that ends just as a signal comes.
-  [[ -n $jsub_signalled ]] && ((jsub_status == 0 || jsub_status == 255 || jsub_status < 0)) && jsub_status=143
+  if [[ -n $jsub_signalled ]] && ((jsub_status == 0 || jsub_status == 255 || jsub_status < 0)); then
+    jsub_status=143
+  fi
   jsub_conclude "$jsub_status"
   exit "$jsub_status"
 }
@@ -131,7 +144,11 @@ jsub_supervise() {
     export JSUB_CELL=$((jsub_offset + SLURM_ARRAY_TASK_ID))
     jsub_slurm_id=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
   fi
-  if [[ -n $4 ]] || ((jsub_offset > 0)); then jsub_claim "owner.${4:-$jsub_offset}"; else jsub_claim owner; fi
+  if [[ -n $4 ]] || ((jsub_offset > 0)); then
+    jsub_claim "owner.${4:-$jsub_offset}"
+  else
+    jsub_claim owner
+  fi
   # A cancel may have reached only the job that queued this one.
   if [[ -n $4 && (-e $2/state/cancel || -e $2/state/cancel.$JSUB_CELL) && ! -e $2/state/requeue ]]; then
     jsub_cancel_self

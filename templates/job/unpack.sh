@@ -14,7 +14,10 @@ jsub_make_empty_folders() {
   [[ -f $JSUB_RUN/folders ]] || return 0
   while IFS= read -r -d '' folder; do
     folders+=("$folder")
-    ((${#folders[@]} < 200)) || { mkdir -p -- "${folders[@]}" && folders=(); } || return
+    if ((${#folders[@]} >= 200)); then
+      mkdir -p -- "${folders[@]}" || return
+      folders=()
+    fi
   done <"$JSUB_RUN/folders"
   mkdir -p -- . "${folders[@]}"
 }
@@ -27,7 +30,9 @@ jsub_unpack() {
   while IFS= read -r -d '' entry; do
     if [[ $entry == ./* ]]; then
       jsub_dropped+=("$entry")
-      ((${#jsub_dropped[@]} < 200)) || jsub_drop || return
+      if ((${#jsub_dropped[@]} >= 200)); then
+        jsub_drop || return
+      fi
       continue
     fi
     jsub_drop || return
@@ -52,22 +57,30 @@ jsub_wait_for_turn() {
   done
 }
 
-# `jsub clean` takes the unchanged files of ended jobs, and leaves a file that lists those which the job had deleted.
-# This puts the files back for that file, $1.
+# `jsub clean` removes the unchanged files of ended jobs, and leaves a file, $1, that lists those which the job itself
+# had deleted. This restores the others from the snapshot.
 jsub_restore_trimmed() (
   local copy=${1%/*}/restoring.$SLURM_JOB_ID.$JSUB_CELL cell=${1##*/unpacked} work path
   cell=${cell%-trimmed} work=${1%/*}/work/${cell#.}
   # Another job may have been quicker.
-  { exec 5<"$1"; } 2>/dev/null || { [[ ! -e $1 ]]; return; }
-  mkdir -- "$copy" && cd -- "$copy" && JSUB_RUN=${1%/*} jsub_unpack >/dev/null || return
+  if ! { exec 5<"$1"; } 2>/dev/null; then
+    [[ ! -e $1 ]]
+    return
+  fi
+  mkdir -- "$copy" && cd -- "$copy" || return
+  JSUB_RUN=${1%/*} jsub_unpack >/dev/null || return
   while IFS= read -r -d '' path <&5; do
     jsub_dropped+=("$path")
-    ((${#jsub_dropped[@]} < 200)) || jsub_drop || return
+    if ((${#jsub_dropped[@]} >= 200)); then
+      jsub_drop || return
+    fi
   done
   jsub_drop || return
   # Linking makes each file appear whole. What the job has made stays, and some releases of cp call that a failure.
   { cp --archive --link --no-clobber -- . "$work" || cp --archive --no-clobber -- . "$work"; } 2>/dev/null
-  while IFS= read -r path; do [[ ! -f $path || -e $work/$path || -L $work/$path ]] || return; done <"${1%-trimmed}"
+  while IFS= read -r path; do
+    [[ ! -f $path || -e $work/$path || -L $work/$path ]] || return
+  done <"${1%-trimmed}"
   rm -rf -- "$copy" "$1"
 )
 
@@ -94,7 +107,9 @@ jsub_enter_workdir() {
   if [[ -e $unpacked ]]; then
     [[ ! -e $unpacked-trimmed ]] || jsub_restore_trimmed "$unpacked-trimmed"
   else
-    jsub_unpack >"$list" && jsub_copy_earlier_workdir && mv -f -- "$list" "$unpacked"
+    jsub_unpack >"$list" &&
+      jsub_copy_earlier_workdir &&
+      mv -f -- "$list" "$unpacked"
   fi || jsub_die "cannot unpack the project in $JSUB_WORKDIR"
   [[ ! -f $JSUB_RUN/after ]] || jsub_prepare_predecessors
   jsub_shed_login_settings

@@ -12,15 +12,21 @@ create_on_compute_node() {
   # srun passes these on without a file.
   for secret in "${in_secrets[@]}"; do export "${secret?}"; done
   in_secrets=()
-  { declare -p "${!in_@}" prefix work && declare -f && echo "$1"; } >"$work/create.sh" || return
+  {
+    declare -p "${!in_@}" prefix work &&
+      declare -f &&
+      echo "$1"
+  } >"$work/create.sh" || return
   scheduler_run "${in_compute_options[@]}" bash "$work/create.sh"
 }
 
-# What a killed build left behind.
+# Removes what killed builds have left behind.
 remove_unfinished_builds() {
   local folder
   for folder in "$in_root"/envs/*.build-*; do [[ -e $folder/.jsub-ready ]] || remove_tree "$folder"; done
-  for folder in "$in_root"/envs/.work/*; do [[ $folder == "$work" || ! -e $folder/started ]] || remove_tree "$folder"; done
+  for folder in "$in_root"/envs/.work/*; do
+    [[ $folder == "$work" || ! -e $folder/started ]] || remove_tree "$folder"
+  done
 }
 
 finish() {
@@ -37,7 +43,10 @@ run_build() {
   trap 'exit 1' HUP PIPE TERM
   trap finish EXIT
   mkdir -p -- "$work/files" && cd -- "$work/files" || cannot_write "$in_root/envs"
-  [[ -z $in_has_archive ]] || TAR_OPTIONS='' tar --extract --gzip --same-permissions --no-same-owner --warning=no-timestamp --file=- || cannot_write "$work"
+  if [[ -n $in_has_archive ]]; then
+    TAR_OPTIONS='' tar --extract --gzip --same-permissions --no-same-owner --warning=no-timestamp --file=- ||
+      cannot_write "$work"
+  fi
 
   before=$(readlink -- "$link")
   take_lock
@@ -47,9 +56,16 @@ run_build() {
   : >"$work/started"
 
   section 'stream start'
-  if ((${#in_compute_options[@]})); then (create_on_compute_node "$1"); else ("$1"); fi </dev/null 2>&1
+  if ((${#in_compute_options[@]})); then
+    (create_on_compute_node "$1")
+  else
+    ("$1")
+  fi </dev/null 2>&1
   status=$?
-  ((status == 0)) || { section failed && return 0; }
+  if ((status != 0)); then
+    section failed
+    return 0
+  fi
   printf '%s\n' "$in_description" >"$prefix/.jsub-ready" || cannot_write "$prefix"
   # A `pip install` in one job must not reach the others.
   [[ -n $in_stays_writable ]] || chmod -R a-w -- "$prefix"

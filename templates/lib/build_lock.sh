@@ -1,13 +1,13 @@
 # shellcheck shell=bash
-# One builder at a time, since builders share a package cache. Many shared disks lack flock, and a pid means
-# nothing on another login node, so the lock is a folder whose holder keeps changing the file `beat` in it.
+# Only one build runs at a time, since builds share a package cache. Many shared disks lack flock, and a pid means
+# nothing on another login node, so the lock is a folder whose owner keeps changing the file `beat` in it.
 # Requires: lib/store
 
 lock=$in_root/envs/.lock heartbeat=''
 most_missed_heartbeats=15
 
 # Also notices when the caller or the builder has gone, and then ends everything that this call has started.
-beat() {
+send_heartbeats() {
   local count=0
   trap '' PIPE
   while kill -0 "$1" && section stream; do
@@ -29,13 +29,13 @@ take_lock() {
     [[ "$identity $now" == "$seen" ]] || seen="$identity $now" missed=0
     if ((++missed > most_missed_heartbeats)); then
       [[ -d $lock ]] || cannot_write "${lock%/*}"
-      # Of several who take the same holder for dead, only one can move the lock onto a folder that is not empty.
+      # If several callers find the lock stale, only one can move it, because the target is then no longer empty.
       { : >"$lock/dead" && mv -T -- "$lock" "$lock.dead.$identity"; } 2>/dev/null
       missed=0
     fi
     sleep 1
   done
-  beat "$holder" 2>/dev/null &
+  send_heartbeats "$holder" 2>/dev/null &
   heartbeat=$!
 }
 

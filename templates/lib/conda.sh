@@ -17,7 +17,9 @@ find_conda() {
       {~/.Miniconda3,~/{miniforge3,mambaforge,miniconda3,anaconda3},/opt/conda}/bin/{mamba,conda})
   fi
   for conda in "${places[@]}"; do [[ -f $conda && -x $conda ]] && return; done
-  [[ -z $in_conda ]] && load_module_with 'conda|mamba|miniforge' micromamba mamba conda && find_conda_on_path && return
+  if [[ -z $in_conda ]] && load_module_with 'conda|mamba|miniforge' micromamba mamba conda; then
+    find_conda_on_path && return
+  fi
   conda=''
   return 1
 }
@@ -31,7 +33,9 @@ find_env_folders() {
     while [[ $rest =~ $item ]]; do env_folders+=("${BASH_REMATCH[1]}") rest=${BASH_REMATCH[2]}; done
   fi
   env_folders+=(~/.conda/envs ${conda:+"${conda%/*/*}/envs"})
-  for item in "${!env_folders[@]}"; do [[ ! ${env_folders[item]} -ef $in_root/envs ]] || unset 'env_folders[item]'; done
+  for item in "${!env_folders[@]}"; do
+    [[ ! ${env_folders[item]} -ef $in_root/envs ]] || unset 'env_folders[item]'
+  done
 }
 
 # Sets `prefix` to the environment that is called $1: jsub's own, or else conda's.
@@ -39,7 +43,8 @@ find_environment() {
   local candidates=("$1") conda env_folders folder
   if [[ $1 != /* ]]; then
     for folder in "names/$1" "$1"; do
-      [[ -e $in_root/envs/$folder/.jsub-ready ]] && prefix=$(cd -P -- "$in_root/envs/$folder" && pwd) && return
+      [[ -e $in_root/envs/$folder/.jsub-ready ]] || continue
+      prefix=$(cd -P -- "$in_root/envs/$folder" && pwd) && return
     done
     find_env_folders
     candidates=()

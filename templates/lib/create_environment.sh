@@ -1,18 +1,23 @@
 # shellcheck shell=bash
-# Makes a conda environment at `prefix`, from the folder that holds the files that pip needs. This runs on laptops too.
+# Makes a conda environment at `prefix`. The current folder has the files that pip needs. This runs on laptops too.
 # Requires: lib/conda
 # Inputs: conda conda_hint channels:list packages:list pip:list pip_options:list secrets:list cuda
 
 create_environment() {
-  local conda channel secret options=(--yes --prefix "$prefix" --override-channels) requirements=$prefix/.jsub-requirements.txt
-  find_conda || fail "the environment needs micromamba, mamba or conda, and none was found${in_conda:+ at $in_conda}" "$in_conda_hint"
+  local conda channel secret options=(--yes --prefix "$prefix" --override-channels)
+  local requirements=$prefix/.jsub-requirements.txt
+  if ! find_conda; then
+    fail "the environment needs micromamba, mamba or conda, and none was found${in_conda:+ at $in_conda}" \
+      "$in_conda_hint"
+  fi
   for channel in "${in_channels[@]}"; do options+=(--channel "$channel"); done
   [[ -z $in_cuda ]] || export CONDA_OVERRIDE_CUDA=$in_cuda
   # Where CI is set, conda would accept a channel's terms of service by itself.
   unset CI
   # The login's settings must not send packages elsewhere.
   unset PYTHONHOME PIP_{TARGET,PREFIX,ROOT}
-  CONDA_PKGS_DIRS=${CONDA_PKGS_DIRS:-$in_root/envs/.packages} "$conda" create "${options[@]}" "${in_packages[@]}" || return
+  CONDA_PKGS_DIRS=${CONDA_PKGS_DIRS:-$in_root/envs/.packages} \
+    "$conda" create "${options[@]}" "${in_packages[@]}" || return
   printf '%s\n' "${in_pip_options[@]}" >"$prefix/.jsub-pip-options.txt" || return
   ((${#in_pip[@]} > ${#in_pip_options[@]})) || return 0
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Makes `prefix`/image.sif, from the folder that holds the project's files for it.
+# Makes `prefix`/image.sif. The current folder has the project's files that the image needs.
 # in_method is pull, build or copy.
 # Requires: lib/runtime lib/engine_image
 # Inputs: runtime image method context pull_flags:list rebuild:flag
@@ -7,24 +7,36 @@
 make_image() {
   local runtime cache temporary
   mkdir -- "$prefix" || return
-  find_runtime "$in_runtime" "${in_engines[@]}" && is_engine && { make_engine_image; return; }
-  [[ $in_method != copy ]] || { mv -- "$(realpath -- "./$in_image")" "$prefix/image.sif"; return; }
-  [[ -n $runtime || -z ${in_engines[*]} ]] || fail "the job needs Apptainer, Podman or Docker, and none was found${in_runtime:+ as $in_runtime}" \
-    "Install one, or name it with \`jsub config set container_runtime NAME\`."
-  [[ -n $runtime ]] || fail "the job needs Apptainer or Singularity, and none was found${in_runtime:+ as $in_runtime}" \
-    "Run \`jsub config set container_runtime PATH\`, or \`jsub config set build_on compute\` if only compute nodes have one."
+  if find_runtime "$in_runtime" "${in_engines[@]}" && is_engine; then
+    make_engine_image
+    return
+  fi
+  if [[ $in_method == copy ]]; then
+    mv -- "$(realpath -- "./$in_image")" "$prefix/image.sif"
+    return
+  fi
+  if [[ -z $runtime && -n ${in_engines[*]} ]]; then
+    fail "the job needs Apptainer, Podman or Docker, and none was found${in_runtime:+ as $in_runtime}" \
+      "Install one, or name it with \`jsub config set container_runtime NAME\`."
+  elif [[ -z $runtime ]]; then
+    local hint="Run \`jsub config set container_runtime PATH\`, "
+    hint+="or \`jsub config set build_on compute\` if only compute nodes have one."
+    fail "the job needs Apptainer or Singularity, and none was found${in_runtime:+ as $in_runtime}" "$hint"
+  fi
 
   # Both are far too large for a home folder or /tmp.
   cache=${APPTAINER_CACHEDIR:-${SINGULARITY_CACHEDIR:-$in_root/envs/.images}}
   temporary=${APPTAINER_TMPDIR:-${SINGULARITY_TMPDIR:-$work/tmp}}
   mkdir -p -- "$cache" "$temporary" || return
-  export {APPTAINER,SINGULARITY}_CACHEDIR="$cache" {APPTAINER,SINGULARITY}_TMPDIR="$temporary"
+  export APPTAINER_CACHEDIR="$cache" SINGULARITY_CACHEDIR="$cache"
+  export APPTAINER_TMPDIR="$temporary" SINGULARITY_TMPDIR="$temporary"
   if [[ $in_method == pull ]]; then
     "$runtime" pull ${in_rebuild:+--disable-cache} "${in_pull_flags[@]}" "$prefix/image.sif" "$in_image"
   else
     local recipe=$PWD/$in_image fakeroot=--fakeroot
     ((UID != 0)) || fakeroot=''
-    cd -- "./$in_context" && "$runtime" build $fakeroot ${in_rebuild:+--disable-cache} "${in_pull_flags[@]}" "$prefix/image.sif" "$recipe"
+    cd -- "./$in_context" || return
+    "$runtime" build $fakeroot ${in_rebuild:+--disable-cache} "${in_pull_flags[@]}" "$prefix/image.sif" "$recipe"
   fi
 }
 

@@ -11,7 +11,10 @@ check_link_is_unused() {
   while read -r id run; do
     [[ -f $in_root/runs/$run/datasets ]] || continue
     while IFS= read -r -d '' name && read -r -d '' _; do
-      [[ $name != "$1" ]] || fail "job $id uses another dataset by the name $1" "Give this one another \`name\`, or wait for that job to end."
+      if [[ $name == "$1" ]]; then
+        fail "job $id uses another dataset by the name $1" \
+          "Give this one another \`name\`, or wait for that job to end."
+      fi
     done <"$in_root/runs/$run/datasets"
   done < <(echo "$live")
 }

@@ -12,20 +12,32 @@ full_image_name() {
 
 make_engine_image() {
   local tag=localhost/jsub:${prefix##*/} base=${in_image#docker://} flags=()
-  ((${#in_pull_flags[@]} == 0)) || [[ $runtime != *podman* ]] || flags=(--tls-verify=false)
+  if ((${#in_pull_flags[@]} > 0)) && [[ $runtime == *podman* ]]; then
+    flags=(--tls-verify=false)
+  fi
   if [[ $in_method == pull && $base != "$in_image" ]]; then
     base=$(full_image_name "$base")
-    { [[ $base == localhost/* ]] || "$runtime" pull "${flags[@]}" "$base"; } && "$runtime" tag "$base" "$tag"
+    if [[ $base != localhost/* ]]; then
+      "$runtime" pull "${flags[@]}" "$base" || return
+    fi
+    "$runtime" tag "$base" "$tag" || return
   elif [[ $in_method == build ]]; then
-    [[ -z $in_engine_refusal ]] || { echo "$in_engine_refusal" && return 1; }
+    if [[ -n $in_engine_refusal ]]; then
+      echo "$in_engine_refusal"
+      return 1
+    fi
     base=$in_engine_base
-    printf %s "$in_engine_files" >.jsub-files && printf %s "$in_engine_post" >.jsub-post &&
-      printf %s "$in_engine_environment" >.jsub-environment || return
-    printf '%s\n' "FROM $(full_image_name "$base")" 'USER 0' 'COPY . /.jsub-build' \
-      'RUN cd /.jsub-build && cp .jsub-environment / && sh .jsub-files && cd / && sh -e /.jsub-build/.jsub-post && rm -rf /.jsub-build' >.jsub-recipe
-    "$runtime" build "${flags[@]}" ${in_rebuild:+--pull --no-cache} --force-rm --network host --file .jsub-recipe --tag "$tag" .
+    printf %s "$in_engine_files" >.jsub-files || return
+    printf %s "$in_engine_post" >.jsub-post || return
+    printf %s "$in_engine_environment" >.jsub-environment || return
+    local build_step='RUN cd /.jsub-build && cp .jsub-environment / && sh .jsub-files'
+    build_step+=' && cd / && sh -e /.jsub-build/.jsub-post && rm -rf /.jsub-build'
+    printf '%s\n' "FROM $(full_image_name "$base")" 'USER 0' 'COPY . /.jsub-build' "$build_step" >.jsub-recipe
+    "$runtime" build "${flags[@]}" ${in_rebuild:+--pull --no-cache} --force-rm --network host \
+      --file .jsub-recipe --tag "$tag" . || return
   else
     echo "${runtime##*/} takes a docker:// image or a recipe. Only Apptainer can run this one."
     return 1
-  fi && printf '%s\n' "$runtime" "$tag" >"$prefix/engine"
+  fi
+  printf '%s\n' "$runtime" "$tag" >"$prefix/engine"
 }

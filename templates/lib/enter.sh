@@ -5,8 +5,7 @@
 
 # Sets `status`. A hang-up ends the step, and an owned job.
 enter_job() {
-  local run=$in_root/runs/$in_token job node first_task step step_options=("${in_step_options[@]}") lost='' record
-  local had_terminal=''
+  local run=$in_root/runs/$in_token job node first_task step lost='' record had_terminal=''
   [[ ! -t 0 ]] || had_terminal=yes
   read_entry || return
   trap 'lost=yes; scheduler_end_step "$step"; [[ -z $in_owned ]] || give_up_job' HUP TERM PIPE
@@ -14,15 +13,25 @@ enter_job() {
   trap : INT QUIT
   # Other users can read a command line, and Slurm stores srun's.
   export session_command=$in_command
-  start_step 'jsub_run_session jsub_adopt_task' "$first_task" "$run" "$in_owned" "$in_launcher"
+  start_step 'jsub_run_session jsub_adopt_task' "${in_step_options[@]}" -- \
+    "$first_task" "$run" "$in_owned" "$in_launcher"
   wait_for_step
   status=$?
   [[ -n $in_owned && -z $lost ]] || return 0
   # The hang-up may have reached only the step.
-  [[ -z $had_terminal || (-t 0 && $status != 129) ]] || { give_up_job; return; }
+  if [[ -n $had_terminal && (! -t 0 || $status == 129) ]]; then
+    give_up_job
+    return
+  fi
   # A command may exit 0 when it is cancelled, or its time is up.
-  ((status != 0)) || ! record=$(scheduler_state "$in_id" "$in_cluster") || [[ $record == RUNNING* ]] || status=1
+  if ((status == 0)) && record=$(scheduler_state "$in_id" "$in_cluster"); then
+    [[ $record == RUNNING* ]] || status=1
+  fi
   echo "$status" >"$run/released"
-  # A `jsub why` may follow at once.
-  for _ in {1..30}; do read -r record <"$run/state/task" && [[ $record == state=RUNNING ]] && sleep 0.1 || break; done
+  # Waits for the job's final record, since a `jsub why` may follow at once.
+  for _ in {1..30}; do
+    read -r record <"$run/state/task" || break
+    [[ $record == state=RUNNING ]] || break
+    sleep 0.1 || break
+  done
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Queues a sweep as one array, or as several where the site's arrays are too small.
-# in_chosen has those of the allocations that a rerun takes.
+# In a rerun, in_chosen has the indexes of the allocations to repeat.
 # Requires: lib/resolve_run backend/launch backend/signal
 # Inputs: token allocations:number chosen:list throttle dependency held:flag
 
@@ -8,7 +8,11 @@
 indexes_of_part() {
   local index list=''
   ((${#in_chosen[@]})) || list=0-$((in_allocations - $1 < $2 ? in_allocations - $1 - 1 : $2 - 1))
-  for index in "${in_chosen[@]}"; do ((index < $1 || index >= $1 + $2)) || list+=${list:+,}$((index - $1)); done
+  for index in "${in_chosen[@]}"; do
+    if ((index >= $1 && index < $1 + $2)); then
+      list+=${list:+,}$((index - $1))
+    fi
+  done
   echo "$list"
 }
 
@@ -23,8 +27,11 @@ launch_sweep() {
   fi
   for ((offset = 0; offset < in_allocations; offset += size)); do
     indexes=$(indexes_of_part "$offset" "$size")
-    [[ -n $indexes ]] || { places+=' none' && continue; }
-    # A limit on how many run at once holds within one array, so the parts then take turns.
+    if [[ -z $indexes ]]; then
+      places+=' none'
+      continue
+    fi
+    # A limit on how many run at once applies within one array, so the parts then run one after another.
     after=${in_throttle:+${id:+${in_dependency:+$in_dependency,}afterany:${id%;*}}}
     launch_output=part scheduler_launch "$run" "$offset" --hold --array="$indexes${in_throttle:+%$in_throttle}" \
       ${after:+"--dependency=$after"}
@@ -37,12 +44,18 @@ launch_sweep() {
   mv -f -- "$run/part.err" "$run/sbatch.err"
   : >"$run/sbatch.out"
   cluster=${first#"${first%;*}"} cluster=${cluster#;}
-  if [[ -n $id ]] && echo "$size${places//none/${parts[0]}}" >"$run/state/parts" && echo "$first" >"$run/sbatch.out"; then
+  if [[ -n $id ]] &&
+    echo "$size${places//none/${parts[0]}}" >"$run/state/parts" &&
+    echo "$first" >"$run/sbatch.out"; then
     [[ -n $in_held ]] || scheduler_signal release "$cluster" "${parts[@]}"
     return
   fi
   ln -sT void "$run/owner"
-  mapfile -t parts < <(scheduler_live_runs | while read -r id after; do [[ $after != "$in_token" ]] || echo "$id"; done)
+  mapfile -t parts < <(
+    scheduler_live_runs | while read -r id after; do
+      [[ $after != "$in_token" ]] || echo "$id"
+    done
+  )
   ((${#parts[@]} == 0)) || scheduler_signal cancel "$cluster" "${parts[@]}"
   return 1
 }

@@ -9,7 +9,9 @@ most_logs=12 log_bytes=131072
 report_logs() {
   local file key value
   for file in "$in_root/runs/$1/state/task${in_cell:+.$in_cell}"*; do
-    [[ -z $in_cell || $file == *".$in_cell" ]] && read -r value <"$file" && [[ ${value#state=} =~ ^($2)$ ]] || continue
+    [[ -z $in_cell || $file == *".$in_cell" ]] || continue
+    read -r value <"$file" || continue
+    [[ ${value#state=} =~ ^($2)$ ]] || continue
     ((most_logs-- > 0)) || return 0
     while IFS='=' read -r key value; do
       [[ $key == std@(out|err) && -f $value && -z ${sent[$value]} ]] || continue
@@ -20,7 +22,7 @@ report_logs() {
   done 2>/dev/null
 }
 
-# report_log_ends TOKEN: those of failed tasks come first.
+# report_log_ends TOKEN: the logs of failed tasks come first.
 report_log_ends() {
   local -A sent=()
   report_logs "$1" 'FAILED|TIMEOUT|OUT_OF_MEMORY|NODE_FAIL|PREEMPTED'

@@ -18,7 +18,9 @@ resolve_run() {
   [[ ! -s $run/state/id ]] || is_new=''
   read_launched_id "$run"
   if [[ -z $id ]]; then
-    while read -r listed token; do [[ $token == "$1" ]] && id=$listed; done < <(scheduler_live_runs 2>/dev/null)
+    while read -r listed token; do
+      [[ $token == "$1" ]] && id=$listed
+    done < <(scheduler_live_runs 2>/dev/null)
   fi
   # A job may still be on its way. It runs only if it is first to make this link.
   if [[ -z $id ]] && ! ln -sT void "$run/owner" 2>/dev/null; then

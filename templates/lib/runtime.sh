@@ -7,7 +7,8 @@ load_module_with() {
   shift
   type module &>/dev/null || return
   while read -r name _; do
-    [[ ${name,,} =~ $pattern && $name != /* ]] && module load "${name%%[/(]*}" &>/dev/null </dev/null || continue
+    [[ ${name,,} =~ $pattern && $name != /* ]] || continue
+    module load "${name%%[/(]*}" &>/dev/null </dev/null || continue
     for program; do type -P "$program" >/dev/null && return; done
   done < <(module -t avail 2>&1)
   return 1
@@ -17,11 +18,13 @@ load_module_with() {
 find_runtime() {
   local names=(apptainer singularity) name
   [[ -z $1 ]] || names=("$1")
-  type -P "${names[0]}" >/dev/null || type -P "${names[-1]}" >/dev/null || load_module_with '^(apptainer|singularity)' "${names[@]}"
+  if ! type -P "${names[0]}" >/dev/null && ! type -P "${names[-1]}" >/dev/null; then
+    load_module_with '^(apptainer|singularity)' "${names[@]}"
+  fi
   [[ -n $1 ]] || names+=("${@:2}")
   for name in "${names[@]}"; do
     runtime=$(type -P "$name") || continue
-    # Its helpers lie beside it.
+    # Its helper programs are in the same folder.
     [[ :$PATH: == *":${runtime%/*}:"* ]] || PATH+=:${runtime%/*}
     return
   done

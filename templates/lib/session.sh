@@ -13,7 +13,10 @@ jsub_adopt_task() {
   for jsub_entry in "${jsub_entries[@]}"; do
     jsub_name=${jsub_entry%%=*}
     case $jsub_name in
-      BASH_FUNC_*) jsub_name=${jsub_name#BASH_FUNC_} && eval "${jsub_name%??} ${jsub_entry#*=}" && export -f "${jsub_name%??}" ;;
+      BASH_FUNC_*)
+        jsub_name=${jsub_name#BASH_FUNC_}
+        eval "${jsub_name%??} ${jsub_entry#*=}" && export -f "${jsub_name%??}"
+        ;;
       PWD | PMI* | JSUB_SIGNAL* | JSUB_RELAY* | JSUB_COMMAND* | JSUB_ARGUMENT* | JSUB_BUFFERED | *[!A-Za-z0-9_]*) ;;
       TERM | DISPLAY | XAUTHORITY | CUDA_VISIBLE_DEVICES) [[ -n ${!jsub_name} ]] || export "${jsub_entry?}" ;;
       *) export "${jsub_entry?}" ;;
@@ -24,15 +27,25 @@ jsub_adopt_task() {
 # jsub_run_session PID RUN OWNED LAUNCHER: runs session_command, or a shell if that is empty.
 jsub_run_session() {
   set -- "$@" "$session_command"
-  jsub_adopt_task "$1" "$2" 2>/dev/null || { echo "jsub: the job's first task has ended" >&2 && exit 1; }
+  if ! jsub_adopt_task "$1" "$2" 2>/dev/null; then
+    echo "jsub: the job's first task has ended" >&2
+    exit 1
+  fi
   [[ -z $3 ]] || echo $$ >"$JSUB_RUN/entered"
   # shellcheck source=/dev/null
   source "$JSUB_RUN/helpers.sh" || exit
   export SLURM_OVERLAP=1
   local jsub_command="$5; exit"
-  # The user's own start-up file might activate another environment.
-  # shellcheck disable=SC2016
-  [[ -n $5 ]] || jsub_command='export PS1="[job $SLURM_JOB_ID] \w \$ "; command -v bash >/dev/null && exec bash --norc; exec sh'
-  if [[ -n $5 && $4 != none ]] && ((SLURM_NTASKS > 1 || SLURM_JOB_NUM_NODES > 1)); then jsub_launch_beside "$4" "$jsub_command"; fi
-  if [[ -n $JSUB_CONTAINER ]]; then jsub_run_in_container "$jsub_command"; else jsub_run_items "$jsub_command"; fi
+  if [[ -z $5 ]]; then
+    # The user's own start-up file might activate another environment.
+    # shellcheck disable=SC2016
+    jsub_command='export PS1="[job $SLURM_JOB_ID] \w \$ "; command -v bash >/dev/null && exec bash --norc; exec sh'
+  elif [[ $4 != none ]] && ((SLURM_NTASKS > 1 || SLURM_JOB_NUM_NODES > 1)); then
+    jsub_launch_beside "$4" "$jsub_command"
+  fi
+  if [[ -n $JSUB_CONTAINER ]]; then
+    jsub_run_in_container "$jsub_command"
+  else
+    jsub_run_items "$jsub_command"
+  fi
 }

@@ -12,17 +12,25 @@ read_entry() {
   read -r job node first_task <"$in_root/runs/$in_token/entry${in_cell:+.$in_cell}"
 }
 
-# start_step FUNCTIONS ARGUMENT...: runs the first of the named functions on the job's first node, with the options in
-# step_options, and sets `step` to the pid.
+# start_step FUNCTIONS OPTION... -- ARGUMENT...: runs the first of the named functions on the job's first node, and
+# sets `step` to the pid. The options are for scheduler_step, and the arguments for the function.
 start_step() {
-  local functions
+  local functions step_options=()
   read -ra functions <<<"$1"
   shift
-  (scheduler_step "$job" "$node" "${step_options[@]}" /bin/bash -c "$(declare -f "${functions[@]}"); ${functions[0]}"' "$@"' jsub "$@") <&0 &
+  while [[ $1 != -- ]]; do
+    step_options+=("$1")
+    shift
+  done
+  shift
+  (
+    scheduler_step "$job" "$node" "${step_options[@]}" \
+      /bin/bash -c "$(declare -f "${functions[@]}"); ${functions[0]}"' "$@"' jsub "$@"
+  ) <&0 &
   step=$!
 }
 
-# wait_for_step: its status, however many signals come meanwhile.
+# Waits for the step and returns its status, even if signals interrupt the wait.
 wait_for_step() {
   while kill -0 "$step" 2>/dev/null; do wait "$step"; done
   wait "$step"

@@ -4,7 +4,8 @@
 store_format=1
 
 cannot_write() {
-  fail "cannot write to $1" "Check the free space and your quota there, or move jsub's folder with \`jsub config set root DIR\`."
+  fail "cannot write to $1" \
+    "Check the free space and your quota there, or move jsub's folder with \`jsub config set root DIR\`."
 }
 
 # Fails if there is no store yet.
@@ -17,9 +18,11 @@ check_store() {
     return
   fi
   [[ $format == "$store_format" ]] || fail "$in_root was written by a newer jsub (format $format)" "Upgrade jsub."
-  # Clusters may share a home folder, and each would take the other's jobs for gone.
-  [[ -z $site || -z $in_site || $site == "$in_site" ]] || fail "$in_root holds the jobs of $site, and this is $in_site" \
-    "Give this cluster a folder of its own: \`jsub config set root '$in_root-$in_site'\`."
+  # Clusters may share a home folder, and each would think that the other's jobs had ended.
+  if [[ -n $site && -n $in_site && $site != "$in_site" ]]; then
+    fail "$in_root holds the jobs of $site, and this is $in_site" \
+      "Give this cluster a folder of its own: \`jsub config set root '$in_root-$in_site'\`."
+  fi
 }
 
 make_private() {
@@ -27,27 +30,39 @@ make_private() {
   mkdir -p -m 700 -- "$@" || cannot_write "$1"
 }
 
-# replace_link TARGET LINK: in one step, so that the link is never missing.
+# replace_link TARGET LINK: replaces it atomically, so that the link is never missing.
 replace_link() {
-  mkdir -p -- "${2%/*}" && ln -sT -- "$1" "${2%/*}/.$in_marker" && mv -fT -- "${2%/*}/.$in_marker" "$2" || cannot_write "$2"
+  mkdir -p -- "${2%/*}" &&
+    ln -sT -- "$1" "${2%/*}/.$in_marker" &&
+    mv -fT -- "${2%/*}/.$in_marker" "$2" ||
+    cannot_write "$2"
 }
 
-# Sets `real` to where a path leads. For a folder, that takes no process.
+# Sets `real` to a path with its links resolved. For a folder, this starts no process.
 resolve_path() {
   local before=$PWD
-  if cd -P -- "$1" 2>/dev/null; then real=$PWD && cd -- "$before" || return 0; else real=$(realpath -- "$1"); fi
+  if cd -P -- "$1" 2>/dev/null; then
+    real=$PWD
+    cd -- "$before" || return 0
+  else
+    real=$(realpath -- "$1")
+  fi
 }
 
-# Images and packages hold folders that not even their owner may write in.
+# Images and packages contain folders that not even their owner may write in.
 remove_tree() {
-  rm -rf -- "$1" 2>/dev/null || { chmod -R u+rwX -- "$1" && rm -rf -- "$1"; }
+  if ! rm -rf -- "$1" 2>/dev/null; then
+    chmod -R u+rwX -- "$1" && rm -rf -- "$1"
+  fi
 }
 
 # discard_run TOKEN: `state` goes last, so that a run which could not be removed is still listed.
 discard_run() {
   local run=$in_root/runs/$1 entry
   for entry in "$run"/*; do
-    [[ ! -d $entry || $entry == */state ]] || remove_tree "$entry" || return
+    if [[ -d $entry && $entry != */state ]]; then
+      remove_tree "$entry" || return
+    fi
   done
   remove_tree "$run" && rm -f -- "$in_root/recent/$1" "$in_root"/reruns/*."$1"
 }
@@ -55,7 +70,9 @@ discard_run() {
 # remove_build FOLDER: also its image, if Docker or Podman keeps that.
 remove_build() {
   local engine tag
-  if { read -r engine && read -r tag; } 2>/dev/null <"$1/engine"; then "$engine" rmi "$tag" &>/dev/null; fi
+  if { read -r engine && read -r tag; } 2>/dev/null <"$1/engine"; then
+    "$engine" rmi "$tag" &>/dev/null
+  fi
   remove_tree "$1"
 }
 

@@ -9,7 +9,10 @@ report_usage() {
   for file in "$in_root/runs/$1/usage/${in_cell:+$in_cell.}"*; do
     section "usage ${file##*/}"
     mapfile -t lines <"$file" || continue
-    [[ -z $in_cell && $file != */usage/job.* ]] || { printf '%s\n' "${lines[@]}" && continue; }
+    if [[ -n $in_cell || $file == */usage/job.* ]]; then
+      printf '%s\n' "${lines[@]}"
+      continue
+    fi
     for line in "${lines[@]}"; do [[ $line == [0-9]* ]] || printf '%s\n' "$line"; done
     printf '%s\n' "$line"
   done

@@ -20,10 +20,12 @@ find_cuda_version() {
 
 report_cpu_builds() {
   [[ -n $in_wants_cuda ]] || return 0
-  local builds=("$prefix"/conda-meta/{pytorch,tensorflow,jaxlib}-[0-9]*-*cpu*.json)
-  builds=("${builds[@]##*/}")
+  local build
   section cpu_builds
-  fields "${builds[@]%.json}"
+  for build in "$prefix"/conda-meta/{pytorch,tensorflow,jaxlib}-[0-9]*-*cpu*.json; do
+    build=${build##*/}
+    fields "${build%.json}"
+  done
 }
 
 # Sets `prefix` for the job's environment, if it has one. Fails, after saying why, if that is not there yet.
@@ -37,13 +39,20 @@ resolve_environment() {
   fi
   [[ -z $in_wants_cuda ]] || find_cuda_version
   if [[ -n $in_env_lookup ]]; then
-    find_environment "$in_env_name" && report_cpu_builds && return
-    [[ -n $key ]] || { report_missing_environment && return 1; }
+    if find_environment "$in_env_name"; then
+      report_cpu_builds
+      return
+    elif [[ -z $key ]]; then
+      report_missing_environment
+      return 1
+    fi
   fi
   [[ -n $key ]] || return 0
 
   [[ -z $in_wants_cuda || -n $in_env_lookup ]] || key+=-cuda${cuda:-$in_assumed_cuda}
-  if [[ -n $in_is_image && -n ${in_engines[*]} ]] && find_runtime "$in_runtime" "${in_engines[@]}" && is_engine; then key+=-${runtime##*/}; fi
+  if [[ -n $in_is_image && -n ${in_engines[*]} ]] && find_runtime "$in_runtime" "${in_engines[@]}" && is_engine; then
+    key+=-${runtime##*/}
+  fi
   if [[ -n $in_rebuild || ! -e $in_root/envs/$key/.jsub-ready ]]; then
     section unbuilt
     printf %s "$key"

@@ -7,8 +7,12 @@ with_errors() {
   local errors line status kept=''
   { errors=$("$@" 2>&1 >&5); } 5>&1
   status=$?
-  while IFS= read -r line; do [[ -z $line || $line == *'No such file or directory' ]] || kept+=$line$'\n'; done < <(echo "$errors")
-  ((status == 0)) || [[ -n $errors ]] || kept="$1 ended with status $status"
+  while IFS= read -r line; do
+    [[ -z $line || $line == *'No such file or directory' ]] || kept+=$line$'\n'
+  done < <(echo "$errors")
+  if ((status != 0)) && [[ -z $errors ]]; then
+    kept="$1 ended with status $status"
+  fi
   printf '!%s\0' "$kept"
 }
 
@@ -20,15 +24,21 @@ compare_with_archive() {
     if [[ $line == \"*\" ]]; then
       path=./${line:1:${#line}-2}
       [[ $path != *\\* ]] || printf -v path %b "${path//\\\"/\"}"
-      [[ -z ${dropped[$path]} ]] && verdicts[$path]=same || path=''
+      if [[ -z ${dropped[$path]} ]]; then
+        verdicts[$path]=same
+      else
+        path=''
+      fi
     elif [[ -n $path && $line == *': Mode differs' ]]; then
       verdicts[$path]=mode
     elif [[ -n $path ]]; then
       verdicts[$path]=other
     fi
   done < <(
-    { TAR_OPTIONS='' tar --compare --gzip --verbose --quoting-style=c --file=- <"$in_root/packs/$1.tar.gz" || (($? < 3)) || echo killed; } 2>&1 |
-      grep -avE ': (Uid|Gid|Mod time) differs$|^tar: Exiting with failure'
+    {
+      TAR_OPTIONS='' tar --compare --gzip --verbose --quoting-style=c --file=- <"$in_root/packs/$1.tar.gz"
+      (($? < 3)) || echo killed
+    } 2>&1 | grep -avE ': (Uid|Gid|Mod time) differs$|^tar: Exiting with failure'
   )
 }
 
@@ -36,7 +46,10 @@ compare_with_snapshot() {
   local entry archive=''
   local -A dropped=()
   while IFS= read -r -d '' entry; do
-    [[ $entry != ./* ]] || { dropped[$entry]=yes && continue; }
+    if [[ $entry == ./* ]]; then
+      dropped[$entry]=yes
+      continue
+    fi
     [[ -z $archive ]] || compare_with_archive "$archive"
     archive=$entry dropped=()
   done <"$1"
@@ -51,7 +64,10 @@ classify_files() {
   local record paths=() kind size links time path work=$1/work${2:+/$2}
   made=() unchanged=() deleted=() unchanged_bytes=0
   [[ -e $work && ! -L $work ]] || return 0
-  cd -- "$work" 2>/dev/null || { unreadable+="cannot enter $work"$'\n' && return 0; }
+  if ! cd -- "$work" 2>/dev/null; then
+    unreadable+="cannot enter $work"$'\n'
+    return 0
+  fi
   compare_with_snapshot "$1/snapshot"
   while IFS= read -r -d '' record; do
     if [[ $record == !* ]]; then unreadable+=${record:1}; else paths+=("${record#*$'\t'}"); fi

@@ -21,8 +21,13 @@ fields() {
 # Ends the script if path $1 cannot be read, unless that is because there is no such thing.
 check_readable() {
   local said
-  said=$(LC_ALL=C stat -L -- "$1" 2>&1) && { [[ -r $1 ]] && return || said='Permission denied'; }
-  [[ $said == *@(No such file or directory|Not a directory) ]] || fail "cannot read $1: ${said##*: }" "Check it on the cluster."
+  if said=$(LC_ALL=C stat -L -- "$1" 2>&1); then
+    [[ -r $1 ]] && return
+    said='Permission denied'
+  fi
+  if [[ $said != *@(No such file or directory|Not a directory) ]]; then
+    fail "cannot read $1: ${said##*: }" "Check it on the cluster."
+  fi
 }
 
 # run_in_batches COMMAND... -- PATH...: runs the command on as many paths at a time as fit a command line anywhere.
@@ -36,14 +41,17 @@ run_in_batches() {
     "${command[@]}" -- "${batch[@]}" || status=$?
     batch=() size=0
   done
-  ((size == 0)) || "${command[@]}" -- "${batch[@]}" || status=$?
+  if ((size > 0)); then
+    "${command[@]}" -- "${batch[@]}" || status=$?
+  fi
   return "$status"
 }
 
 prepare_shell() {
   local line
   for line in "${in_setup[@]}"; do
-    eval "$line" </dev/null >&2 || fail "the profile's setup line failed: $line" "Change it with \`jsub config set setup LINE...\`."
+    eval "$line" </dev/null >&2 ||
+      fail "the profile's setup line failed: $line" "Change it with \`jsub config set setup LINE...\`."
   done
   set +aefuxC
   unset IFS CDPATH GLOBIGNORE

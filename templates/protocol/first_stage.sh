@@ -3,5 +3,5 @@
 exit 97
 # bash reads up to a delimiter one byte at a time, but a known length in blocks.
 read_script() { local LC_ALL=C && IFS='' read -r -N LENGTH s; }
-# The script's first line holds its arguments, which are plain words.
+# The script's first line has its arguments, which are plain words.
 read_script && set -- ${s%%$'\n'*} && eval "${s#*$'\n'}"

@@ -7,7 +7,9 @@ scheduler_check_launch() {
   local gpus
   ((in_gpus > 0)) || return 0
   list_gpus
-  ((${#gpus[@]} >= in_gpus)) ||
-    fail "this job can never start: it asks for $in_gpus of the GPUs, and nvidia-smi shows ${#gpus[@]} on ${HOSTNAME%%.*}" \
+  if ((${#gpus[@]} < in_gpus)); then
+    local shown="nvidia-smi shows ${#gpus[@]} on ${HOSTNAME%%.*}"
+    fail "this job can never start: it asks for $in_gpus of the GPUs, and $shown" \
       "Ask for fewer. With \`-s gres=\`, a job file's \`gres\` is left out." rejected
+  fi
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# A host's CPUs and GPUs. A job holds a GPU by a lock on a folder that every user can read. The lock goes with its
-# last process.
+# A host's CPUs and GPUs. A job claims a GPU by locking a folder that every user can read. The lock is released when
+# the job's last process ends.
 
 # nproc would otherwise answer with OpenMP's limits.
 count_cpus() (
@@ -14,8 +14,13 @@ list_gpus() {
   gpus=()
   while IFS=', ' read -r index uuid memory name; do
     [[ $index =~ ^[0-9]+$ ]] || continue
-    [[ -z $CUDA_VISIBLE_DEVICES || ,$CUDA_VISIBLE_DEVICES, == *,@("$index"|"$uuid"),* ]] && gpus+=("$index $uuid ${memory//[!0-9]/} $name")
-  done < <(timeout 30 nvidia-smi --query-gpu=index,uuid,memory.used,name --format=csv,noheader,nounits 2>/dev/null | sort -s -t , -k 3,3n)
+    if [[ -z $CUDA_VISIBLE_DEVICES || ,$CUDA_VISIBLE_DEVICES, == *,@("$index"|"$uuid"),* ]]; then
+      gpus+=("$index $uuid ${memory//[!0-9]/} $name")
+    fi
+  done < <(
+    timeout 30 nvidia-smi --query-gpu=index,uuid,memory.used,name --format=csv,noheader,nounits 2>/dev/null |
+      sort -s -t , -k 3,3n
+  )
 }
 
 release_gpus() {

@@ -4,8 +4,13 @@
 jsub_scheduler_state() {
   local file state
   for file in "$JSUB_RUN"/queue/{ending,{ending,requeue}".${SLURM_ARRAY_TASK_ID:-0}"}; do
-    [[ ! -L $file ]] || { readlink -- "$file" && return; }
-    read -r state 2>/dev/null <"$file" && echo "$state" && return
+    if [[ -L $file ]]; then
+      readlink -- "$file" && return
+    fi
+    if read -r state 2>/dev/null <"$file"; then
+      echo "$state"
+      return
+    fi
   done
   echo RUNNING
 }

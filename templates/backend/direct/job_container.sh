@@ -4,7 +4,10 @@
 # Podman may start a helper that serves all its containers. That must get neither this job's tag nor its GPUs.
 jsub_ask_engine() (
   local fd
-  for fd in /proc/self/fd/*; do fd=${fd##*/} && ((fd > 2 && fd < 255)) && exec {fd}>&-; done
+  for fd in /proc/self/fd/*; do
+    fd=${fd##*/}
+    ((fd > 2 && fd < 255)) && exec {fd}>&-
+  done
   ulimit -S -x unlimited
   exec "$runtime" "$@"
 )
@@ -14,7 +17,9 @@ jsub_use_engine() {
   local user=$UID:${GROUPS[0]} task=${SLURM_ARRAY_TASK_ID:-0} path
   { read -r runtime && read -r JSUB_IMAGE; } <"$1/engine"
   shift
-  [[ -z $JSUB_SIGNAL ]] || jsub_die "\`resume\` cannot signal a program under ${runtime##*/}; use Apptainer, or leave it out"
+  if [[ -n $JSUB_SIGNAL ]]; then
+    jsub_die "\`resume\` cannot signal a program under ${runtime##*/}; use Apptainer, or leave it out"
+  fi
   jsub_ask_engine image inspect "$JSUB_IMAGE" >/dev/null ||
     jsub_die "${runtime##*/} does not have this job's image; \`jsub submit --rebuild\` makes it again"
   echo "$runtime" >"$JSUB_RUN/queue/engine"
@@ -23,7 +28,7 @@ jsub_use_engine() {
     --env JSUB_TAG --env SLURMD_NODENAME --security-opt label=disable --entrypoint /bin/sh)
   JSUB_ENGINE=docker
   [[ $("$runtime" --version) != *[Pp]odman* ]] || JSUB_ENGINE=podman
-  # Where the engine runs as the user, its root is the user.
+  # In a rootless engine, the container's root is the user.
   if [[ $JSUB_ENGINE == podman ]]; then
     user=0:0
   else
@@ -35,7 +40,11 @@ jsub_use_engine() {
   for path in "${jsub_datasets[@]}"; do jsub_bind "$path" ro; done
   while (($#)); do
     case $1 in
-      --bind | -B) shift && if [[ $1 == *:* ]]; then jsub_container+=(--volume "$1"); else jsub_bind "$1"; fi ;;
+      --bind | -B)
+        if shift; then
+          if [[ $1 == *:* ]]; then jsub_container+=(--volume "$1"); else jsub_bind "$1"; fi
+        fi
+        ;;
       --nv | --contain | --containall | --cleanenv | --no-home | --no-https | --nohttps | --writable-tmpfs | -[cCe]) ;;
       *) jsub_container+=("$1") ;;
     esac
@@ -44,12 +53,14 @@ jsub_use_engine() {
   export JSUB_ENGINE
 }
 
-# An engine passes on no variable by itself. As under Apptainer, the image's beat the host's, and the job's beat both.
+# An engine passes on no variable by itself. As under Apptainer, the image's variables override the host's, and the
+# job's override both.
 jsub_engine_exports() {
   local jsub_name
   for jsub_name in $(compgen -e); do
     case $jsub_name in
-      PATH | LD_* | SHELL* | BASH* | ENV | PWD | OLDPWD | SHLVL | _ | TMPDIR | XDG_RUNTIME_DIR | LC_* | LANG | *[!A-Za-z0-9_]*) continue ;;
+      PATH | LD_* | SHELL* | BASH* | ENV | PWD | OLDPWD | SHLVL | _) continue ;;
+      TMPDIR | XDG_RUNTIME_DIR | LC_* | LANG | *[!A-Za-z0-9_]*) continue ;;
       HOME | TERM) ;;
       *) printf %s "[ -n \"\${$jsub_name+set}\" ] || " ;;
     esac
@@ -68,8 +79,12 @@ jsub_exec_engine() {
     jsub_container+=(--gpus "\"device=$CUDA_VISIBLE_DEVICES\"")
   fi
   [[ ! -t 0 || ! -t 1 ]] || jsub_container+=(--tty)
-  # The container sees only its own GPUs, and counts them from 0.
-  (umask 077 && mkdir -p -- "${file%/*}" && CUDA_VISIBLE_DEVICES=$(IFS=, && set -- "${!gpus[@]}" && echo "$*") jsub_engine_exports >"$file") || exit
+  (
+    umask 077 && mkdir -p -- "${file%/*}" || exit
+    # The container sees only its own GPUs, and counts them from 0.
+    CUDA_VISIBLE_DEVICES=$(IFS=, && set -- "${!gpus[@]}" && echo "$*") jsub_engine_exports >"$file"
+  ) || exit
   # shellcheck disable=SC2016
-  exec "${jsub_container[@]}" --workdir "$PWD" "$JSUB_IMAGE" -c 'exec 7<"$1"; rm -f "$1" 2>/dev/null; shift; '"$script" entrypoint "$file"
+  local jsub_open_exports='exec 7<"$1"; rm -f "$1" 2>/dev/null; shift'
+  exec "${jsub_container[@]}" --workdir "$PWD" "$JSUB_IMAGE" -c "$jsub_open_exports; $script" entrypoint "$file"
 }

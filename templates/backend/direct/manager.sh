@@ -8,7 +8,7 @@ pause() {
   read -r -t "$1" -u "$silence" || :
 }
 
-# Notes why the next task waits, and lets a moment pass.
+# wait_because REASON SECONDS: records why the next task waits, and pauses.
 wait_because() {
   [[ $1 == "$reason" ]] || echo "$1" >"$run/queue/reason"
   reason=$1
@@ -18,15 +18,29 @@ wait_because() {
 # Prints `waiting`, `ok` or `notok` for the job or tasks $1.
 outcome_of() (
   local number tasks task state records file outcome=ok
-  open_job "$1" || { echo notok && exit; }
-  find_tagged || { echo waiting && exit; }
+  if ! open_job "$1"; then
+    echo notok
+    exit
+  elif ! find_tagged; then
+    echo waiting
+    exit
+  fi
   ((${#tasks[@]})) || tasks=("${job_tasks[@]}")
   if is_run_alive; then
-    for task in "${tasks[@]}"; do read -r state _ <"$run/queue/task.$task" && [[ $state == ENDED ]] || { echo waiting && exit; }; done
+    for task in "${tasks[@]}"; do
+      if ! read -r state _ <"$run/queue/task.$task" || [[ $state != ENDED ]]; then
+        echo waiting
+        exit
+      fi
+    done
   fi
   for task in "${tasks[@]}"; do
     list_records "$task"
-    for file in "${records[@]}"; do read -r state <"$file" && [[ $state == state=COMPLETED ]] || outcome=notok; done
+    for file in "${records[@]}"; do
+      if ! read -r state <"$file" || [[ $state != state=COMPLETED ]]; then
+        outcome=notok
+      fi
+    done
   done
   echo "$outcome"
 ) 2>/dev/null
@@ -35,8 +49,12 @@ outcome_of() (
 wait_for_predecessors() {
   local condition outcome
   for condition in "${job_conditions[@]}"; do
-    while outcome=$(outcome_of "${condition#*:}") && [[ $outcome == waiting ]] && ! is_ending; do wait_because Dependency 1; done
-    [[ $condition == afterany:* || $condition == "after$outcome":* ]] || write_ending ending CANCELLED || exit
+    while outcome=$(outcome_of "${condition#*:}") && [[ $outcome == waiting ]] && ! is_ending; do
+      wait_because Dependency 1
+    done
+    if [[ $condition != afterany:* && $condition != "after$outcome":* ]]; then
+      write_ending ending CANCELLED || exit
+    fi
   done
 }
 
@@ -54,8 +72,13 @@ wait_for_turn() {
   local ending pid
   until read_ending "$1"; do
     for pid in "${!runners[@]}"; do kill -0 "$pid" 2>/dev/null || unset 'runners[pid]'; done
-    [[ ! -e $run/queue/held ]] || { wait_because JobHeldUser 0.2 && continue; }
-    ((${#runners[@]} < slots)) || { wait_because JobArrayTaskLimit 0.05 && continue; }
+    if [[ -e $run/queue/held ]]; then
+      wait_because JobHeldUser 0.2
+      continue
+    elif ((${#runners[@]} >= slots)); then
+      wait_because JobArrayTaskLimit 0.05
+      continue
+    fi
     ((${#gpus[@]} >= job_gpus)) || list_gpus
     claim_gpus "$job_gpus" && return
     release_gpus
@@ -66,7 +89,7 @@ wait_for_turn() {
 
 # Sets `log` to the file that sbatch's pattern $1 names.
 name_log() {
-  local rest=$1 value pattern='^([^%]*)%([0-9]*)(.?)(.*)$'
+  local rest=$1 value width pattern='^([^%]*)%([0-9]*)(.?)(.*)$'
   log=''
   while [[ $rest =~ $pattern ]]; do
     case ${BASH_REMATCH[3]} in
@@ -79,7 +102,10 @@ name_log() {
       %) value=% ;;
       *) value=%${BASH_REMATCH[2]}${BASH_REMATCH[3]} ;;
     esac
-    [[ $value == *[!0-9]* ]] || printf -v value '%0*d' $((10#0${BASH_REMATCH[2]} < 10 ? 10#0${BASH_REMATCH[2]} : 10)) "$value"
+    if [[ $value != *[!0-9]* ]]; then
+      width=$((10#0${BASH_REMATCH[2]}))
+      printf -v value '%0*d' $((width < 10 ? width : 10)) "$value"
+    fi
     log+=${BASH_REMATCH[1]}$value rest=${BASH_REMATCH[4]}
   done
   log+=$rest
@@ -87,19 +113,26 @@ name_log() {
 
 # Exports what Slurm would tell task $1, since that is what programs read.
 describe_task() {
-  local memory devices
+  local memory devices host=${HOSTNAME%%.*} cpus=$((job_ranks * job_cpus))
   read -r _ memory _ </proc/meminfo
   devices=${!claimed[*]}
-  export SLURM_{JOB_ID,JOBID}="$id" SLURM_JOB_NAME="$job_name" {SLURM_JOB_NODELIST,SLURM_NODELIST,SLURMD_NODENAME}="${HOSTNAME%%.*}"
-  export SLURM_{JOB_NUM_NODES,NNODES}=1 SLURM_{NODEID,PROCID,LOCALID}=0 SLURM_TASKS_PER_NODE="$job_ranks"
+  export SLURM_JOB_ID=$id SLURM_JOBID=$id SLURM_JOB_NAME=$job_name
+  export SLURM_JOB_NODELIST=$host SLURM_NODELIST=$host SLURMD_NODENAME=$host SLURM_JOB_NUM_NODES=1 SLURM_NNODES=1
+  export SLURM_NODEID=0 SLURM_PROCID=0 SLURM_LOCALID=0 SLURM_TASKS_PER_NODE=$job_ranks
   # Lightning starts its own processes only if the job has no count of tasks.
-  [[ -z $job_counts_tasks ]] || export SLURM_{NTASKS,NPROCS,NTASKS_PER_NODE}="$job_ranks"
-  export SLURM_CPUS_PER_TASK=$job_cpus SLURM_{CPUS_ON_NODE,JOB_CPUS_PER_NODE}=$((job_ranks * job_cpus))
-  export SLURM_MEM_PER_NODE=$((job_memory > 0 ? job_memory : memory / 1024)) CUDA_VISIBLE_DEVICES=${devices// /,} PATH=$run/bin:$PATH
-  ((job_gpus == 0)) || export SLURM_GPUS_ON_NODE=$job_gpus SLURM_JOB_GPUS=$CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER=PCI_BUS_ID
+  if [[ -n $job_counts_tasks ]]; then
+    export SLURM_NTASKS=$job_ranks SLURM_NPROCS=$job_ranks SLURM_NTASKS_PER_NODE=$job_ranks
+  fi
+  export SLURM_CPUS_PER_TASK=$job_cpus SLURM_CPUS_ON_NODE=$cpus SLURM_JOB_CPUS_PER_NODE=$cpus
+  export SLURM_MEM_PER_NODE=$((job_memory > 0 ? job_memory : memory / 1024))
+  export CUDA_VISIBLE_DEVICES=${devices// /,} PATH=$run/bin:$PATH
+  if ((job_gpus != 0)); then
+    export SLURM_GPUS_ON_NODE=$job_gpus SLURM_JOB_GPUS=$CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER=PCI_BUS_ID
+  fi
   ((job_gpus_per_task == 0)) || export SLURM_GPUS_PER_TASK=$job_gpus_per_task
   [[ -n $job_array ]] || return 0
-  export SLURM_{JOB_ID,JOBID}=$((id * 1000000 + $1)) SLURM_ARRAY_JOB_ID=$id SLURM_ARRAY_TASK_ID=$1 SLURM_ARRAY_TASK_COUNT=${#job_tasks[@]}
+  export SLURM_JOB_ID=$((id * 1000000 + $1))
+  export SLURM_JOBID=$SLURM_JOB_ID SLURM_ARRAY_JOB_ID=$id SLURM_ARRAY_TASK_ID=$1 SLURM_ARRAY_TASK_COUNT=${#job_tasks[@]}
   export SLURM_ARRAY_TASK_MIN=${job_tasks[0]} SLURM_ARRAY_TASK_MAX=${job_tasks[*]: -1}
 }
 
@@ -121,11 +154,19 @@ run_attempt() {
   while kill -0 "$pid" 2>/dev/null && ! read_ending "$1"; do
     pause 0.05
     printf -v now '%(%s)T' -1
-    ((job_seconds == 0 || now <= SLURM_JOB_END_TIME)) || { is_late=yes && write_ending "ending.$1" TIMEOUT; break; }
+    if ((job_seconds != 0 && now > SLURM_JOB_END_TIME)); then
+      is_late=yes
+      write_ending "ending.$1" TIMEOUT
+      break
+    fi
   done
   read_ending "$1" || ending=${is_late:+TIMEOUT}
   # A job that has asked to be requeued still has its record to write.
-  for _ in {1..20}; do [[ $ending == REQUEUED ]] && kill -0 "$pid" 2>/dev/null && pause 0.05 || break; done
+  for _ in {1..20}; do
+    [[ $ending == REQUEUED ]] || break
+    kill -0 "$pid" 2>/dev/null || break
+    pause 0.05
+  done
   stop_tasks "$1"
   kill -KILL -- "-$pid" 2>/dev/null
   remove_containers "$1"
@@ -136,7 +177,9 @@ run_attempt() {
 run_task() {
   local restarts=0 status ending silence=''
   describe_task "$1"
-  while run_attempt "$1" "$restarts"; [[ $ending == REQUEUED ]]; do
+  while :; do
+    run_attempt "$1" "$restarts"
+    [[ $ending == REQUEUED ]] || break
     ((++restarts))
     rm -f -- "$run"/queue/{requeue,told}".$1"
     ! read_ending "$1" || break
@@ -149,8 +192,11 @@ manage() {
   local id=$2 fd task slots reason='' runners=() gpus=() claimed=() live
   open_run "$1" || exit
   in_root=${run%/runs/*}
-  # Whoever waits for the launch waits for every stream that it has handed down. 5 is the lock on `alive`.
-  for fd in /proc/self/fd/*; do fd=${fd##*/} && ((fd > 2 && fd != 5 && fd < 255)) && exec {fd}>&-; done
+  # The caller waits until every inherited descriptor is closed. Descriptor 5 stays, as the lock on `alive`.
+  for fd in /proc/self/fd/*; do
+    fd=${fd##*/}
+    ((fd > 2 && fd != 5 && fd < 255)) && exec {fd}>&-
+  done
   echo "$id"
   exec >"$run/queue/log" 2>&1
 
@@ -166,7 +212,9 @@ manage() {
   : >"$run/queue/all-started"
   wait
   # A task may have outlived the process that ran it.
-  find_tagged && list_live_tasks && ((${#live[@]} == 0)) && close_run
+  find_tagged || return
+  list_live_tasks
+  ((${#live[@]} == 0)) && close_run
 }
 
 manage "$@"

@@ -16,7 +16,7 @@ scheduler_load() {
   ! type sbatch &>/dev/null || section has_slurm
 }
 
-# Hosts may share a home folder, and each would take the other's jobs for lost.
+# Hosts may share a home folder, and each would think that the other's jobs were lost.
 scheduler_probe() {
   section site
   printf 'host-%s' "${HOSTNAME%%.*}"

@@ -23,7 +23,8 @@ cancel_tasks() {
     ((SECONDS < 2 * seconds_after_term)) || kill -KILL ${pids_of[tag]} 2>/dev/null
     sleep 0.05
   done
-  echo "some of its processes do not end" && return 1
+  echo "some of its processes do not end"
+  return 1
 }
 
 requeue_tasks() {
@@ -32,7 +33,10 @@ requeue_tasks() {
   ((${#tasks[@]})) || tasks=("${job_tasks[@]}")
   for task in "${tasks[@]}"; do
     read_task "$task"
-    [[ $state == RUNNING && -n ${pids_of[tag]} ]] || { echo "with no scheduler, only a running job that has its manager can start again; \`jsub rerun\` repeats any" && return 1; }
+    if [[ $state != RUNNING || -z ${pids_of[tag]} ]]; then
+      echo "with no scheduler, only a running job that has its manager can start again; \`jsub rerun\` repeats any"
+      return 1
+    fi
   done
   for task in "${tasks[@]}"; do write_ending "requeue.$task" REQUEUED || return; done
 }
@@ -41,15 +45,21 @@ scheduler_signal() (
   local action=$1 id number tasks pids=() status=0
   shift 2
   trap '' HUP PIPE
-  # The cells of one job go together, and the whole job outweighs them.
+  # The cells of one job are handled together, and an id of the whole job overrides them.
   local -A chosen=()
   for id; do [[ $id != *_* ]] || chosen[${id%%_*}]+=_${id#*_}; done
   for id; do [[ $id == *_* ]] || chosen[$id]=''; done
   for id in "${!chosen[@]}"; do
     id+=${chosen[$id]}
-    open_job "$id" || { echo "there is no job $id" && exit 1; }
+    if ! open_job "$id"; then
+      echo "there is no job $id"
+      exit 1
+    fi
     case $action in
-      cancel) cancel_tasks & pids+=($!) ;;
+      cancel)
+        cancel_tasks &
+        pids+=($!)
+        ;;
       hold) : >"$run/queue/held" ;;
       release) rm -f -- "$run/queue/held" ;;
       requeue) requeue_tasks ;;

@@ -2,16 +2,25 @@
 # Emulates srun, and `scontrol show hostnames`, for a job on a host with no scheduler.
 
 if [[ ${0##*/} == scontrol ]]; then
-  [[ "$1 $2" == 'show hostname'* ]] && echo localhost && exit
+  if [[ "$1 $2" == 'show hostname'* ]]; then
+    echo localhost
+    exit
+  fi
   echo "scontrol: this job does not run under Slurm" >&2
   exit 1
 fi
 
 tasks='' per_node='' ends_others='' labels=''
-valued='^(-[AcCDeGiJmnNopqtwx]|--(ntasks.*|nodes|nodelist|cpus?-.*|gres|gpus?.*|mem.*|time|partition|account|qos|constraint|job-name|output|error|mpi|export|distribution|chdir))$'
+long_options='ntasks.*|nodes|nodelist|cpus?-.*|gres|gpus?.*|mem.*|time|partition|account|qos|constraint|job-name'
+long_options+='|output|error|mpi|export|distribution|chdir'
+takes_value="^(-[AcCDeGiJmnNopqtwx]|--($long_options))\$"
 while [[ $1 == -* ]]; do
-  option=$1 && shift
-  [[ $option == *=* || ! $option =~ $valued ]] || { option+="=$1" && shift; }
+  option=$1
+  shift
+  if [[ $option != *=* && $option =~ $takes_value ]]; then
+    option+="=$1"
+    shift
+  fi
   case $option in
     --) break ;;
     --ntasks=* | -n*) tasks=${option//[!0-9]/} ;;
@@ -22,8 +31,8 @@ while [[ $1 == -* ]]; do
   esac
 done
 tasks=${tasks:-${per_node:-${SLURM_NTASKS:-1}}}
-export SLURM_STEP_ID=0 SLURM_STEPID=0 SLURM_STEP_NUM_NODES=1 SLURM_STEP_NODELIST=localhost SLURM_NTASKS=$tasks SLURM_NPROCS=$tasks
-export SLURM_STEP_NUM_TASKS=$tasks SLURM_STEP_TASKS_PER_NODE=$tasks
+export SLURM_STEP_ID=0 SLURM_STEPID=0 SLURM_STEP_NUM_NODES=1 SLURM_STEP_NODELIST=localhost
+export SLURM_NTASKS=$tasks SLURM_NPROCS=$tasks SLURM_STEP_NUM_TASKS=$tasks SLURM_STEP_TASKS_PER_NODE=$tasks
 
 # become_rank RANK COMMAND...
 become_rank() {
@@ -41,7 +50,7 @@ become_rank() {
 
 ((tasks > 1)) || become_rank 0 "$@"
 
-# Each rank is a process group, which can be ended whole. The shell's remarks on that go nowhere.
+# Each rank is a process group, so that it can be killed as a whole. The shell's job messages are discarded.
 exec {errors}>&2 2>/dev/null {silence}<> <(:)
 [[ ! -t 0 ]] || exec </dev/null
 set -m
@@ -65,8 +74,10 @@ while ((${#ranks[@]})); do
     unset 'ranks[rank]'
     ((status == 0 || highest > 0)) || echo "srun: rank $rank ended with status $status" >&"$errors"
     ((status <= highest)) || highest=$status
-    # Ranks that are saving their work after a TERM keep their time for that.
-    ((status == 0)) || [[ -z $ends_others || -e $JSUB_RUN/queue/told.${SLURM_ARRAY_TASK_ID:-0} ]] || kill -KILL -- "${ranks[@]/#/-}"
+    # Ranks that are saving their work after a TERM are not killed early.
+    if ((status != 0)) && [[ -n $ends_others && ! -e $JSUB_RUN/queue/told.${SLURM_ARRAY_TASK_ID:-0} ]]; then
+      kill -KILL -- "${ranks[@]/#/-}"
+    fi
   done
 done
 exit "$highest"

@@ -1,25 +1,28 @@
 # shellcheck shell=bash
-# Reaching into a job that runs on a host with no scheduler.
+# Runs steps in a running job, on a host with no scheduler.
 # Requires: backend/queue
 # Inputs: id
 
 scheduler_state() {
   local number tasks state=GONE restarts started reason=None
   find_tagged || return
-  open_job "$1" && is_run_alive && read_task "${tasks[0]:-0}"
+  if open_job "$1" && is_run_alive; then
+    read_task "${tasks[0]:-0}"
+  fi
   [[ $state != PENDING ]] || read -r reason 2>/dev/null <"$run/queue/reason"
   echo "$state $reason"
 }
 
 # The step gets the task's tag, and so ends with it. It is a process group of its own.
-# On a terminal that group is in the foreground, so that Ctrl-C spares the login shell; Ctrl-Z has no shell to go to.
+# On a terminal that group is in the foreground, so that Ctrl-C spares the login shell. After Ctrl-Z it continues.
 scheduler_step() {
   local number tasks start=(setsid)
+  # shellcheck disable=SC2016
+  local run_in_foreground='"$@"; s=$?; while ((s == 148)); do fg >/dev/null; s=$?; done; exit $s'
   open_job "$in_id" && ulimit -S -x $((tag + ${tasks[0]:-0} + 1)) || exit
   shift 2
   while [[ $1 == --* ]]; do
-    # shellcheck disable=SC2016
-    [[ $1 != --pty ]] || start=(/bin/bash -mc '"$@"; s=$?; while ((s == 148)); do fg >/dev/null; s=$?; done; exit $s' jsub)
+    [[ $1 != --pty ]] || start=(/bin/bash -mc "$run_in_foreground" jsub)
     shift
   done
   unset CUDA_VISIBLE_DEVICES

@@ -6,7 +6,9 @@
 #   task.N                   STATE RESTARTS STARTED, once the manager has dealt with task N
 #   ending, ending.N         why all tasks, or that one, must end; requeue.N says that it must start again
 #   reserve                  space for the last records, in case the job fills the disk
-#   told.N, held, reason     it has had its TERM; start no task; why the next one waits
+#   told.N                   task N has been sent its TERM
+#   held                     the job is held, so no task starts
+#   reason                   why the next task waits
 
 # The plan sets these.
 job_tasks=() job_conditions=() job_name='' job_stdout='' job_stderr='' job_array='' job_chosen='' job_counts_tasks=''
@@ -23,15 +25,21 @@ open_run() {
   source "$run/queue/plan"
 }
 
-# Sets `pids_of`, by tag. Fails unless it has seen every process, and last itself.
+# Sets `pids_of`, by tag. The search reads its own process last, and fails if it did not get that far.
 find_tagged() {
   local file found pid state
   pids_of=()
   while IFS=': ' read -r file _ _ _ found _; do
     [[ $file != /proc/self/* ]] || return 0
     pid=${file//[!0-9]/}
-    read -r state <"/proc/$pid/stat" && [[ ${state##*) } != [ZX]* ]] && kill -0 "$pid" && pids_of[found]+=" $pid"
-  done < <(ulimit -S -x "$first_tag" && exec grep -sHE '^Max file locks +1[0-9]{18} ' /proc/[0-9]*/limits /proc/self/limits)
+    read -r state <"/proc/$pid/stat" || continue
+    if [[ ${state##*) } != [ZX]* ]] && kill -0 "$pid"; then
+      pids_of[found]+=" $pid"
+    fi
+  done < <(
+    ulimit -S -x "$first_tag" &&
+      exec grep -sHE '^Max file locks +1[0-9]{18} ' /proc/[0-9]*/limits /proc/self/limits
+  )
   return 1
 } 2>/dev/null
 
@@ -39,18 +47,27 @@ find_tagged() {
 list_live_tasks() {
   local found
   live=()
-  for found in "${!pids_of[@]}"; do ((found <= tag || found >= tag + 10000000)) || live+=($((found - tag - 1))); done
+  for found in "${!pids_of[@]}"; do
+    if ((found > tag && found < tag + 10000000)); then
+      live+=($((found - tag - 1)))
+    fi
+  done
 }
 
 # write_ending NAME STATE: a full disk still has space for a link.
 write_ending() {
-  { echo "$2" >"$run/queue/$1"; } 2>/dev/null || ln -sfT -- "$2" "$run/queue/$1" ||
-    { rm -f -- "$run/queue/reserve" && echo "$2" >"$run/queue/$1"; }
+  { echo "$2" >"$run/queue/$1"; } 2>/dev/null && return
+  ln -sfT -- "$2" "$run/queue/$1" && return
+  rm -f -- "$run/queue/reserve" && echo "$2" >"$run/queue/$1"
 }
 
 # Sets `ending` from the file $1. Fails if there is none.
 read_ending_file() {
-  if [[ -L $run/queue/$1 ]]; then ending=$(readlink -- "$run/queue/$1"); else read -r ending <"$run/queue/$1"; fi
+  if [[ -L $run/queue/$1 ]]; then
+    ending=$(readlink -- "$run/queue/$1")
+  else
+    read -r ending <"$run/queue/$1"
+  fi
 } 2>/dev/null
 
 is_ending() {
@@ -63,13 +80,21 @@ read_ending() {
   read_ending_file ending || read_ending_file "ending.$1" || read_ending_file "requeue.$1"
 }
 
-# Removes the containers of task $1, or of all. Docker's are no children of the job.
+# Removes the containers of task $1, or of all tasks. Docker's containers are not children of the job.
 remove_containers() {
   local engine containers
   read -r engine <"$run/queue/engine" || return 0
   mapfile -t containers < <("$engine" ps --all --quiet --filter "label=jsub.${run##*/}${1:+=$1}")
-  ((${#containers[@]} == 0)) || { "$engine" kill "${containers[@]}"; "$engine" rm --force "${containers[@]}"; }
+  if ((${#containers[@]} > 0)); then
+    "$engine" kill "${containers[@]}"
+    "$engine" rm --force "${containers[@]}"
+  fi
 } &>/dev/null
+
+# Succeeds if the caller is to send task $1 its TERM: it is the first to create told.N, or that cannot be created.
+is_first_to_signal() {
+  (set -C && : >"$run/queue/told.$1") || [[ ! -e $run/queue/told.$1 ]]
+}
 
 # stop_tasks TASK...: one TERM for each of their processes, and later a KILL. Returns once they are gone.
 # shellcheck disable=SC2086
@@ -80,14 +105,21 @@ stop_tasks() {
     left=''
     for task; do
       pids=${pids_of[tag + task + 1]} left+=$pids
-      if [[ -n $pids && -z ${told[task]} ]] && { (set -C && : >"$run/queue/told.$task") || [[ ! -e $run/queue/told.$task ]]; }; then
+      if [[ -n $pids && -z ${told[task]} ]] && is_first_to_signal "$task"; then
         told[task]=yes
         kill -TERM $pids
         kill -CONT $pids
       fi
-      [[ -z $pids ]] || ((SECONDS < deadline)) || kill -KILL $pids
+      if [[ -n $pids ]] && ((SECONDS >= deadline)); then
+        kill -KILL $pids
+      fi
     done
-    if [[ -n $left ]]; then empty=0 && sleep 0.05; else ((++empty)); fi
+    if [[ -n $left ]]; then
+      empty=0
+      sleep 0.05
+    else
+      ((++empty))
+    fi
   done
 } 2>/dev/null
 
@@ -98,19 +130,24 @@ list_records() {
   [[ -n $job_array ]] || return 0
   records=()
   for ((cell = $1 * job_pack; cell < ($1 + 1) * job_pack && (job_pack == 1 || cell < job_cells); cell++)); do
-    ((job_pack == 1)) || [[ -z $job_chosen || ,$job_chosen, == *,$cell,* ]] || continue
+    if ((job_pack != 1)) && [[ -n $job_chosen && ,$job_chosen, != *,$cell,* ]]; then
+      continue
+    fi
     records+=("$run/state/task.$cell")
   done
 }
 
-# end_record FILE STATE [LINE]: unless the job has written its own end there.
+# end_record FILE STATE [LINE]: writes a final state to the record, unless the job has written its own.
 end_record() {
   local text='' draft=${1%/*}/.draft.$BASHPID
   [[ -e $1 ]] || draft=$1
   IFS= read -r -d '' text 2>/dev/null <"$1"
   [[ $text != state=@(COMPLETED|FAILED|CANCELLED|TIMEOUT)* ]] || return 0
   printf -v text 'state=%s\n%stime=%(%s)T\n%s\n' "$2" "${text#*$'\n'}" -1 "$3"
-  { printf %s "$text" >"$draft"; } 2>/dev/null || { rm -f -- "$run/queue/reserve" && printf %s "$text" >"$draft"; } || return
+  if ! { printf %s "$text" >"$draft"; } 2>/dev/null; then
+    rm -f -- "$run/queue/reserve" || return
+    printf %s "$text" >"$draft" || return
+  fi
   [[ $draft == "$1" ]] || mv -f -- "$draft" "$1"
 }
 
@@ -122,20 +159,27 @@ end_task() {
   echo ENDED >"$run/queue/task.$1"
 }
 
-# Gives each task an end, once the job has no process left. state/task stands for those that never started.
+# Gives each task a final state, once the job has no process left. state/task covers those that never started.
 close_run() {
   local file state ending unfinished=reason=Lost
   remove_containers ''
   [[ ! -e $run/queue/engine ]] || rm -rf -- "$run/queue/exports"
   for file in "$run"/queue/task.*; do
-    [[ -e $file ]] && { read -r state _ <"$file"; [[ $state != ENDED ]]; } || continue
-    if read_ending "${file##*.}" && [[ $ending != REQUEUED ]]; then end_task "${file##*.}" "$ending"; else end_task "${file##*.}" FAILED "$unfinished"; fi || return
+    [[ -e $file ]] || continue
+    read -r state _ <"$file"
+    [[ $state != ENDED ]] || continue
+    if read_ending "${file##*.}" && [[ $ending != REQUEUED ]]; then
+      end_task "${file##*.}" "$ending" || return
+    else
+      end_task "${file##*.}" FAILED "$unfinished" || return
+    fi
   done
   if read_ending_file ending; then
-    end_record "$run/state/task" "$ending"
+    end_record "$run/state/task" "$ending" || return
   elif [[ ! -e $run/queue/all-started ]]; then
-    end_record "$run/state/task" FAILED "$unfinished"
-  fi && rm -f -- "${run%/runs/*}/live/${run##*/}" "$run/queue/reserve"
+    end_record "$run/state/task" FAILED "$unfinished" || return
+  fi
+  rm -f -- "${run%/runs/*}/live/${run##*/}" "$run/queue/reserve"
 }
 
 # Whether the job has any process, seen by `find_tagged` or in another container. One that has none is closed: it
@@ -151,7 +195,8 @@ is_run_alive() {
   return 1
 }
 
-# Sets `number` and `tasks` from 812, 812_3, 812_3,4 or 812_[3,4], and opens that job's run. With no tasks, all are meant.
+# Sets `number` and `tasks` from 812, 812_3, 812_3,4 or 812_[3,4], and opens that job's run.
+# An empty `tasks` means all of them.
 open_job() {
   local token
   number=${1%%_*} tasks=()

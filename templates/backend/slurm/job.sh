@@ -6,15 +6,21 @@ jsub_ask_slurm() {
   local row
   unset "${!SQUEUE_@}"
   while IFS= read -r row; do
-    [[ $row == "$SLURM_JOB_ID|"* ]] && echo "${row#*|}" && return
-  done < <(SLURM_TIME_FORMAT=%s timeout 5 squeue --noheader --states=all --jobs="$SLURM_JOB_ID" --Format="JobID:0|,$1" 2>/dev/null)
+    if [[ $row == "$SLURM_JOB_ID|"* ]]; then
+      echo "${row#*|}"
+      return
+    fi
+  done < <(
+    SLURM_TIME_FORMAT=%s timeout 5 squeue --noheader --states=all --jobs="$SLURM_JOB_ID" \
+      --Format="JobID:0|,$1" 2>/dev/null
+  )
   return 1
 }
 
 # Prints RUNNING, or how this attempt is being ended. Fails if there is no answer.
 jsub_scheduler_state() {
-  local state reason preempted restarts
-  IFS='|' read -r state reason preempted restarts < <(jsub_ask_slurm 'State:0|,Reason:0|,PreemptTime:0|,RestartCnt:0') || return
+  local state reason preempted restarts columns='State:0|,Reason:0|,PreemptTime:0|,RestartCnt:0'
+  IFS='|' read -r state reason preempted restarts < <(jsub_ask_slurm "$columns") || return
   ((restarts <= ${SLURM_RESTART_COUNT:-0})) || state=REQUEUED
   case $state,$reason,$preempted in
     COMPLETING,TimeLimit,*) echo TIMEOUT ;;
@@ -25,12 +31,12 @@ jsub_scheduler_state() {
   esac
 }
 
-# Prints a word that is no number if the job has no time limit.
+# Prints when the job's time ends, or a word that is not a number if it has no time limit.
 jsub_end_time() {
   jsub_ask_slurm EndTime:0
 }
 
-# Sets `address` and `port` to where the tasks can meet. Ports from 32768 up are handed out to any connection.
+# Sets `address` and `port` for the tasks' rendezvous. Ports from 32768 up are ephemeral, so they may be in use.
 jsub_meeting_place() {
   local pattern='NodeAddr=([^[:space:]]+)'
   port=$((20000 + SLURM_JOB_ID % 12000))
@@ -49,14 +55,17 @@ jsub_sample_this_node() {
   while :; do jsub_pause 3600; done
 }
 
-# An entrypoint that starts its own tasks gives jsub none on the other nodes. Only from Slurm 22.05 on can a step
-# be sure to hold nothing that those tasks need.
+# If the entrypoint starts its own tasks, jsub has no process on the other nodes, so this starts a step there.
+# Only from Slurm 22.05 on is such a step sure to take no resources that those tasks need.
 jsub_sample_other_nodes() {
-  ((SLURM_JOB_NUM_NODES > 1)) && [[ $(srun --version) =~ ([0-9]+)\. ]] && ((BASH_REMATCH[1] >= 22)) || return
+  ((SLURM_JOB_NUM_NODES > 1)) || return
+  [[ $(srun --version) =~ ([0-9]+)\. ]] || return
+  ((BASH_REMATCH[1] >= 22)) || return
   local others=$((SLURM_JOB_NUM_NODES - 1))
   (
     unset SLURM_{CPUS,GPUS,TRES}_PER_TASK SLURM_NTASKS_PER_{CORE,SOCKET,GPU}
-    SLURM_OVERLAP=1 jsub_call srun --export=ALL --mpi=none --job-name=jsub-sampler --nodes="$others" --ntasks="$others" \
-      --ntasks-per-node=1 --exclude="$SLURMD_NODENAME" -- jsub_sample_this_node </dev/null &>/dev/null &
+    SLURM_OVERLAP=1 jsub_call srun --export=ALL --mpi=none --job-name=jsub-sampler \
+      --nodes="$others" --ntasks="$others" --ntasks-per-node=1 --exclude="$SLURMD_NODENAME" \
+      -- jsub_sample_this_node </dev/null &>/dev/null &
   )
 }

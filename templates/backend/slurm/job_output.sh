@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# srun passes on only whole lines, so a progress bar would never reach the log. Its --unbuffered is no cure: that
+# srun passes on only whole lines, so a progress bar would never reach the log. Its --unbuffered does not help: that
 # gives the program a terminal, and lets tasks cut into each other's lines.
 
 # Copies its input, and ends the line each second while a progress bar is on it.

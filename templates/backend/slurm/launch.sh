@@ -29,7 +29,9 @@ scheduler_array_limit() {
   local settings limit=1001 size='MaxArraySize *= *([1-9][0-9]*)' tasks='max_array_tasks=([1-9][0-9]*)'
   settings=$(slurm_ask scontrol show config 2>/dev/null)
   [[ $settings =~ $size ]] && limit=${BASH_REMATCH[1]}
-  [[ $settings =~ $tasks ]] && ((BASH_REMATCH[1] < limit)) && limit=${BASH_REMATCH[1]}
+  if [[ $settings =~ $tasks ]] && ((BASH_REMATCH[1] < limit)); then
+    limit=${BASH_REMATCH[1]}
+  fi
   echo "$limit"
 }
 

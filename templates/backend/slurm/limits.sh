@@ -11,10 +11,13 @@ slurm_settings() {
 }
 
 scheduler_limits() {
-  local caps=MaxWall,MaxTRESPerJob,MaxTRESPerNode,GrpTRES ask=(slurm_ask timeout 5 sacctmgr --noheader --parsable2 show) qos associations
-  # sacctmgr is slow, so both questions start first.
-  exec {qos}< <("${ask[@]}" qos format="$caps",Name,Flags,MaxTRESPerUser,MaxTRESPerAccount,MinTRESPerJob,MaxJobsPerUser)
-  exec {associations}< <("${ask[@]}" user "$(id -un)" withassoc format="$caps",Cluster,Account,Partition,QOS,DefaultQOS,DefaultAccount)
+  local ask=(slurm_ask timeout 5 sacctmgr --noheader --parsable2 show) qos associations
+  local caps=MaxWall,MaxTRESPerJob,MaxTRESPerNode,GrpTRES
+  local qos_columns=$caps,Name,Flags,MaxTRESPerUser,MaxTRESPerAccount,MinTRESPerJob,MaxJobsPerUser
+  local user_columns=$caps,Cluster,Account,Partition,QOS,DefaultQOS,DefaultAccount
+  # sacctmgr is slow, so both of its queries start first.
+  exec {qos}< <("${ask[@]}" qos format="$qos_columns")
+  exec {associations}< <("${ask[@]}" user "$(id -un)" withassoc format="$user_columns")
   echo '# settings' && slurm_settings
   echo '# partitions' && slurm_ask scontrol --all --oneliner show partition
   echo '# nodes' && slurm_ask sinfo --noheader --all --exact --sort=R,c,m,f --format='%R|%D|%c|%m|%G|%f'

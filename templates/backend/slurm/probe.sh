@@ -23,7 +23,9 @@ scheduler_probe() {
   local key value
   type sinfo &>/dev/null || return 0
   section site
-  while read -r key _ value; do [[ $key == ClusterName ]] && printf %s "$value"; done < <(slurm_ask scontrol show config)
+  while read -r key _ value; do
+    [[ $key == ClusterName ]] && printf %s "$value"
+  done < <(slurm_ask scontrol show config)
   section version
   sinfo --version
   section partitions

@@ -19,9 +19,12 @@ ask_accounting() {
 
 # sacct is slow, so what it says of a run that has ended is kept with the run.
 keep_accounting() {
-  local row token pattern=$'/runs/([0-9a-f-]+)\037' ended=$'\037(COMPLETED|FAILED|CANCELLED|TIMEOUT|OUT_OF_MEMORY|NODE_FAIL)'
+  local row token pattern=$'/runs/([0-9a-f-]+)\037'
+  local ended=$'\037(COMPLETED|FAILED|CANCELLED|TIMEOUT|OUT_OF_MEMORY|NODE_FAIL)'
   local -A rows=()
-  while IFS= read -r row; do [[ $row =~ $pattern ]] && rows[${BASH_REMATCH[1]}]+=$row$'\n'; done < <(echo "$1")
+  while IFS= read -r row; do
+    [[ $row =~ $pattern ]] && rows[${BASH_REMATCH[1]}]+=$row$'\n'
+  done < <(echo "$1")
   for token in "${!rows[@]}"; do
     row=${rows[$token]%$'\n'}
     [[ -n ${job_of[$token]} && ${row##*$'\n'} =~ $ended && $row != *$'\037'@(PENDING|RUNNING)$'\037'* ]] || continue
@@ -29,11 +32,13 @@ keep_accounting() {
   done
 }
 
-# scheduler_report_ended ID...: asks sacct about the jobs in `unsure`, and about those ids that nobody else knows.
+# scheduler_report_ended ID...: asks sacct about the jobs in `unsure`, and about ids that neither jsub nor squeue knows.
 scheduler_report_ended() {
-  local cluster batch ids id answer
+  local cluster batch ids id answer default_cluster=';'
   for id; do
-    [[ $id == *-* || -e $in_root/ids/$id || ${queue_of[;]} == *"$id"$'\037'* ]] || unsure[;]+=" $id"
+    if [[ $id != *-* && ! -e $in_root/ids/$id && ${queue_of[$default_cluster]} != *"$id"$'\037'* ]]; then
+      unsure[$default_cluster]+=" $id"
+    fi
   done
   for cluster in "${!unsure[@]}"; do
     # shellcheck disable=SC2206
@@ -56,12 +61,16 @@ scheduler_report_waiting() {
   done < <(slurm_ask squeue --noheader --all --user="$UID" --states=PENDING --format='%A %F %K %P %Z' "${cluster[@]}")
   [[ -n $id ]] || return
   section waiting
-  slurm_ask scontrol --oneliner "${cluster[@]}" show job "$id" | while IFS= read -r job; do [[ $job != "JobId=$id "* ]] || printf '%s\n' "$job"; done
+  slurm_ask scontrol --oneliner "${cluster[@]}" show job "$id" | while IFS= read -r job; do
+    [[ $job != "JobId=$id "* ]] || printf '%s\n' "$job"
+  done
   section competitors
   slurm_ask squeue --noheader --all --partition="$partition" --states=PENDING --format='%Q %A %r' "${cluster[@]}"
   section factors
   slurm_ask timeout 10 sprio --noheader --jobs="$id" --format='%A %F %J %P %Q' "${cluster[@]}"
   section shares
   slurm_ask timeout 10 sshare --noheader --parsable2 --Users --format=Account,FairShare "${cluster[@]}"
-  [[ -n $2 ]] || { section limits && scheduler_limits; }
+  if [[ -z $2 ]]; then
+    section limits && scheduler_limits
+  fi
 } 2>/dev/null

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Reaching into a job that runs.
+# Runs steps in a running job.
 # Requires: lib/enclosing_job backend/queue
 # Inputs: cluster
 
@@ -7,7 +7,8 @@
 scheduler_state() {
   local said
   said=$(slurm_ask squeue --noheader --all --states=all --jobs="$1" --format='%T %r' ${2:+"--clusters=$2"} 2>&1) ||
-    [[ $said == *'Invalid job id'* ]] || return
+    [[ $said == *'Invalid job id'* ]] ||
+    return
   [[ $said == *'Invalid job id'* || -z $said ]] && said=GONE
   printf '%s\n' "${said##*$'\n'}"
 }
@@ -17,8 +18,8 @@ scheduler_step() {
   leave_enclosing_job
   unset "${!SRUN_@}" SLURM_{PARTITION,ACCOUNT,QOS,TIMELIMIT,LABELIO,CLUSTERS}
   # Slurm 20.02 has no --overlap, and ignores this.
-  SLURM_OVERLAP=1 exec srun ${in_cluster:+"--clusters=$in_cluster"} --jobid="$1" --nodelist="$2" --nodes=1 --ntasks=1 --mem=0 \
-    --mpi=none --export=ALL --chdir=/ --quiet "${@:3}"
+  SLURM_OVERLAP=1 exec srun ${in_cluster:+"--clusters=$in_cluster"} --jobid="$1" --nodelist="$2" \
+    --nodes=1 --ntasks=1 --mem=0 --mpi=none --export=ALL --chdir=/ --quiet "${@:3}"
 }
 
 scheduler_end_step() {

@@ -5,12 +5,15 @@
 
 # scheduler_allocate_with_x11 OPTION...: starts the run, which was only staged, and sets in_id.
 scheduler_allocate_with_x11() {
-  local run=$in_root/runs/$in_token holder id
-  [[ -n $DISPLAY ]] || { echo "jsub: the login node does not forward X11" >&2 && return 1; }
+  local run=$in_root/runs/$in_token srun_pid id
+  if [[ -z $DISPLAY ]]; then
+    echo "jsub: the login node does not forward X11" >&2
+    return 1
+  fi
   (scheduler_run --x11 --chdir="$run" "$@" /bin/bash "$run/job.sh" "$run" 0) </dev/null &
-  holder=$!
-  trap 'kill "$holder"; exit 130' HUP INT TERM
-  until [[ -s $run/entry ]] || ! kill -0 "$holder" 2>/dev/null; do sleep 0.1; done
+  srun_pid=$!
+  trap 'kill "$srun_pid"; exit 130' HUP INT TERM
+  until [[ -s $run/entry ]] || ! kill -0 "$srun_pid" 2>/dev/null; do sleep 0.1; done
   resolve_run "$in_token" >/dev/null
   echo 0 >"$run/rc"
   in_id=$id

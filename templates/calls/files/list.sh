@@ -9,18 +9,23 @@ main() {
   [[ -e $in_path || -L $in_path ]] || open_store
   [[ -e $in_path || -L $in_path ]] || no_such_path "$in_path"
   if [[ -d $in_path ]]; then
-    [[ -r $in_path ]] && cd -- "$in_path" || fail "cannot read $in_path: permission denied" "\`jsub ls -l ${in_path%/*}\` shows its mode."
+    if [[ ! -r $in_path ]] || ! cd -- "$in_path"; then
+      fail "cannot read $in_path: permission denied" "\`jsub ls -l ${in_path%/*}\` shows its mode."
+    fi
     shopt -s dotglob
     entries=(./*)
     section linked_folders
     for entry in ./*/; do [[ ! -L ${entry%/} ]] || fields "${entry%/}"; done
   fi
   section entries
-  # An entry may go meanwhile.
-  run_in_batches stat --printf='%A %s %Y %n\0' -- "${entries[@]}" 2>/dev/null ||
+  if ! run_in_batches stat --printf='%A %s %Y %n\0' -- "${entries[@]}" 2>/dev/null; then
+    # An entry that was deleted meanwhile is not an error.
     for entry in "${entries[@]}"; do
-      stat -- "$entry" &>/dev/null || [[ ! -e $entry ]] || fail "cannot list $in_path: $(stat -- "$entry" 2>&1)" "Try again."
+      if ! stat -- "$entry" &>/dev/null && [[ -e $entry ]]; then
+        fail "cannot list $in_path: $(stat -- "$entry" 2>&1)" "Try again."
+      fi
     done
+  fi
   section links
   for entry in "${entries[@]}"; do
     [[ -L $entry ]] && fields "$entry" "$(readlink -- "$entry")"

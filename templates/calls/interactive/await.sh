@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Waits until a job can be entered, and reports its state meanwhile. If in_owned, the job goes when the caller does.
+# Waits until a job can be entered, and reports its state meanwhile. If in_owned, a disconnect cancels the job.
 # Requires: lib/steps
 # Inputs: token cell id cluster owned:flag wants_jupyter:flag
 # Sections: jupyter ended:flag
@@ -8,7 +8,8 @@ is_ready() {
   local servers=("$run"/jupyter/jpserver-*.json)
   [[ -s $run/entry${in_cell:+.$in_cell} && $record == state=RUNNING ]] || return
   [[ -n $in_wants_jupyter ]] || return 0
-  [[ -s ${servers[0]} ]] && section jupyter && cat -- "${servers[0]}"
+  [[ -s ${servers[0]} ]] || return
+  section jupyter && cat -- "${servers[0]}"
 }
 
 main() {
@@ -23,7 +24,9 @@ main() {
     if ((tick >= next)); then
       next=$((tick + (tick < 500 ? 50 : tick < 3000 ? tick / 10 : 300)))
       state=$(scheduler_state "$in_id" "$in_cluster")
-      [[ -z $state || $state == @(PENDING|RUNNING|CONFIGURING|SUSPENDED|REQUEUE)* ]] || { section ended && return 0; }
+      if [[ -n $state && $state != @(PENDING|RUNNING|CONFIGURING|SUSPENDED|REQUEUE)* ]]; then
+        section ended && return 0
+      fi
       section stream
       echo "$state"
     fi

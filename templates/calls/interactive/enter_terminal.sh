@@ -5,7 +5,9 @@
 
 main() {
   local status=1
-  [[ -z ${in_allocation[*]} ]] || scheduler_allocate_with_x11 "${in_allocation[@]}" || exit
+  if [[ -n ${in_allocation[*]} ]]; then
+    scheduler_allocate_with_x11 "${in_allocation[@]}" || exit
+  fi
   enter_job
   exit "$status"
 }

@@ -14,10 +14,21 @@ jsub_pump() {
   echo "end $1"
 }
 
+# jsub_forward SIZE FD: copies that many bytes of the input to the connection, and fails if the server stops reading,
+# which must not block the other connections. It reads all of the bytes even if the server has gone.
+jsub_forward() {
+  local status
+  head -c "$1" | {
+    [[ -n $2 ]] && timeout 10 cat >&"$2"
+    status=$?
+    cat >/dev/null && ((status != 124))
+  }
+}
+
 jsub_relay() {
-  local verb id size fd status sockets=()
+  local verb id size fd sockets=()
   exec 2>/dev/null
-  # Each pump is a process group, which can be ended whole.
+  # Each pump is a process group, so that it can be killed as a whole.
   set -m
   while sleep 2 && kill -0 $$; do echo beat; done </dev/null &
   pumps=($!)
@@ -26,15 +37,17 @@ jsub_relay() {
   while read -r verb id size; do
     fd=${sockets[id]}
     if [[ $verb == open ]]; then
-      exec {fd}<>"/dev/tcp/127.0.0.1/$1" || exec {fd}<>"/dev/tcp/::1/$1" || { echo "refused $id" && continue; }
+      if ! exec {fd}<>"/dev/tcp/127.0.0.1/$1" && ! exec {fd}<>"/dev/tcp/::1/$1"; then
+        echo "refused $id"
+        continue
+      fi
       (
         for other in "${sockets[@]}"; do exec {other}>&-; done
         jsub_pump "$id"
       ) <&"$fd" &
       sockets[id]=$fd pumps[id]=$!
     elif [[ $verb == data ]]; then
-      # All the bytes must be read, also if the server has gone. One that stops reading must not hold up the others.
-      head -c "$size" | { [[ -n $fd ]] && timeout 10 cat >&"$fd"; status=$? && cat >/dev/null && ((status != 124)); } && continue
+      jsub_forward "$size" "$fd" && continue
       echo "end $id"
       verb=close
     fi
@@ -50,10 +63,10 @@ jsub_relay() {
 }
 
 main() {
-  local job node first_task step step_options=(--gres=none)
+  local job node first_task step
   read_entry || return 0
   section stream
-  start_step 'jsub_relay jsub_pump' "$in_port"
+  start_step 'jsub_relay jsub_pump jsub_forward' --gres=none -- "$in_port"
   wait_for_step
   return 0
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A link that falls silent hangs nothing up. This gives the job up when no line has come from the laptop for
+# A connection that silently drops causes no hang-up. This cancels the job when no line has come from the laptop for
 # in_timeout seconds, unless its command has ended.
 # Requires: lib/store lib/steps
 # Inputs: token id timeout:number
@@ -9,6 +9,9 @@ main() {
   trap '' HUP PIPE
   while read -r -t "$in_timeout"; do :; done
   [[ ! -e $in_root/runs/$in_token/released ]] || return 0
-  [[ -n $in_id ]] || { read_id "$in_token"; in_id=$id; }
+  if [[ -z $in_id ]]; then
+    read_id "$in_token"
+    in_id=$id
+  fi
   give_up_job
 }

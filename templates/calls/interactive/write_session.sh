@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A call needs its input for its script, so one that has a terminal runs a file. This writes it.
+# A call on a terminal cannot read its script from its input, so it runs a file. This writes that file.
 # Requires: lib/store
 # Inputs: session text
 

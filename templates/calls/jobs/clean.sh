@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Measures what can be freed and, if in_apply, frees it.
-# The ended runs in in_trim lose their unchanged source, and those in in_remove go whole.
+# The ended runs in in_trim lose their unchanged source, and those in in_remove are removed entirely.
 # Requires: lib/store lib/build_lock lib/work_files backend/queue
 # Inputs: trim:list remove:list apply:flag
 # Sections: freed:map failed:list spared:list not_removed:list
@@ -21,28 +21,36 @@ free_path() {
   local kind=$1 path=$2 bytes before said
   shift 2
   measure "$path" && before=${bytes:-0}
-  [[ -n $in_apply ]] || { tally "$kind" 1 "$before" && return; }
-  said=$("$@" 2>&1) && [[ ! -e $path ]] && tally "$kind" 1 "$before" && return
+  if [[ -z $in_apply ]]; then
+    tally "$kind" 1 "$before" && return
+  fi
+  if said=$("$@" 2>&1) && [[ ! -e $path ]]; then
+    tally "$kind" 1 "$before" && return
+  fi
   measure "$path"
   tally "$kind" 0 "$((before > bytes ? before - bytes : 0))"
   report_failure "$path" "$said"
   return 1
 }
 
-# report_failure PATH WHAT_THE_COMMAND_SAID
+# report_failure PATH COMMAND_OUTPUT
 report_failure() {
   section failed
   fields "$1: ${2##*: }"
 }
 
-# The file $1 comes first, so that a later job knows to put the files back. It lists those that the job itself deleted.
+# The file $1 is written first, so that a later job knows to restore the files. It lists those that the job deleted.
 trim_folder() {
   local path said left=() size
-  fields "${deleted[@]}" >"$1.draft" && mv -f -- "$1.draft" "$1" || { report_failure "$1" 'cannot write it' && return; }
+  if ! fields "${deleted[@]}" >"$1.draft" || ! mv -f -- "$1.draft" "$1"; then
+    report_failure "$1" 'cannot write it' && return
+  fi
   said=$(run_in_batches rm -f -- "${unchanged[@]}" 2>&1) || report_failure "$PWD" "$said"
   run_in_batches rmdir --parents --ignore-fail-on-non-empty -- "${unchanged[@]%/*}" 2>/dev/null
   for path in "${unchanged[@]}"; do [[ ! -e $path && ! -L $path ]] || left+=("$path"); done
-  while read -r size; do unchanged_bytes=$((unchanged_bytes - size)); done < <(run_in_batches stat --format=%s -- "${left[@]}")
+  while read -r size; do
+    unchanged_bytes=$((unchanged_bytes - size))
+  done < <(run_in_batches stat --format=%s -- "${left[@]}")
   tally source "$((${#unchanged[@]} - ${#left[@]}))" "$unchanged_bytes"
 }
 
@@ -53,9 +61,13 @@ trim_run() {
     [[ -f $list && $list != *-trimmed* && ! -e $list-trimmed ]] || continue
     cell=${list##*/unpacked} unreadable=''
     classify_files "$run" "${cell#.}"
-    # What cannot be seen must not be taken for deleted.
+    # An unreadable file must not be recorded as deleted.
     [[ -z $unreadable && ${#unchanged[@]} -gt 0 ]] || continue
-    if [[ -n $in_apply ]]; then trim_folder "$list-trimmed"; else tally source "${#unchanged[@]}" "$unchanged_bytes"; fi
+    if [[ -n $in_apply ]]; then
+      trim_folder "$list-trimmed"
+    else
+      tally source "${#unchanged[@]}" "$unchanged_bytes"
+    fi
   done
 }
 
@@ -64,44 +76,59 @@ remove_joined_cells() {
   local list token
   for list in "$in_root"/runs/*/after_cells; do
     while read -r _ token; do
-      [[ -z ${going[$token]} ]] || { remove_tree "${list%/*}/predecessor"; break; }
+      if [[ -n ${going[$token]} ]]; then
+        remove_tree "${list%/*}/predecessor"
+        break
+      fi
     done <"$list"
   done
 }
 
-# A void run has no job. One that a lookup made must stay until its submit, which may be delayed, has surely come.
+# A void run has no job. One that look_up made stays for a day, since it must block a submit that is delayed.
 remove_void_runs() {
   local run now
   printf -v now '%(%s)T' -1
   for run in "$in_root"/runs/*; do
     [[ -L $run/owner && ! -s $run/state/id && $(readlink -- "$run/owner") == void ]] || continue
-    [[ -e $run/rc ]] || (($(stat --format=%Y -- "$run") < now - 86400)) || continue
-    free_path leftovers "$run" discard_run "${run##*/}"
+    if [[ -e $run/rc ]] || (($(stat --format=%Y -- "$run") < now - 86400)); then
+      free_path leftovers "$run" discard_run "${run##*/}"
+    fi
   done
 }
 
-# Sets `needed` to the archives and builds that the kept runs and the names stand on. Fails if a run cannot be read.
+# Sets `needed` to the archives and builds that kept runs and named environments use. Fails if a run cannot be read.
 find_needed() {
   local run entry
   needed=()
   for run in "$in_root"/runs/*; do
     [[ -x $run || ! -d $run ]] || return
     [[ -z ${going[${run##*/}]} && -f $run/snapshot && (-e $run/state/id || ! -e $run/rc) ]] || continue
-    while IFS= read -r -d '' entry; do [[ $entry == ./* ]] || needed[$entry.tar.gz]=yes; done <"$run/snapshot" ||
-      [[ ! -e $run/snapshot ]] || return
-    [[ ! -f $run/env ]] || { entry=$(<"$run/env") && needed[${entry##*/}.]=yes; } || [[ ! -e $run/env ]] || return
+    # A file that cannot be read is an error, unless it was removed meanwhile.
+    while IFS= read -r -d '' entry; do
+      [[ $entry == ./* ]] || needed[$entry.tar.gz]=yes
+    done <"$run/snapshot" || [[ ! -e $run/snapshot ]] || return
+    [[ -f $run/env ]] || continue
+    if entry=$(<"$run/env"); then
+      needed[${entry##*/}.]=yes
+    elif [[ -e $run/env ]]; then
+      return 1
+    fi
   done
   for entry in "$in_root"/envs/names/*; do resolve_path "$entry" && needed[${real##*/}.]=yes; done
   return 0
 }
 
-# A submit writes what it needs and then looks for it. This hides a thing and then looks for who needs it.
-# So one of the two always sees the other.
+# A submit records what it needs and then checks that it exists. This hides a file and then checks who needs it.
+# If the two race, one of them therefore sees the other.
 free_unneeded() {
   local path archives=() builds=() is_sure=yes
-  find_needed || fail "cannot read every run in $in_root/runs, so snapshots and environments stay" "Check their permissions."
+  if ! find_needed; then
+    fail "cannot read every run in $in_root/runs, so snapshots and environments stay" "Check their permissions."
+  fi
   for path in "$in_root"/packs/*.tar.gz; do [[ -n ${needed[${path##*/}]} ]] || archives+=("$path"); done
-  for path in "$in_root"/envs/*.build-*; do [[ -n ${needed[${path##*/}.]} || ! -e $path/.jsub-ready ]] || builds+=("$path"); done
+  for path in "$in_root"/envs/*.build-*; do
+    [[ -n ${needed[${path##*/}.]} || ! -e $path/.jsub-ready ]] || builds+=("$path")
+  done
   if [[ -z $in_apply ]]; then
     for path in "${archives[@]}"; do free_path packs "$path"; done
     for path in "${builds[@]}"; do free_path environments "$path"; done
@@ -109,16 +136,24 @@ free_unneeded() {
   fi
 
   ((${#builds[@]} == 0)) || take_lock
-  for path in "${archives[@]}"; do said=$(mv -f -- "$path" "$path.$in_marker" 2>&1) || report_failure "$path" "$said"; done
+  for path in "${archives[@]}"; do
+    said=$(mv -f -- "$path" "$path.$in_marker" 2>&1) || report_failure "$path" "$said"
+  done
   for path in "${builds[@]}"; do chmod u+w -- "$path" && mv -f -- "$path/.jsub-ready" "$path/.jsub-hidden"; done
   find_needed || is_sure=''
   for path in "${archives[@]}"; do
     [[ -e $path.$in_marker ]] || continue
-    [[ -n $is_sure && -z ${needed[${path##*/}]} ]] || { mv -f -- "$path.$in_marker" "$path"; continue; }
+    if [[ -z $is_sure || -n ${needed[${path##*/}]} ]]; then
+      mv -f -- "$path.$in_marker" "$path"
+      continue
+    fi
     free_path packs "$path.$in_marker" rm -f -- "$path.$in_marker"
   done
   for path in "${builds[@]}"; do
-    [[ -n $is_sure && -z ${needed[${path##*/}.]} ]] || { mv -f -- "$path/.jsub-hidden" "$path/.jsub-ready" && chmod u-w -- "$path"; continue; }
+    if [[ -z $is_sure || -n ${needed[${path##*/}.]} ]]; then
+      mv -f -- "$path/.jsub-hidden" "$path/.jsub-ready" && chmod u-w -- "$path"
+      continue
+    fi
     [[ ! ${path%.build-*} -ef $path ]] || rm -f -- "${path%.build-*}"
     free_path environments "$path" remove_build "$path"
   done
@@ -135,16 +170,25 @@ main() {
   trap release_lock EXIT
   live=$(scheduler_live_runs) || fail "Slurm did not answer, so nothing was removed" "Try again in a while." no-answer
   while read -r _ token; do
-    [[ -n $token ]] && busy[$token]=yes || continue
+    [[ -n $token ]] || continue
+    busy[$token]=yes
     # A job that comes after another reads its folder.
     while read -r before; do busy[$before]=yes; done 2>/dev/null <"$in_root/runs/$token/after"
   done < <(echo "$live")
 
   for token in "${in_remove[@]}"; do
-    [[ -z ${busy[$token]} ]] || { section spared && fields "$token" && continue; }
-    if free_path runs "$in_root/runs/$token" discard_run "$token"; then going[$token]=yes; else section not_removed && fields "$token"; fi
+    if [[ -n ${busy[$token]} ]]; then
+      section spared && fields "$token" && continue
+    fi
+    if free_path runs "$in_root/runs/$token" discard_run "$token"; then
+      going[$token]=yes
+    else
+      section not_removed && fields "$token"
+    fi
   done
-  [[ -z $in_apply ]] || ((${#going[@]} == 0)) || remove_joined_cells
+  if [[ -n $in_apply ]] && ((${#going[@]} > 0)); then
+    remove_joined_cells
+  fi
   ((${#in_trim[@]} == 0 && ${#in_remove[@]} > 0)) || remove_void_runs
   for token in "${in_trim[@]}"; do [[ -n ${busy[$token]} ]] || trim_run "$token"; done
   free_unneeded

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Streams what lies past an offset in each of some files, and goes on doing so for in_seconds.
-# It stops early if the caller goes, or if in_stamp is given and no longer fits the folders in in_states.
+# It stops early if the caller disconnects, or if in_stamp is given and no longer matches the folders in in_states.
 # Inputs: files:list offsets:list seconds:number states:list stamp
 
 # send_new_bytes TRY
@@ -8,7 +8,10 @@ send_new_bytes() {
   local i size present=() sizes=()
   for i in "${!in_files[@]}"; do
     # Opening a file makes NFS look at its size afresh.
-    [[ -f ${in_files[i]} ]] && : 2>/dev/null <"${in_files[i]}" && present[i]=${in_files[i]} && continue
+    if [[ -f ${in_files[i]} ]] && : 2>/dev/null <"${in_files[i]}"; then
+      present[i]=${in_files[i]}
+      continue
+    fi
     [[ ! -f ${in_files[i]} && -x ${in_files[i]%/*}/ ]] || check_readable "${in_files[i]}"
   done
   mapfile -t sizes < <(run_in_batches stat -L --format=%s -- "${present[@]}")
@@ -28,7 +31,8 @@ send_new_bytes() {
     fi
     section "stream $i"
     ((size > in_offsets[i])) || continue
-    dd if="${in_files[i]}" bs=1M iflag=skip_bytes,count_bytes skip="${in_offsets[i]}" count="$((size - in_offsets[i]))" 2>/dev/null ||
+    dd if="${in_files[i]}" bs=1M iflag=skip_bytes,count_bytes \
+      skip="${in_offsets[i]}" count="$((size - in_offsets[i]))" 2>/dev/null ||
       fail "cannot read ${in_files[i]}" "Try again."
     in_offsets[i]=$size
   done

@@ -31,7 +31,9 @@ select_runs() {
     latest*) select_latest_run ;;
     ids)
       for token in "${asked[@]}"; do
-        [[ $token == *-* ]] || read -r token 2>/dev/null <"$in_root/ids/$token" || continue
+        if [[ $token != *-* ]]; then
+          read -r token 2>/dev/null <"$in_root/ids/$token" || continue
+        fi
         [[ ! -e $in_root/runs/$token ]] || tokens+=("$token")
       done
       ;;
@@ -60,11 +62,14 @@ report_run() {
     fields "$1" "${file##*/}" "$text"
     [[ $file != */record || $in_scope != @(ids|latest*) ]] || report_reruns "$1" "$text"
     [[ $file == */record && $text =~ $count ]] && tasks=${BASH_REMATCH[1]}
-    [[ $text == state=COMPLETED* || ($text == state=FAILED* && $text != *status=137*) ]] && ((++sure))
+    if [[ $text == state=COMPLETED* || ($text == state=FAILED* && $text != *status=137*) ]]; then
+      ((++sure))
+    fi
     [[ $file == */cancel ]] && sure=$tasks
     [[ $file == */parts ]] && more_ids=${text#* } more_ids=${more_ids%$'\n'}
-    [[ $text != state=COMPLETED* && $text =~ [[:space:]]id=([0-9]+) && " ${job_of[$1]} $more_ids " != *" ${BASH_REMATCH[1]} "* ]] &&
-      more_ids+=" ${BASH_REMATCH[1]}"
+    if [[ $text != state=COMPLETED* && $text =~ [[:space:]]id=([0-9]+) ]]; then
+      [[ " ${job_of[$1]} $more_ids " == *" ${BASH_REMATCH[1]} "* ]] || more_ids+=" ${BASH_REMATCH[1]}"
+    fi
     [[ ${file##*/} == requeue* ]] && sure=0
     [[ $file == */accounted && $text == *$'\n' ]] && sure=$tasks
   done
@@ -76,8 +81,13 @@ keep_copy() {
   local draft=$in_copy_path.$in_marker
   [[ -n $in_copy_path ]] || return 0
   # shellcheck disable=SC2174
-  { mkdir -p -m 700 -- "${draft%/*}" && printf %s "$in_copy_text" >"$draft" && mv -f -- "$draft" "$in_copy_path" &&
-    section copied || rm -f -- "$draft"; } 2>/dev/null
+  {
+    mkdir -p -m 700 -- "${draft%/*}" &&
+      printf %s "$in_copy_text" >"$draft" &&
+      mv -f -- "$draft" "$in_copy_path" &&
+      section copied ||
+      rm -f -- "$draft"
+  } 2>/dev/null
   return 0
 }
 
@@ -91,7 +101,10 @@ tidy_up() {
   [[ $in_scope == recent ]] && (($# > ended_runs_in_recent)) || return 0
   cd -- "$in_root/runs" || return 0
   while read -r path; do oldest+=("../recent/${path%/state}"); done < <(
-    run_in_batches stat --format='%Y %n' -- "${@/%//state}" | sort -rn | tail -n "+$((ended_runs_in_recent + 1))" | cut -d ' ' -f 2
+    run_in_batches stat --format='%Y %n' -- "${@/%//state}" |
+      sort -rn |
+      tail -n "+$((ended_runs_in_recent + 1))" |
+      cut -d ' ' -f 2
   )
   run_in_batches rm -f -- "${oldest[@]}"
 }
@@ -99,12 +112,15 @@ tidy_up() {
 # Leaves the runs in `tokens`, and their jobs in `job_of`.
 report_status() {
   local LC_ALL=C token id cluster more_ids gone=()
-  # Clusters are keyed by what follows the id: `;NAME`, or `;` for the usual one.
+  # Clusters are keyed by what follows the id: `;NAME`, or `;` for the default cluster.
   local -A queue_of=([';']='') failed=() unsure=()
   need_scheduler squeue
   # shellcheck disable=SC2206
   asked=(${in_id_list//,/ })
-  check_store && keep_copy && select_runs
+  if check_store; then
+    keep_copy
+    select_runs
+  fi
 
   # Ids are read before the queue, and records after it, so that no job can slip between the two.
   for token in "${tokens[@]}"; do
@@ -133,7 +149,9 @@ report_status() {
       continue
     fi
     [[ ${queue_of[$cluster]} == *"$token"* ]] || gone+=("$token")
-    report_run "$token" || [[ ${gone[*]: -1} != "$token" ]] || unsure[$cluster]+=" ${id%;*} $more_ids"
+    if ! report_run "$token" && [[ ${gone[*]: -1} == "$token" ]]; then
+      unsure[$cluster]+=" ${id%;*} $more_ids"
+    fi
   done
   scheduler_report_ended "${asked[@]}"
   tidy_up "${gone[@]}"

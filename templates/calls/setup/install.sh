@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Builds an environment on the laptop, where the caller holds a lock. It keeps to bash 3.2 and to what macOS has.
+# Builds an environment on the laptop, where the caller has taken a lock. It must run on macOS, with bash 3.2.
 # Requires: lib/create_environment lib/install_project
 # Inputs: key project project_lines:list rebuild:flag
 # Sections: failed:flag
@@ -15,6 +15,10 @@ main() {
   [[ -e $link && -z $in_rebuild ]] && return 0
   mkdir -p -- "${prefix%/*}" && cd -- "$in_project" || return
   section 'stream start'
-  if (create_with_project) </dev/null 2>&1; then ln -sfn -- "${prefix##*/}" "$link"; else section failed; fi
+  if (create_with_project) </dev/null 2>&1; then
+    ln -sfn -- "${prefix##*/}" "$link"
+  else
+    section failed
+  fi
   for older in "$link".build-*; do [[ $older -ef $link ]] || rm -rf -- "$older"; done
 }

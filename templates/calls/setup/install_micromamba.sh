@@ -6,7 +6,10 @@
 main() {
   local program=$in_root/bin/micromamba draft=$in_root/bin/.$in_marker
   open_store
-  mkdir -p -- "$in_root/bin" && cat >"$draft" && chmod 755 -- "$draft" || cannot_write "$in_root/bin"
+  mkdir -p -- "$in_root/bin" &&
+    cat >"$draft" &&
+    chmod 755 -- "$draft" ||
+    cannot_write "$in_root/bin"
   if [[ $(stat --format=%s -- "$draft") != "$in_size" || $("$draft" --version) != [0-9]*.* ]]; then
     rm -f -- "$draft"
     fail "that does not run as micromamba on the cluster" "Give the build for Linux on $(uname -m)."

@@ -6,7 +6,10 @@
 
 main() {
   local prefix found info installer
-  find_environment "$in_env_name" || { report_missing_environment && return; }
+  if ! find_environment "$in_env_name"; then
+    report_missing_environment
+    return
+  fi
   found=("$prefix"/conda-meta/*.json)
   found=("${found[@]##*/}")
   section conda_packages

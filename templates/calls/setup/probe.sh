@@ -24,8 +24,14 @@ main() {
   section tcloud
   cat /mnt/data/.clusterconfig 2>/dev/null
   type zstd &>/dev/null && section zstd
-  find_conda && section conda && printf %s "$conda"
-  find_runtime "$in_runtime" "${in_engines[@]}" && section runtime && printf %s "$runtime"
+  if find_conda; then
+    section conda
+    printf %s "$conda"
+  fi
+  if find_runtime "$in_runtime" "${in_engines[@]}"; then
+    section runtime
+    printf %s "$runtime"
+  fi
   section owner_of_root
   read -r _ tool 2>/dev/null <"$in_root/format" && printf %s "$tool"
   scheduler_probe

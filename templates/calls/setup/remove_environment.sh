@@ -16,19 +16,28 @@ main() {
       return 0
     done
   elif [[ ! -L $envs/$key ]]; then
-    find_environment "$in_env_name" || { report_missing_environment && return 0; }
+    if ! find_environment "$in_env_name"; then
+      report_missing_environment
+      return 0
+    fi
     fail "jsub did not build $prefix, so it leaves it alone" "Remove it with conda on the cluster."
   fi
 
   trap 'exit 1' HUP PIPE TERM
   trap release_lock EXIT
   take_lock
-  live=$(scheduler_live_runs) || fail "Slurm did not answer, so the environment may be in use" "Try again in a while." no-answer
+  if ! live=$(scheduler_live_runs); then
+    fail "Slurm did not answer, so the environment may be in use" "Try again in a while." no-answer
+  fi
   while read -r id run; do
     [[ $(cat -- "$in_root/runs/$run/env" 2>/dev/null) != */"$key".build-* ]] ||
       fail "job $id uses $in_env_name" "Wait for it to end, or run \`jsub cancel $id\`."
   done < <(echo "$live")
   for name in "$envs"/names/*; do [[ $name -ef $envs/$key ]] && rm -f -- "$name"; done
   rm -f -- "$envs/$key"
-  for build in "$envs/$key".build-*; do chmod u+w -- "$build" && rm -f -- "$build/.jsub-ready" && remove_build "$build" || return; done
+  for build in "$envs/$key".build-*; do
+    chmod u+w -- "$build" || return
+    rm -f -- "$build/.jsub-ready" || return
+    remove_build "$build" || return
+  done
 }

@@ -17,11 +17,15 @@ await_submit() {
 main() {
   local run=$in_root/runs/$in_token
   open_store
-  # Whoever makes this folder first has the run. If that is the lookup, no job can ever be queued.
+  # The submit and this lookup race to make the folder. If the lookup wins, no job can ever be queued for the run.
   # A submit that was rejected removes its run, perhaps just now.
   for _ in 1 2; do
-    mkdir -m 700 -- "$run" 2>/dev/null && ln -sT void "$run/owner" && return 0
-    [[ ! -d $run ]] || { await_submit && return 0; }
+    if mkdir -m 700 -- "$run" 2>/dev/null && ln -sT void "$run/owner"; then
+      return 0
+    elif [[ -d $run ]]; then
+      await_submit
+      return 0
+    fi
   done
   cannot_write "$in_root/runs"
 }

@@ -8,16 +8,26 @@
 # Inputs: origin earlier limits allocations:number stage_only:flag
 # Sections: id? notices limits? limits_confirmed:flag missing_archives:list? no_zstd:flag cleaned_away:flag
 
+# Prints the hexadecimal digits among the first 64 bytes of its input.
+print_checksum() {
+  local sum
+  read -r -N 64 sum
+  echo "${sum//[!0-9a-f]/}"
+}
+
 # Passes on all of its input but the last 64 bytes, and writes to descriptor 5 their text and the SHA-256 of the rest.
 check_on_the_way() {
-  tee >(tail -c 64 | { read -r -N 64 sum; echo "${sum//[!0-9a-f]/}" >&5; } 2>/dev/null) | head -c -64 | tee >(sha256sum >&5)
+  tee >(tail -c 64 | print_checksum >&5 2>/dev/null) | head -c -64 | tee >(sha256sum >&5)
 }
 
 receive_archive() {
   local draft=$in_root/packs/.$in_token sums sum other
   trap 'rm -f -- "$in_root/packs/.$in_token"' EXIT
   if [[ $in_streamed_as == zstd ]]; then
-    zstd --version &>/dev/null || { section no_zstd && exit 0; }
+    if ! zstd --version &>/dev/null; then
+      section no_zstd
+      exit 0
+    fi
     sums=$({ set -o pipefail && check_on_the_way | zstd --decompress --quiet | gzip -1 >"$draft"; } 5>&1)
   else
     sums=$({ check_on_the_way >"$draft"; } 5>&1)
@@ -47,37 +57,68 @@ store_inline_archive() {
 report_missing_archives() {
   local entry missing=()
   for entry in "${in_snapshot[@]}"; do
-    [[ $entry == ./* || (-n $renaming && $entry == "$in_archive_name") || -s $in_root/packs/$entry.tar.gz ]] || missing+=("$entry")
+    if [[ $entry == ./* || (-n $renaming && $entry == "$in_archive_name") ]]; then
+      continue
+    fi
+    [[ -s $in_root/packs/$entry.tar.gz ]] || missing+=("$entry")
   done
-  ((${#missing[@]})) && section missing_archives && fields "${missing[@]}"
+  ((${#missing[@]})) || return
+  section missing_archives && fields "${missing[@]}"
 }
 
 write_run() {
   local run=$1
-  { ((${#run_folders[@]} == 0)) || mkdir -p -- "${run_folders[@]}"; } &&
-    printf %s "$in_script" >"$run/job.sh" &&
-    printf %s "$in_helpers" >"$run/helpers.sh" &&
-    fields "${in_snapshot[@]}" >"$run/snapshot" &&
-    printf %b "$in_source" >"$run/source" &&
-    { [[ -z $in_cells ]] || printf %s "$in_cells" >"$run/state/cells"; } &&
-    { ((${#in_after[@]} == 0)) || printf '%s\n' "${in_after[@]}" >"$run/after"; } &&
-    { ((${#in_after_cells[@]} == 0)) || printf '%s %s\n' "${in_after_cells[@]}" >"$run/after_cells"; } &&
-    { ((${#in_empty_folders[@]} == 0)) || fields "${in_empty_folders[@]}" >"$run/folders"; } &&
-    { [[ -z $in_earlier ]] || echo "$in_earlier" >"$run/earlier"; } &&
-    { [[ -z $in_origin ]] || { make_private "$in_root/reruns" && : >"$in_root/reruns/$in_origin.$in_token"; }; } &&
-    printf %s "$in_record" >"$run/state/record" &&
-    { ((${#datasets[@]} == 0)) || fields "${datasets[@]}" >"$run/datasets"; } &&
-    { [[ -z $prefix ]] || printf %s "$prefix" >"$run/env"; } &&
-    { ((${#in_secrets[@]} == 0)) || (umask 077 && fields "${in_secrets[@]}" >"$run/secrets"); } &&
-    : >"$in_root/recent/$in_token"
+  if ((${#run_folders[@]})); then
+    mkdir -p -- "${run_folders[@]}" || return
+  fi
+  printf %s "$in_script" >"$run/job.sh" || return
+  printf %s "$in_helpers" >"$run/helpers.sh" || return
+  fields "${in_snapshot[@]}" >"$run/snapshot" || return
+  printf %b "$in_source" >"$run/source" || return
+  if [[ -n $in_cells ]]; then
+    printf %s "$in_cells" >"$run/state/cells" || return
+  fi
+  if ((${#in_after[@]})); then
+    printf '%s\n' "${in_after[@]}" >"$run/after" || return
+  fi
+  if ((${#in_after_cells[@]})); then
+    printf '%s %s\n' "${in_after_cells[@]}" >"$run/after_cells" || return
+  fi
+  if ((${#in_empty_folders[@]})); then
+    fields "${in_empty_folders[@]}" >"$run/folders" || return
+  fi
+  if [[ -n $in_earlier ]]; then
+    echo "$in_earlier" >"$run/earlier" || return
+  fi
+  if [[ -n $in_origin ]]; then
+    make_private "$in_root/reruns"
+    : >"$in_root/reruns/$in_origin.$in_token" || return
+  fi
+  printf %s "$in_record" >"$run/state/record" || return
+  if ((${#datasets[@]})); then
+    fields "${datasets[@]}" >"$run/datasets" || return
+  fi
+  if [[ -n $prefix ]]; then
+    printf %s "$prefix" >"$run/env" || return
+  fi
+  if ((${#in_secrets[@]})); then
+    (umask 077 && fields "${in_secrets[@]}" >"$run/secrets") || return
+  fi
+  : >"$in_root/recent/$in_token"
 }
 
 check_log_folders() {
   local folder
   for folder in "${in_folders[@]}"; do
-    [[ $folder == "$in_root/runs/"* ]] && run_folders+=("$folder") && continue
-    { [[ -d $folder ]] || mkdir -p -- "$folder"; } && [[ -w $folder ]] ||
-      fail "cannot write the job's log in $folder" "Give \`output\` a plain file name, which puts it in your log folder."
+    if [[ $folder == "$in_root/runs/"* ]]; then
+      run_folders+=("$folder")
+      continue
+    fi
+    [[ -d $folder ]] || mkdir -p -- "$folder"
+    if [[ ! -d $folder || ! -w $folder ]]; then
+      fail "cannot write the job's log in $folder" \
+        "Give \`output\` a plain file name, which puts it in your log folder."
+    fi
   done
 }
 
@@ -85,7 +126,10 @@ check_log_folders() {
 confirm_limits() {
   local limits
   limits=$(cat <&"$1")
-  [[ $(printf %s "$limits" | sha256sum) == "$in_limits "* ]] && section limits_confirmed && return
+  if [[ $(printf %s "$limits" | sha256sum) == "$in_limits "* ]]; then
+    section limits_confirmed
+    return
+  fi
   section limits
   printf %s "$limits"
   return 1
@@ -98,7 +142,9 @@ main() {
   open_store
   [[ -z $in_streamed_as ]] || receive_archive
   [[ -z $in_archive_name ]] || store_inline_archive
-  [[ -z $asking ]] || confirm_limits "$asking" || return 0
+  if [[ -n $asking ]]; then
+    confirm_limits "$asking" || return 0
+  fi
   report_missing_archives && return 0
   link_datasets || return 0
   check_log_folders
@@ -111,23 +157,31 @@ main() {
     discard_run "$in_token"
     cannot_write "$run"
   fi
-  [[ -z $renaming ]] || wait "$renaming" || cannot_write "$in_root/packs"
+  if [[ -n $renaming ]]; then
+    wait "$renaming" || cannot_write "$in_root/packs"
+  fi
   renaming=''
-  # `jsub clean` sees from now on what this run needs, but may have taken it just before.
+  # `jsub clean` sees from now on what this run needs, but may have removed it just before.
   if report_missing_archives || [[ $prefix == */envs/*.build-* && ! -e $prefix/.jsub-ready ]]; then
     discard_run "$in_token"
     section cleaned_away
     return 0
   fi
-  [[ -z $in_stage_only ]] || { section id && return 0; }
+  if [[ -n $in_stage_only ]]; then
+    section id && return 0
+  fi
   if ((in_allocations > 0)); then launch_sweep "$run"; else scheduler_launch "$run" 0; fi
   status=$?
-  resolve_run "$in_token" || ! scheduler_report_rejection "$run" || is_rejected=yes
+  if ! resolve_run "$in_token" && scheduler_report_rejection "$run"; then
+    is_rejected=yes
+  fi
   echo "$status" >"$run/rc"
 
   section notices
   [[ -s $run/sbatch.err ]] && printf '%s\n' "$(<"$run/sbatch.err")"
-  while IFS= read -r line || [[ -n $line ]]; do [[ $line == "$id" ]] || printf '%s\n' "$line"; done <"$run/sbatch.out"
+  while IFS= read -r line || [[ -n $line ]]; do
+    [[ $line == "$id" ]] || printf '%s\n' "$line"
+  done <"$run/sbatch.out"
   # If a job may still appear, the void run stays to tell it why it must not start.
   [[ -z $is_rejected ]] || discard_run "$in_token"
   return 0

@@ -2,7 +2,7 @@
 # Runs each task in the image that submit named in the run.
 # Requires: lib/runtime backend/job_container
 
-# jsub_bind PATH [ro]: binds a folder where the job knows it, once.
+# jsub_bind PATH [ro]: mounts a folder at the same path in the container, unless it is mounted already.
 jsub_bind() {
   [[ $1 != *[,:]* ]] || jsub_die "a container cannot be given $1, since its name has a comma or a colon"
   local flag=--bind
@@ -14,7 +14,9 @@ jsub_bind() {
 jsub_use_apptainer() {
   local path
   jsub_find_module
-  find_runtime "$1" || jsub_die "this node has no container runtime; name one with \`jsub config set container_runtime PATH\`"
+  if ! find_runtime "$1"; then
+    jsub_die "this node has no container runtime; name one with \`jsub config set container_runtime PATH\`"
+  fi
   shift
   [[ $JSUB_IMAGE != */envs/*.build-* ]] || JSUB_IMAGE+=/image.sif
   jsub_await 60 "$JSUB_IMAGE" || jsub_die "this node does not see the image $JSUB_IMAGE"
@@ -32,7 +34,11 @@ jsub_use_container() {
   local runtime
   export PYTHONNOUSERSITE=${PYTHONNOUSERSITE-1} JSUB_IMAGE JSUB_CONTAINER
   JSUB_IMAGE=$(<"$JSUB_RUN/env")
-  if [[ $JSUB_IMAGE == */envs/*.build-* && -f $JSUB_IMAGE/engine ]]; then jsub_use_engine "$JSUB_IMAGE" "${@:2}"; else jsub_use_apptainer "$@"; fi
+  if [[ $JSUB_IMAGE == */envs/*.build-* && -f $JSUB_IMAGE/engine ]]; then
+    jsub_use_engine "$JSUB_IMAGE" "${@:2}"
+  else
+    jsub_use_apptainer "$@"
+  fi
   printf -v JSUB_CONTAINER '%q ' "${jsub_container[@]}"
 }
 
@@ -49,19 +55,19 @@ jsub_print_export() {
   printf "export %s='%s'\n" "$1" "$text"
 }
 
-# The variables through which users set one in the image. The runtime would run any `$(...)` in them.
+# Prints the names of the variables that set one inside the image. The runtime would run any `$(...)` in their values.
 jsub_prefixed_names() {
   local jsub_name
   for jsub_name in "${!SINGULARITYENV_@}" "${!APPTAINERENV_@}"; do [[ $jsub_name == *_PATH ]] || echo "$jsub_name"; done
 }
 
-# Prints the shell that restores the job's variables over those of the image.
+# Prints shell code that restores the job's variables over those of the image.
 jsub_exports() {
   local jsub_name jsub_kept
   eval "jsub_kept=($JSUB_KEPT)"
   for jsub_name in $(jsub_prefixed_names); do jsub_print_export "${jsub_name#*ENV_}" "${!jsub_name}"; done
-  for jsub_name in "${!JSUB_@}" "${!TACC_@}" "${!SLURM_@}" MASTER_{ADDR,PORT} {,LOCAL_}RANK WORLD_SIZE CUDA_VISIBLE_DEVICES \
-    PYTHON{NOUSERSITE,UNBUFFERED} "${jsub_kept[@]}"; do
+  for jsub_name in "${!JSUB_@}" "${!TACC_@}" "${!SLURM_@}" MASTER_{ADDR,PORT} {,LOCAL_}RANK WORLD_SIZE \
+    CUDA_VISIBLE_DEVICES PYTHON{NOUSERSITE,UNBUFFERED} "${jsub_kept[@]}"; do
     if [[ $jsub_name == *=* ]]; then
       printf 'export %s\n' "$jsub_name"
     elif [[ -n ${!jsub_name+set} ]]; then
@@ -70,8 +76,8 @@ jsub_exports() {
   done
 }
 
-# The first thing to run inside the image, so it keeps to what any sh knows. Its variables come on descriptor 7,
-# which keeps secrets off the command line, and values away from the runtime's own evaluation.
+# This is the first thing to run inside the image, so any sh must be able to run it. Its variables come on
+# descriptor 7, which keeps secrets off the command line and keeps the runtime from evaluating their values.
 jsub_enter_image() {
   while IFS= read -r jsub_line <&7; do jsub_text="$jsub_text$jsub_line
 "; done
@@ -82,7 +88,8 @@ jsub_enter_image() {
   unset jsub_text
   if command -v bash >/dev/null 2>&1; then
     # shellcheck disable=SC2016
-    exec bash -c 'source "$JSUB_RUN/helpers.sh" && jsub_take_list JSUB_COMMAND && eval "$jsub_taking" && jsub_run_items "$@"' entrypoint
+    exec bash -c 'source "$JSUB_RUN/helpers.sh" &&
+      jsub_take_list JSUB_COMMAND && eval "$jsub_taking" && jsub_run_items "$@"' entrypoint
   fi
   trap 'exit 143' TERM
   trap : USR1 USR2
@@ -91,7 +98,8 @@ jsub_enter_image() {
   if (set -o pipefail) 2>/dev/null; then
     set -o pipefail
   elif [ -n "$JSUB_HAS_PIPELINE" ]; then
-    echo "jsub: this image has no bash, and its sh cannot tell whether a pipeline failed; write to a file in place of the |" >&2
+    echo "jsub: this image has no bash, and its sh cannot tell whether a pipeline failed;" \
+      "write to a file in place of the |" >&2
     exit 1
   fi
   jsub_take_list JSUB_ARGUMENT && eval "$jsub_taking"

@@ -1,10 +1,14 @@
 # shellcheck shell=bash
 # Gives a job its datasets, which submit has listed in the run as pairs of a name and a real path.
 
-# Stands for the names, sizes and times of everything under a path.
+# Prints a hash of the names, sizes and times of everything under a path.
 jsub_fingerprint() {
   local sum
-  sum=$(set -o pipefail && du --all --dereference --bytes --time --time-style=full-iso -- "$1" | sha256sum) && echo "${sum:0:16}"
+  sum=$(
+    set -o pipefail
+    du --all --dereference --bytes --time --time-style=full-iso -- "$1" | sha256sum
+  ) || return
+  echo "${sum:0:16}"
 }
 
 jsub_is_staged() {
@@ -12,13 +16,17 @@ jsub_is_staged() {
 }
 
 # jsub_stage SOURCE FOLDER: runs once on each node, and copies unless the node has a whole copy.
-# The lock only saves work. A copy is safe because it gets its name last.
+# The lock only avoids duplicate work. A partial copy is never used, because a copy is renamed into place last.
 jsub_stage() {
   local folder=$2 draft=$2.$$ holder copy
   # shellcheck disable=SC2174
-  mkdir -p -m 700 -- "${folder%/*}" && [[ -O ${folder%/*} && ! -L ${folder%/*} ]] || jsub_die "cannot stage datasets in ${folder%/*}"
+  if ! mkdir -p -m 700 -- "${folder%/*}" || [[ ! -O ${folder%/*} || -L ${folder%/*} ]]; then
+    jsub_die "cannot stage datasets in ${folder%/*}"
+  fi
   until ln -sT $$ "$folder.lock" 2>/dev/null; do
-    holder=$(readlink -- "$folder.lock") || [[ -w ${folder%/*} ]] || jsub_die "cannot write in ${folder%/*}"
+    if ! holder=$(readlink -- "$folder.lock") && [[ ! -w ${folder%/*} ]]; then
+      jsub_die "cannot write in ${folder%/*}"
+    fi
     kill -0 "$holder" 2>/dev/null || rm -rf -- "$folder.lock" "$folder.${holder:-none}" 2>/dev/null
     sleep 0.2
   done
@@ -27,18 +35,24 @@ jsub_stage() {
   jsub_is_staged "$folder" && return
 
   echo "jsub: copying $1 to $folder on $SLURMD_NODENAME"
-  mkdir -- "$draft" && cp -RL -- "$1" "$draft/data" && chmod -R a-w -- "$draft/data" &&
+  mkdir -- "$draft" &&
+    cp -RL -- "$1" "$draft/data" &&
+    chmod -R a-w -- "$draft/data" &&
     (cd -- "$draft" && jsub_fingerprint data >fingerprint) ||
     jsub_die "cannot copy $1 to ${folder%/*}; give a larger disk with \`jsub config set scratch DIR\`"
   # The site may have cleaned out part of an older copy, which stays for any job that is still reading it.
   copy=$folder.job$SLURM_JOB_ID.$$
-  mv -T -- "$draft" "$copy" && ln -sT -- "${copy##*/}" "$draft" && mv -fT -- "$draft" "$folder"
+  mv -T -- "$draft" "$copy" &&
+    ln -sT -- "${copy##*/}" "$draft" &&
+    mv -fT -- "$draft" "$folder"
 }
 
 # jsub_dataset VARIABLE NAME [SCRATCH]: with a scratch folder, the variable names a copy on each node.
 jsub_dataset() {
   local name path folder
-  while IFS= read -r -d '' name && IFS= read -r -d '' path && [[ $name != "$2" ]]; do :; done <"$JSUB_RUN/datasets"
+  while IFS= read -r -d '' name && IFS= read -r -d '' path; do
+    [[ $name != "$2" ]] || break
+  done <"$JSUB_RUN/datasets"
   jsub_await 60 "$path" || jsub_die "this node does not see the dataset $2 at $path"
   jsub_datasets+=("$path")
   if (($# > 2)); then

@@ -22,7 +22,8 @@ jsub_prepare_predecessors() {
   local token trimmed
   while read -r token; do
     for trimmed in "${JSUB_RUN%/*}/$token"/unpacked*-trimmed; do
-      [[ ! -e $trimmed ]] || jsub_restore_trimmed "$trimmed" || jsub_die "cannot restore the files of the job that this one comes after"
+      [[ -e $trimmed ]] || continue
+      jsub_restore_trimmed "$trimmed" || jsub_die "cannot restore the files of the job that this one comes after"
     done
   done <"$JSUB_RUN/after"
   jsub_join_cells || jsub_die "cannot join the cells of the sweep that this job comes after"

@@ -12,7 +12,7 @@ jsub_give_up_resuming() {
   exit 1
 }
 
-# An attempt after the signal counts whoever queued it, since programs such as Lightning do that themselves.
+# Any attempt after the signal counts as a resume, since programs such as Lightning requeue the job themselves.
 jsub_count_resume() {
   [[ -e $JSUB_PROGRESS/signalled ]] || return 0
   ((${jsub_resumes:-0} < jsub_times)) || jsub_give_up_resuming
@@ -27,7 +27,9 @@ jsub_prepare_resume() {
   mkdir -p -- "$JSUB_PROGRESS"
   read -r jsub_resumes 2>/dev/null <"$JSUB_PROGRESS/resumes"
   for file in "$JSUB_PROGRESS"/item.*; do
-    read -r item 2>/dev/null <"$file" && ((item < ${JSUB_FIRST_ITEM:-item + 1})) && JSUB_FIRST_ITEM=$item
+    if read -r item 2>/dev/null <"$file" && ((item < ${JSUB_FIRST_ITEM:-item + 1})); then
+      JSUB_FIRST_ITEM=$item
+    fi
   done
   jsub_count_resume
 
@@ -40,7 +42,7 @@ jsub_prepare_resume() {
   [[ $end != *[!0-9]* ]] || return 0
   jsub_now
   ((end - jsub_grace > jsub_time)) || jsub_die "the time limit is too short for resume's grace of $jsub_grace seconds"
-  # The program has all of its grace, and then there must still be time to queue the job again.
+  # The program gets its whole grace period, and then there must still be time to queue the job again.
   margin=$(((end - jsub_grace - jsub_time) / 8))
   ((margin < 10)) || margin=10
   JSUB_SIGNAL_AT=$((end - jsub_grace - margin))
@@ -48,7 +50,7 @@ jsub_prepare_resume() {
   ((jsub_last_moment > JSUB_SIGNAL_AT)) || jsub_last_moment=$((JSUB_SIGNAL_AT + 1))
 }
 
-# Runs beside the job. If the program has not ended when time is nearly up, the job goes on anyway.
+# Runs in the background. If the program has not ended when time is nearly up, the job is requeued anyway.
 jsub_guard_time_limit() {
   while jsub_now && ((jsub_time < jsub_last_moment)); do
     sleep 1
@@ -67,24 +69,26 @@ jsub_signal_in_time() {
   jsub_signal_program "$1" "$JSUB_SIGNAL"
 }
 
-# Sets jsub_items to the commands in its arguments. Those that are done run again only if all they do is set up
-# the shell, since such things as limits are not saved.
+# Sets jsub_items to the commands in its arguments. A finished command runs again only if it just sets up the shell,
+# since such things as limits are not saved.
 jsub_skip_done_items() {
   local jsub_i jsub_defines='^(function |[[:alnum:]_]+ *\(\))'
-  local jsub_sets_up='^((export|unset|source|\.|module|ml|set|shopt|declare|ulimit|umask|trap|eval)[[:space:]]|[[:alnum:]_]+=\()[^;&|]*$'
+  local jsub_words='export|unset|source|\.|module|ml|set|shopt|declare|ulimit|umask|trap|eval'
+  local jsub_sets_up='^(('$jsub_words')[[:space:]]|[[:alnum:]_]+=\()[^;&|]*$'
   jsub_items=("$@")
   for ((jsub_i = 0; jsub_i < ${JSUB_FIRST_ITEM:-0}; jsub_i++)); do
     [[ ${jsub_items[jsub_i]} =~ $jsub_sets_up || ${jsub_items[jsub_i]} =~ $jsub_defines ]] || jsub_items[jsub_i]=:
   done
 }
 
-# jsub_print_shell_state ARGUMENT...: prints the shell that sets again the variables, functions, options and traps
-# which the items so far have set. The first call notes the starting point.
+# jsub_print_shell_state ARGUMENT...: prints shell code that restores the variables, functions, options and traps
+# which the items so far have set. The first call records the initial values.
 jsub_print_shell_state() {
   local jsub_name
   for jsub_name in $(compgen -v); do
     case $jsub_name in
-      _ | jsub_* | PWD | OLDPWD | BASH* | *RANDOM | SECONDS | EPOCH* | LINENO | FUNCNAME | PIPESTATUS | SHELLOPTS | DIRSTACK | HISTCMD) continue ;;
+      _ | jsub_* | PWD | OLDPWD | BASH* | *RANDOM | SECONDS | EPOCH*) continue ;;
+      LINENO | FUNCNAME | PIPESTATUS | SHELLOPTS | DIRSTACK | HISTCMD) continue ;;
     esac
     ((jsub_count > 0)) || jsub_initial[$jsub_name]=x${!jsub_name-}
     [[ ${jsub_initial[$jsub_name]:-} == "x${!jsub_name-}" ]] || declare -p "$jsub_name"
@@ -109,14 +113,18 @@ jsub_resume_if_due() {
     return
   fi
   jsub_now
-  [[ -z $jsub_signalled && -n $JSUB_SIGNAL_AT && (-e $JSUB_PROGRESS/signalled || $jsub_time -ge $JSUB_SIGNAL_AT) ]] || return 0
+  [[ -z $jsub_signalled && -n $JSUB_SIGNAL_AT ]] || return 0
+  [[ -e $JSUB_PROGRESS/signalled || $jsub_time -ge $JSUB_SIGNAL_AT ]] || return 0
   [[ $(jsub_scheduler_state) == ?(RUNNING) ]] || return 0
   ((${jsub_resumes:-0} < jsub_times)) || jsub_give_up_resuming
   : >"$JSUB_PROGRESS/signalled"
   echo "jsub: the time is nearly up, so the job is queued again" >&2
   trap '' TERM
   # The program may have requeued itself.
-  if jsub_requeue || [[ $(jsub_verdict 1) == REQUEUED ]]; then jsub_record REQUEUED; exit 0; fi
+  if jsub_requeue || [[ $(jsub_verdict 1) == REQUEUED ]]; then
+    jsub_record REQUEUED
+    exit 0
+  fi
   echo "jsub: Slurm would not queue it" >&2
   jsub_record FAILED 1
   exit 1

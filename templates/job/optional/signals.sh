@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Gives a signal to the process that is meant to have it.
+# Finds the process in a task that should receive a signal, and sends it.
 
 # Sets jsub_children, by parent.
 jsub_list_processes() {
@@ -15,31 +15,50 @@ jsub_list_processes() {
 jsub_handles_signal() {
   local key mask
   while read -r key mask; do
-    [[ $key == Sig@(Cgt|Blk): ]] && ((0x${mask: -8} >> (jsub_number - 1) & 1)) && return
+    if [[ $key == Sig@(Cgt|Blk): ]] && ((0x${mask: -8} >> (jsub_number - 1) & 1)); then
+      return
+    fi
   done <"/proc/$1/status"
   return 1
 }
 
 # Prints the topmost processes under $1 that handle the signal. With `any`, prints those at the bottom instead.
 # A launcher or a `tee` would die of the signal, and a shell or a container's runtime would pass it on a second time.
-# Only with jsub_shells_count does a shell take it before a program under it.
+# A shell is preferred to a program under it only if jsub_shells_count is set.
 jsub_find_receivers() {
   local pid name handles below
+  local runtimes='^(starter|apptainer|singularity|appinit|sinit)' shells='^(ba|da|z|k|a)?sh$'
   for pid in ${jsub_children[$1]}; do
-    read -r name 2>/dev/null <"/proc/$pid/comm" && [[ $pid != "$jsub_timer" && $name != *fuse* ]] || continue
+    read -r name 2>/dev/null <"/proc/$pid/comm" || continue
+    [[ $pid != "$jsub_timer" && $name != *fuse* ]] || continue
     handles=''
-    [[ -z $2 && ! $name =~ ^(starter|apptainer|singularity|appinit|sinit) ]] && jsub_handles_signal "$pid" && handles=yes
-    [[ -n $handles && (-n $jsub_shells_count || ! $name =~ ^(ba|da|z|k|a)?sh$) ]] && echo "$pid" && continue
+    if [[ -z $2 && ! $name =~ $runtimes ]] && jsub_handles_signal "$pid"; then
+      handles=yes
+    fi
+    if [[ -n $handles && (-n $jsub_shells_count || ! $name =~ $shells) ]]; then
+      echo "$pid"
+      continue
+    fi
     below=$(jsub_find_receivers "$pid" "$2")
-    if [[ -n $below ]]; then echo "$below"; elif [[ -n $handles || -n $2 ]]; then echo "$pid"; fi
+    if [[ -n $below ]]; then
+      echo "$below"
+    elif [[ -n $handles || -n $2 ]]; then
+      echo "$pid"
+    fi
   done
 }
 
-# jsub_signal_program TASK SIGNAL [TRIES]: a program that handles the signal nowhere dies of it.
+# jsub_signal_program TASK SIGNAL [TRIES]: if no process handles the signal, the program dies of it.
 jsub_signal_program() {
   local jsub_timer=$BASHPID jsub_number=$2 jsub_children receivers tries=${3:-1}
   [[ $2 != *[!0-9]* ]] || jsub_number=$(kill -l "$2")
-  while jsub_children=() && jsub_list_processes; receivers=$(jsub_find_receivers "$1"); [[ -z $receivers ]] && ((--tries > 0)); do
+  while :; do
+    jsub_children=()
+    jsub_list_processes
+    receivers=$(jsub_find_receivers "$1")
+    if [[ -n $receivers ]] || ((--tries <= 0)); then
+      break
+    fi
     sleep 0.2
   done
   # shellcheck disable=SC2046,SC2086
