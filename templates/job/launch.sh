@@ -3,7 +3,7 @@
 
 jsub_find_master() {
   local address port
-  jsub_meeting_place
+  jsub_find_rendezvous
   export MASTER_ADDR=${MASTER_ADDR:-$address} MASTER_PORT=${MASTER_PORT:-$port}
 }
 

@@ -28,7 +28,7 @@ jsub_prefer_frozen_modules() {
 }
 
 # This runs before the setup of the profile and of the job file, which may set these variables again.
-jsub_shed_login_settings() {
+jsub_drop_login_settings() {
   local build=''
   unset CDPATH
   read -r build 2>/dev/null <"$JSUB_RUN/env"

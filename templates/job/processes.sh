@@ -5,8 +5,8 @@ declare -gA jsub_tagged=()
 
 # jsub_pause SECONDS: like sleep, without starting a process.
 jsub_pause() {
-  [[ -n $jsub_silence ]] || exec {jsub_silence}<> <(:)
-  read -r -t "$1" -u "$jsub_silence" || :
+  [[ -n $jsub_idle_fd ]] || exec {jsub_idle_fd}<> <(:)
+  read -r -t "$1" -u "$jsub_idle_fd" || :
 }
 
 # One host may run several Slurm nodes, so the node's name must match too.

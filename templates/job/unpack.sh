@@ -46,13 +46,13 @@ jsub_unpack() {
 
 # Of the cells that share a work folder, one unpacks it. Another takes over if that one stops running.
 jsub_wait_for_turn() {
-  local lock=$JSUB_RUN/unpacking holder state turns=0
+  local lock=$JSUB_RUN/unpacking owner state turns=0
   until [[ -e $JSUB_RUN/unpacked ]] || ln -sT -- "$JSUB_CELL" "$lock" 2>/dev/null; do
-    holder=$(readlink -- "$lock") state=''
-    read -r state 2>/dev/null <"$JSUB_RUN/state/task.$holder"
-    [[ $holder != "$JSUB_CELL" ]] || return 0
-    ((++turns < 9000)) || jsub_die "cell $holder has not unpacked the shared work folder in half an hour"
-    [[ $state == state=RUNNING || -z $state ]] || mv -T -- "$lock" "$lock.$holder" 2>/dev/null
+    owner=$(readlink -- "$lock") state=''
+    read -r state 2>/dev/null <"$JSUB_RUN/state/task.$owner"
+    [[ $owner != "$JSUB_CELL" ]] || return 0
+    ((++turns < 9000)) || jsub_die "cell $owner has not unpacked the shared work folder in half an hour"
+    [[ $state == state=RUNNING || -z $state ]] || mv -T -- "$lock" "$lock.$owner" 2>/dev/null
     sleep 0.2
   done
 }
@@ -112,7 +112,7 @@ jsub_enter_workdir() {
       mv -f -- "$list" "$unpacked"
   fi || jsub_die "cannot unpack the project in $JSUB_WORKDIR"
   [[ ! -f $JSUB_RUN/after ]] || jsub_prepare_predecessors
-  jsub_shed_login_settings
+  jsub_drop_login_settings
   jsub_remember_slurm
 }
 

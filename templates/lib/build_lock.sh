@@ -18,7 +18,7 @@ send_heartbeats() {
 }
 
 take_lock() {
-  local seen='' now identity missed=0 told='' holder=$BASHPID
+  local seen='' now identity missed=0 told='' builder=$BASHPID
   until mkdir -- "$lock" 2>/dev/null; do
     [[ -w ${lock%/*} ]] && : >"$lock.probe" || cannot_write "${lock%/*}"
     section stream
@@ -35,14 +35,14 @@ take_lock() {
     fi
     sleep 1
   done
-  send_heartbeats "$holder" 2>/dev/null &
+  send_heartbeats "$builder" 2>/dev/null &
   heartbeat=$!
 }
 
 release_lock() {
-  local holder
+  local owner
   [[ -n $heartbeat ]] || return 0
   kill "$heartbeat" 2>/dev/null
-  read -r holder _ 2>/dev/null <"$lock/beat"
-  [[ -n $holder && $holder != "$in_marker" ]] || rm -rf -- "$lock"
+  read -r owner _ 2>/dev/null <"$lock/beat"
+  [[ -n $owner && $owner != "$in_marker" ]] || rm -rf -- "$lock"
 }

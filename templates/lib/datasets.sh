@@ -21,9 +21,9 @@ check_link_is_unused() {
 
 # link_dataset NAME PATH
 link_dataset() {
-  local link=$in_user_folder/$1 twin=$in_root/datasets/links/$1
+  local link=$in_user_folder/$1 link_copy=$in_root/datasets/links/$1
   [[ $link -ef $2 ]] && return
-  if [[ -L $link && $(readlink -- "$link") == "$(readlink -- "$twin")" ]]; then
+  if [[ -L $link && $(readlink -- "$link") == "$(readlink -- "$link_copy")" ]]; then
     check_link_is_unused "$1"
     replace_link "$2" "$link"
   elif ! ln -sT -- "$2" "$link" 2>/dev/null && [[ ! $link -ef $2 ]]; then
@@ -31,7 +31,7 @@ link_dataset() {
     fail "the dataset $1 would appear at $link, where you already have something else" \
       "Give the dataset another \`name\`, or take it out of the job file to use your own."
   fi
-  replace_link "$2" "$twin"
+  replace_link "$2" "$link_copy"
 }
 
 # Sets `datasets` to pairs of a name and a real path. Fails, after saying what there is, if one is missing.

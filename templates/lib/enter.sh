@@ -8,7 +8,7 @@ enter_job() {
   local run=$in_root/runs/$in_token job node first_task step lost='' record had_terminal=''
   [[ ! -t 0 ]] || had_terminal=yes
   read_entry || return
-  trap 'lost=yes; scheduler_end_step "$step"; [[ -z $in_owned ]] || give_up_job' HUP TERM PIPE
+  trap 'lost=yes; scheduler_end_step "$step"; [[ -z $in_owned ]] || cancel_job' HUP TERM PIPE
   # Ctrl-C is for the step.
   trap : INT QUIT
   # Other users can read a command line, and Slurm stores srun's.
@@ -20,7 +20,7 @@ enter_job() {
   [[ -n $in_owned && -z $lost ]] || return 0
   # The hang-up may have reached only the step.
   if [[ -n $had_terminal && (! -t 0 || $status == 129) ]]; then
-    give_up_job
+    cancel_job
     return
   fi
   # A command may exit 0 when it is cancelled, or its time is up.

@@ -3,7 +3,7 @@
 # Requires: backend/signal backend/steps
 # Inputs: token cell id cluster
 
-give_up_job() {
+cancel_job() {
   scheduler_signal cancel "$in_cluster" "$in_id" && printf 0 >"$in_root/runs/$in_token/state/cancel"
 } &>/dev/null
 

@@ -20,13 +20,13 @@ fields() {
 
 # Ends the script if path $1 cannot be read, unless that is because there is no such thing.
 check_readable() {
-  local said
-  if said=$(LC_ALL=C stat -L -- "$1" 2>&1); then
+  local output
+  if output=$(LC_ALL=C stat -L -- "$1" 2>&1); then
     [[ -r $1 ]] && return
-    said='Permission denied'
+    output='Permission denied'
   fi
-  if [[ $said != *@(No such file or directory|Not a directory) ]]; then
-    fail "cannot read $1: ${said##*: }" "Check it on the cluster."
+  if [[ $output != *@(No such file or directory|Not a directory) ]]; then
+    fail "cannot read $1: ${output##*: }" "Check it on the cluster."
   fi
 }
 

@@ -20,7 +20,7 @@ jsub_end_time() {
 }
 
 # Other users' jobs have the same ids, but not the same pid.
-jsub_meeting_place() {
+jsub_find_rendezvous() {
   address=127.0.0.1 port=$((20000 + $$ % 12000))
 }
 

@@ -4,8 +4,8 @@
 # Requires: backend/direct/tasks backend/direct/gpus
 
 pause() {
-  [[ -n $silence ]] || exec {silence}<> <(:)
-  read -r -t "$1" -u "$silence" || :
+  [[ -n $idle_fd ]] || exec {idle_fd}<> <(:)
+  read -r -t "$1" -u "$idle_fd" || :
 }
 
 # wait_because REASON SECONDS: records why the next task waits, and pauses.
@@ -175,7 +175,7 @@ run_attempt() {
 }
 
 run_task() {
-  local restarts=0 status ending silence=''
+  local restarts=0 status ending idle_fd=''
   describe_task "$1"
   while :; do
     run_attempt "$1" "$restarts"

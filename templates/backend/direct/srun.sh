@@ -51,12 +51,12 @@ become_rank() {
 ((tasks > 1)) || become_rank 0 "$@"
 
 # Each rank is a process group, so that it can be killed as a whole. The shell's job messages are discarded.
-exec {errors}>&2 2>/dev/null {silence}<> <(:)
+exec {errors}>&2 2>/dev/null {idle_fd}<> <(:)
 [[ ! -t 0 ]] || exec </dev/null
 set -m
 ranks=() highest=0
 for ((rank = 0; rank < tasks; rank++)); do
-  become_rank "$rank" "$@" 2>&"$errors" {errors}>&- {silence}>&- &
+  become_rank "$rank" "$@" 2>&"$errors" {errors}>&- {idle_fd}>&- &
   ranks[rank]=$!
   exec </dev/null
 done
@@ -66,7 +66,7 @@ trap : TERM USR1 USR2
 trap 'kill -INT -- "${ranks[@]/#/-}"' INT
 trap 'kill -HUP -- "${ranks[@]/#/-}"' HUP
 while ((${#ranks[@]})); do
-  read -r -t 0.05 -u "$silence"
+  read -r -t 0.05 -u "$idle_fd"
   for rank in "${!ranks[@]}"; do
     ! kill -0 "${ranks[rank]}" || continue
     wait "${ranks[rank]}"

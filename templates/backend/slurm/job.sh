@@ -37,7 +37,7 @@ jsub_end_time() {
 }
 
 # Sets `address` and `port` for the tasks' rendezvous. Ports from 32768 up are ephemeral, so they may be in use.
-jsub_meeting_place() {
+jsub_find_rendezvous() {
   local pattern='NodeAddr=([^[:space:]]+)'
   port=$((20000 + SLURM_JOB_ID % 12000))
   [[ -z $MASTER_ADDR ]] || return 0

@@ -5,12 +5,12 @@
 
 # scheduler_state ID [CLUSTER]: prints its state and reason. Fails if Slurm did not answer.
 scheduler_state() {
-  local said
-  said=$(slurm_ask squeue --noheader --all --states=all --jobs="$1" --format='%T %r' ${2:+"--clusters=$2"} 2>&1) ||
-    [[ $said == *'Invalid job id'* ]] ||
+  local output
+  output=$(slurm_ask squeue --noheader --all --states=all --jobs="$1" --format='%T %r' ${2:+"--clusters=$2"} 2>&1) ||
+    [[ $output == *'Invalid job id'* ]] ||
     return
-  [[ $said == *'Invalid job id'* || -z $said ]] && said=GONE
-  printf '%s\n' "${said##*$'\n'}"
+  [[ $output == *'Invalid job id'* || -z $output ]] && output=GONE
+  printf '%s\n' "${output##*$'\n'}"
 }
 
 # scheduler_step JOB NODE [--pty] [--x11] COMMAND...: becomes a command that runs beside the job's tasks.

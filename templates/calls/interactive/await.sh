@@ -33,5 +33,5 @@ main() {
     read -r -t 0.1
     (($? > 128)) || break
   done
-  [[ -z $in_owned ]] || give_up_job
+  [[ -z $in_owned ]] || cancel_job
 }

@@ -13,5 +13,5 @@ main() {
     read_id "$in_token"
     in_id=$id
   fi
-  give_up_job
+  cancel_job
 }

@@ -18,18 +18,18 @@ measure() {
 
 # free_path KIND PATH COMMAND...: counts the path, or if in_apply, what the command has freed of it.
 free_path() {
-  local kind=$1 path=$2 bytes before said
+  local kind=$1 path=$2 bytes before output
   shift 2
   measure "$path" && before=${bytes:-0}
   if [[ -z $in_apply ]]; then
     tally "$kind" 1 "$before" && return
   fi
-  if said=$("$@" 2>&1) && [[ ! -e $path ]]; then
+  if output=$("$@" 2>&1) && [[ ! -e $path ]]; then
     tally "$kind" 1 "$before" && return
   fi
   measure "$path"
   tally "$kind" 0 "$((before > bytes ? before - bytes : 0))"
-  report_failure "$path" "$said"
+  report_failure "$path" "$output"
   return 1
 }
 
@@ -41,11 +41,11 @@ report_failure() {
 
 # The file $1 is written first, so that a later job knows to restore the files. It lists those that the job deleted.
 trim_folder() {
-  local path said left=() size
+  local path output left=() size
   if ! fields "${deleted[@]}" >"$1.draft" || ! mv -f -- "$1.draft" "$1"; then
     report_failure "$1" 'cannot write it' && return
   fi
-  said=$(run_in_batches rm -f -- "${unchanged[@]}" 2>&1) || report_failure "$PWD" "$said"
+  output=$(run_in_batches rm -f -- "${unchanged[@]}" 2>&1) || report_failure "$PWD" "$output"
   run_in_batches rmdir --parents --ignore-fail-on-non-empty -- "${unchanged[@]%/*}" 2>/dev/null
   for path in "${unchanged[@]}"; do [[ ! -e $path && ! -L $path ]] || left+=("$path"); done
   while read -r size; do
@@ -76,7 +76,7 @@ remove_joined_cells() {
   local list token
   for list in "$in_root"/runs/*/after_cells; do
     while read -r _ token; do
-      if [[ -n ${going[$token]} ]]; then
+      if [[ -n ${removed[$token]} ]]; then
         remove_tree "${list%/*}/predecessor"
         break
       fi
@@ -102,7 +102,7 @@ find_needed() {
   needed=()
   for run in "$in_root"/runs/*; do
     [[ -x $run || ! -d $run ]] || return
-    [[ -z ${going[${run##*/}]} && -f $run/snapshot && (-e $run/state/id || ! -e $run/rc) ]] || continue
+    [[ -z ${removed[${run##*/}]} && -f $run/snapshot && (-e $run/state/id || ! -e $run/rc) ]] || continue
     # A file that cannot be read is an error, unless it was removed meanwhile.
     while IFS= read -r -d '' entry; do
       [[ $entry == ./* ]] || needed[$entry.tar.gz]=yes
@@ -137,7 +137,7 @@ free_unneeded() {
 
   ((${#builds[@]} == 0)) || take_lock
   for path in "${archives[@]}"; do
-    said=$(mv -f -- "$path" "$path.$in_marker" 2>&1) || report_failure "$path" "$said"
+    output=$(mv -f -- "$path" "$path.$in_marker" 2>&1) || report_failure "$path" "$output"
   done
   for path in "${builds[@]}"; do chmod u+w -- "$path" && mv -f -- "$path/.jsub-ready" "$path/.jsub-hidden"; done
   find_needed || is_sure=''
@@ -161,9 +161,9 @@ free_unneeded() {
 }
 
 main() {
-  local live token real before said
+  local live token real before output
   export LC_ALL=C
-  local -A busy=() going=() needed=()
+  local -A busy=() removed=() needed=()
   check_store || return 0
   # What is hidden must be put back or removed, whatever becomes of the connection.
   trap '' HUP PIPE TERM
@@ -181,12 +181,12 @@ main() {
       section spared && fields "$token" && continue
     fi
     if free_path runs "$in_root/runs/$token" discard_run "$token"; then
-      going[$token]=yes
+      removed[$token]=yes
     else
       section not_removed && fields "$token"
     fi
   done
-  if [[ -n $in_apply ]] && ((${#going[@]} > 0)); then
+  if [[ -n $in_apply ]] && ((${#removed[@]} > 0)); then
     remove_joined_cells
   fi
   ((${#in_trim[@]} == 0 && ${#in_remove[@]} > 0)) || remove_void_runs

@@ -5,10 +5,10 @@
 # Inputs: action cluster ids:list flag_files:list
 
 main() {
-  local i said
+  local i output
   need_scheduler scontrol
-  said=$(scheduler_signal "$in_action" "$in_cluster" "${in_ids[@]}" 2>&1) ||
-    fail "could not $in_action ${in_ids[*]}: $said" "\`jsub ps\` shows the state of each job."
+  output=$(scheduler_signal "$in_action" "$in_cluster" "${in_ids[@]}" 2>&1) ||
+    fail "could not $in_action ${in_ids[*]}: $output" "\`jsub ps\` shows the state of each job."
   for ((i = 0; i < ${#in_flag_files[@]}; i += 2)); do
     printf %s "${in_flag_files[i + 1]}" >"$in_root/${in_flag_files[i]}"
   done

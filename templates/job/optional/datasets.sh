@@ -18,16 +18,16 @@ jsub_is_staged() {
 # jsub_stage SOURCE FOLDER: runs once on each node, and copies unless the node has a whole copy.
 # The lock only avoids duplicate work. A partial copy is never used, because a copy is renamed into place last.
 jsub_stage() {
-  local folder=$2 draft=$2.$$ holder copy
+  local folder=$2 draft=$2.$$ owner copy
   # shellcheck disable=SC2174
   if ! mkdir -p -m 700 -- "${folder%/*}" || [[ ! -O ${folder%/*} || -L ${folder%/*} ]]; then
     jsub_die "cannot stage datasets in ${folder%/*}"
   fi
   until ln -sT $$ "$folder.lock" 2>/dev/null; do
-    if ! holder=$(readlink -- "$folder.lock") && [[ ! -w ${folder%/*} ]]; then
+    if ! owner=$(readlink -- "$folder.lock") && [[ ! -w ${folder%/*} ]]; then
       jsub_die "cannot write in ${folder%/*}"
     fi
-    kill -0 "$holder" 2>/dev/null || rm -rf -- "$folder.lock" "$folder.${holder:-none}" 2>/dev/null
+    kill -0 "$owner" 2>/dev/null || rm -rf -- "$folder.lock" "$folder.${owner:-none}" 2>/dev/null
     sleep 0.2
   done
   # shellcheck disable=SC2064

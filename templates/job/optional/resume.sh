@@ -6,7 +6,7 @@ jsub_now() {
   printf -v jsub_time '%(%s)T' -1
 }
 
-jsub_give_up_resuming() {
+jsub_fail_out_of_resumes() {
   echo "jsub: the time is up, and the job has used all $jsub_times of its resumes" >&2
   jsub_record FAILED 1
   exit 1
@@ -15,7 +15,7 @@ jsub_give_up_resuming() {
 # Any attempt after the signal counts as a resume, since programs such as Lightning requeue the job themselves.
 jsub_count_resume() {
   [[ -e $JSUB_PROGRESS/signalled ]] || return 0
-  ((${jsub_resumes:-0} < jsub_times)) || jsub_give_up_resuming
+  ((${jsub_resumes:-0} < jsub_times)) || jsub_fail_out_of_resumes
   echo "$((++jsub_resumes))" >"$JSUB_PROGRESS/resumes"
   rm -f -- "$JSUB_PROGRESS/signalled"
 }
@@ -116,7 +116,7 @@ jsub_resume_if_due() {
   [[ -z $jsub_signalled && -n $JSUB_SIGNAL_AT ]] || return 0
   [[ -e $JSUB_PROGRESS/signalled || $jsub_time -ge $JSUB_SIGNAL_AT ]] || return 0
   [[ $(jsub_scheduler_state) == ?(RUNNING) ]] || return 0
-  ((${jsub_resumes:-0} < jsub_times)) || jsub_give_up_resuming
+  ((${jsub_resumes:-0} < jsub_times)) || jsub_fail_out_of_resumes
   : >"$JSUB_PROGRESS/signalled"
   echo "jsub: the time is nearly up, so the job is queued again" >&2
   trap '' TERM
