@@ -64,7 +64,8 @@ jsub_srun_per_task() (
 
 # Runs srun with one task on each node. That task gets all of the job's resources there.
 jsub_srun_per_node() (
-  local jsub_nodes=$SLURM_JOB_NUM_NODES jsub_gpus=${SLURM_GPUS_PER_TASK##*:} jsub_pattern='gpu[^,]*[:=]([0-9]+)(,|$)'
+  local jsub_nodes=$SLURM_JOB_NUM_NODES jsub_gpus=${SLURM_GPUS_PER_TASK:-} jsub_pattern='gpu[^,]*[:=]([0-9]+)(,|$)'
+  jsub_gpus=${jsub_gpus##*:}
   if ((${SLURM_NTASKS:-$jsub_nodes} == jsub_nodes)); then
     set -- ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"} "$@"
   else

@@ -78,8 +78,9 @@ jsub_sample_processes() {
 jsub_thin_samples() {
   local line kept=() next=0
   for line in "${samples[@]}"; do
-    ((${line%% *} >= next)) || [[ $line == "$sample" ]] || continue
-    kept+=("$line") next=$((${line%% *} + 2 * time / jsub_most_samples))
+    if ((${line%% *} >= next)) || [[ $line == "$sample" ]]; then
+      kept+=("$line") next=$((${line%% *} + 2 * time / jsub_most_samples))
+    fi
   done
   samples=("${kept[@]}")
   printf '%s\n' "${heading[@]}" "${samples[@]}" >"${file%/*}/.${file##*/}" && mv -f -- "${file%/*}/.${file##*/}" "$file"

@@ -20,7 +20,8 @@ send_heartbeats() {
 take_lock() {
   local seen='' now identity missed=0 told='' builder=$BASHPID
   until mkdir -- "$lock" 2>/dev/null; do
-    [[ -w ${lock%/*} ]] && : >"$lock.probe" || cannot_write "${lock%/*}"
+    [[ -w ${lock%/*} ]] || cannot_write "${lock%/*}"
+    : >"$lock.probe" || cannot_write "${lock%/*}"
     section stream
     [[ -n $told ]] || echo "Waiting for another build to finish."
     told=yes now=''

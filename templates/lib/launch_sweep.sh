@@ -17,7 +17,7 @@ indexes_of_part() {
 }
 
 # The parts are held until all are queued, so that the sweep runs whole or not at all.
-# state/parts gets the size of a part, and the id of each. The first id also stands for a part with no cells.
+# state/parts gets the size of a part, and the id of each. A part with no cells repeats the first id.
 launch_sweep() {
   local run=$1 size offset indexes places='' parts=() after first='' cluster
   size=$(scheduler_array_limit)

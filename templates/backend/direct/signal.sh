@@ -16,7 +16,8 @@ cancel_tasks() {
   fi
   write_ending ending CANCELLED || return
   for ((SECONDS = 0; SECONDS < 4 * seconds_after_term; )); do
-    find_tagged && is_run_alive || return 0
+    find_tagged || return 0
+    is_run_alive || return 0
     list_live_tasks
     stop_tasks "${live[@]}"
     # shellcheck disable=SC2086

@@ -33,7 +33,8 @@ jsub_with_progress_bars() {
   exec {jsub_out}>&- {jsub_err}>&-
   # The last output must get through before the step ends. A process left in the background may keep a stream open.
   while kill -0 "${jsub_copiers[0]}" 2>/dev/null || kill -0 "${jsub_copiers[1]}" 2>/dev/null; do
-    ((++jsub_tries < 500)) && jsub_pause 0.01 || break
+    ((++jsub_tries < 500)) || break
+    jsub_pause 0.01
   done
   return "$jsub_status"
 }

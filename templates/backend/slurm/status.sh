@@ -37,7 +37,7 @@ scheduler_report_ended() {
   local cluster batch ids id answer default_cluster=';'
   for id; do
     if [[ $id != *-* && ! -e $in_root/ids/$id && ${queue_of[$default_cluster]} != *"$id"$'\037'* ]]; then
-      unsure[$default_cluster]+=" $id"
+      unsure["$default_cluster"]+=" $id"
     fi
   done
   for cluster in "${!unsure[@]}"; do

@@ -4,7 +4,8 @@
 # Sections: source snapshot:list empty_folders:list environment datasets:list predecessors
 
 print_file() {
-  [[ ! -f $in_root/runs/$in_token/$1 ]] || cat -- "$in_root/runs/$in_token/$1" || exit
+  [[ -f $in_root/runs/$in_token/$1 ]] || return 0
+  cat -- "$in_root/runs/$in_token/$1" || exit
 }
 
 main() {

@@ -9,5 +9,6 @@ main() {
   section limits
   scheduler_limits
   section nodes
-  [[ -z $in_node_format ]] || slurm_ask sinfo --noheader --Node --Format="$in_node_format" || fail_without_answer
+  [[ -n $in_node_format ]] || return 0
+  slurm_ask sinfo --noheader --Node --Format="$in_node_format" || fail_without_answer
 }
