@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# srun passes on only whole lines, so a progress bar would never reach the log. Its --unbuffered is no cure: that
+# srun passes on only whole lines, so a progress bar would never reach the log. Its --unbuffered does not help: that
 # gives the program a terminal, and lets tasks cut into each other's lines.
 
 # Copies its input, and ends the line each second while a progress bar is on it.
@@ -33,7 +33,8 @@ jsub_with_progress_bars() {
   exec {jsub_out}>&- {jsub_err}>&-
   # The last output must get through before the step ends. A process left in the background may keep a stream open.
   while kill -0 "${jsub_copiers[0]}" 2>/dev/null || kill -0 "${jsub_copiers[1]}" 2>/dev/null; do
-    ((++jsub_tries < 500)) && jsub_pause 0.01 || break
+    ((++jsub_tries < 500)) || break
+    jsub_pause 0.01
   done
   return "$jsub_status"
 }
