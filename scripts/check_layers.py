@@ -43,8 +43,11 @@ def faults_in_cpp(name: str, line: str) -> Iterator[str]:
 
 
 def faults_in_shell(name: str, line: str) -> Iterator[str]:
-    if len(line) > 120:
+    # A loader is sent as one command line.
+    if len(line) > 120 and not name.endswith("loader.sh"):
         yield "the line is longer than 120 columns"
+    if re.search(r"\b(section|fields|tally|report_failure) [^|;]*&& (return|continue|break|exit)\b", line):
+        yield "a write to the laptop may fail, so it must not decide what the script does next"
     if not name.startswith("backend/slurm/") and not line.lstrip().startswith("#") and re.search(SLURM_COMMAND, line):
         yield "Slurm's commands belong in backend/slurm/"
 

@@ -74,7 +74,7 @@ def test_variables_binds_and_the_owner_of_results(lab, registry, shell):
     assert podman(lab, "ps", "--all", "--quiet") == ""
 
 
-@pytest.mark.parametrize("victims", ["nobody", "(keeper.sh|job.sh|podman run.*)"])
+@pytest.mark.parametrize("victims", ["nobody", "(manager.sh|job.sh|podman run.*)"])
 def test_cancel_leaves_no_container(lab, registry, seconds, victims):  # noqa: F811
     lab.write({"work.sh": f"trap 'echo saved; touch saved; exit' TERM; echo up; sleep {seconds} & wait"})
     job = lab.submit(f"entrypoint: sh work.sh\nenvironment: {{container: '{registry.push('cancelled')}'}}\n"

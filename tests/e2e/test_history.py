@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import tool, tree
+from harness import tool, tree, until
 
 
 @pytest.mark.slow
@@ -154,7 +154,24 @@ def test_clean_while_jobs_are_submitted_queued_and_running_breaks_none(lab):
 
 
 @pytest.mark.slow
-def test_a_pack_that_clean_takes_in_the_middle_of_a_submit_is_sent_again(lab):
+def test_an_archive_that_clean_takes_in_the_middle_of_a_submit_is_sent_again(lab):
     lab.wrap("mkdir", '[[ $* != */state || -e ~/taken ]] || { touch ~/taken; until rm ~/jsub/packs/*; do :; done; }\n'
                       'exec $real "$@"')
     assert lab.run("entrypoint: cat jsub.yaml") == "entrypoint: cat jsub.yaml" and (lab.home / "taken").exists()
+
+
+@pytest.mark.parametrize("flag", ["--dry-run", "--yes"])
+def test_a_clean_whose_connection_breaks_removes_no_more_than_it_would_have(local_lab, flag):
+    lab = local_lab
+    ended = [lab.submit("entrypoint: echo result >made") for _ in range(2)]
+    lab.jsub("wait", *[job["id"] for job in ended])
+    lab.submit("entrypoint: ls", "--after", ended[1]["id"], "-s", "hold")
+    lab.wrap("du", 'ps -o sid= $$ >~/session; until [[ -e ~/go ]]; do sleep 0.05; done; exec $real "$@"')
+
+    cleaner = lab.start("clean", flag, *[job["id"] for job in ended])
+    session = until(lambda: (lab.home / "session").exists() and (lab.home / "session").read_text().strip())
+    cleaner.kill()
+    cleaner.wait()
+    (lab.home / "go").touch()
+    until(lambda: subprocess.run(["pgrep", "-r", "R,S,D", "-s", session], capture_output=True).returncode == 1)
+    assert [Path(job["workdir"], "made").exists() for job in ended] == [flag == "--dry-run", True]

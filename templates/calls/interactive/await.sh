@@ -25,7 +25,8 @@ main() {
       next=$((tick + (tick < 500 ? 50 : tick < 3000 ? tick / 10 : 300)))
       state=$(scheduler_state "$in_id" "$in_cluster")
       if [[ -n $state && $state != @(PENDING|RUNNING|CONFIGURING|SUSPENDED|REQUEUE)* ]]; then
-        section ended && return 0
+        section ended
+        return 0
       fi
       section stream
       echo "$state"

@@ -22,10 +22,12 @@ free_path() {
   shift 2
   measure "$path" && before=${bytes:-0}
   if [[ -z $in_apply ]]; then
-    tally "$kind" 1 "$before" && return
+    tally "$kind" 1 "$before"
+    return 0
   fi
   if output=$("$@" 2>&1) && [[ ! -e $path ]]; then
-    tally "$kind" 1 "$before" && return
+    tally "$kind" 1 "$before"
+    return 0
   fi
   measure "$path"
   tally "$kind" 0 "$((before > bytes ? before - bytes : 0))"
@@ -43,7 +45,8 @@ report_failure() {
 trim_folder() {
   local path output left=() size
   if ! fields "${deleted[@]}" >"$1.draft" || ! mv -f -- "$1.draft" "$1"; then
-    report_failure "$1" 'cannot write it' && return
+    report_failure "$1" 'cannot write it'
+    return 0
   fi
   output=$(run_in_batches rm -f -- "${unchanged[@]}" 2>&1) || report_failure "$PWD" "$output"
   run_in_batches rmdir --parents --ignore-fail-on-non-empty -- "${unchanged[@]%/*}" 2>/dev/null
@@ -178,7 +181,8 @@ main() {
 
   for token in "${in_remove[@]}"; do
     if [[ -n ${busy[$token]} ]]; then
-      section spared && fields "$token" && continue
+      section spared && fields "$token"
+      continue
     fi
     if free_path runs "$in_root/runs/$token" discard_run "$token"; then
       removed[$token]=yes

@@ -63,7 +63,9 @@ report_missing_archives() {
     [[ -s $in_root/packs/$entry.tar.gz ]] || missing+=("$entry")
   done
   ((${#missing[@]})) || return
-  section missing_archives && fields "${missing[@]}"
+  section missing_archives
+  fields "${missing[@]}"
+  return 0
 }
 
 write_run() {
@@ -168,7 +170,8 @@ main() {
     return 0
   fi
   if [[ -n $in_stage_only ]]; then
-    section id && return 0
+    section id
+    return 0
   fi
   if ((in_allocations > 0)); then launch_sweep "$run"; else scheduler_launch "$run" 0; fi
   status=$?
