@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "jsub/config/facts.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
 
@@ -99,7 +100,8 @@ Strings setting_names(const Strings& options) {
 
 Strings get_setting(const Profile& profile, std::string_view key) {
     if (key == "setup") return profile.setup;
-    if (key == "scheduler") return {profile.is_built_in() ? "none" : profile.scheduler.empty() ? "slurm" : profile.scheduler};
+    if (key == "scheduler")
+        return {profile.is_built_in() ? "none" : profile.scheduler.empty() ? "slurm" : profile.scheduler};
     if (key == "root" && profile.root.empty()) return {profile.usual_root};
     if (key == "userdir" && profile.userdir.empty()) return {get_setting(profile, "root").front() + "/user"};
     if (key.starts_with(defaults_prefix)) {

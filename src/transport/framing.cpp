@@ -1,5 +1,7 @@
 #include "jsub/transport/framing.hpp"
 
+#include <utility>
+
 #include "jsub/util/text.hpp"
 
 namespace jsub::transport {
