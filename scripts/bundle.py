@@ -216,7 +216,8 @@ class Output:
     def files(self) -> dict[str, str]:
         templates = self.templates
         texts = "".join(f"    std::string_view {backend};\n" for backend in templates.backends)
-        self.declarations.append(f"/// Its text for each backend.\nstruct Bundle {{\n    std::string_view name;\n{texts}}};")
+        self.declarations.append(
+            f"/// Its text for each backend.\nstruct Bundle {{\n    std::string_view name;\n{texts}}};")
         self.declarations.append(f"struct Common {{\n{self.add_inputs('Common', [templates.scripts[COMMON]])}}};")
         for name in templates.calls:
             self.add_call(name)

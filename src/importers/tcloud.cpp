@@ -76,8 +76,8 @@ void apply_tcloud_cluster(config::Profile& profile, const std::string& text, con
     const auto in_home = [&](const json& value, const std::string& below = "") -> std::string {
         if (homes.empty() || text_in(value).empty()) return "";
         if (text_in(value).starts_with('/')) return profile.in_home(text_in(value) + '/' + below);
-        return profile.in_home(fmt::format("{}/{}/{}/{}", homes, profile.user.empty() ? profile.found.account : profile.user,
-                                           text_in(value), below));
+        return profile.in_home(fmt::format(
+            "{}/{}/{}/{}", homes, profile.user.empty() ? profile.found.account : profile.user, text_in(value), below));
     };
     const std::string quota = text_in(member(cluster, "storagequota"));
     fill("userdir", profile.userdir, in_home(member(member(cluster, "dirs"), "userdir")));

@@ -1,6 +1,5 @@
 #include "jsub/job/evidence.hpp"
 
-
 namespace jsub::job {
 namespace {
 
@@ -25,7 +24,8 @@ Task from_report(const Report& report) {
     task.restarts = report.restarts;
     task.partition = report.partition;
     task.nodes = report.nodes;
-    const bool may_return = report.may_requeue && (report.state == State::preempted || report.state == State::node_fail);
+    const bool may_return =
+        report.may_requeue && (report.state == State::preempted || report.state == State::node_fail);
     task.ended = report.state.is_end() && !may_return;
     // A waiting job's times are only estimates, and one that was cancelled while waiting has no nodes.
     if (report.state != State::pending && !report.nodes.empty()) task.started = report.started;
@@ -68,14 +68,13 @@ Task judge_state(const Evidence& evidence) {
         task.reason = "Slurm did not answer";
         return task;
     }
-    if (evidence.accounted != nullptr && evidence.accounted->state.is_end())
-        return from_report(*evidence.accounted);
+    if (evidence.accounted != nullptr && evidence.accounted->state.is_end()) return from_report(*evidence.accounted);
     if (record.state.is_end() && !is_outdated) return from_record(record, record.state);
     const bool was_cancelled = evidence.cancelled_at >= record.restarts && evidence.cancelled_at > evidence.requeued_at;
     return from_record(record, was_cancelled ? State::cancelled : State::unknown);
 }
 
-} // namespace
+}  // namespace
 
 Task judge_task(const Evidence& evidence) {
     Task task = judge_state(evidence);
@@ -91,4 +90,4 @@ Task judge_task(const Evidence& evidence) {
     return task;
 }
 
-} // namespace jsub::job
+}  // namespace jsub::job

@@ -125,8 +125,8 @@ void describe_software(Data& data, const JobPlan& plan, const config::Profile& p
     const bool purges = !spec.modules.empty() && spec.modules.front() == "purge";
     data.set("purge", Data(purges));
     data.set("modules", unless_empty(shell_join({spec.modules.begin() + (purges ? 1 : 0), spec.modules.end()})));
-    data.set("conda", unless_empty(environment.kind() != jobfile::EnvironmentKind::conda  ? ""
-                                   : environment.name.empty() ? "conda"
+    data.set("conda", unless_empty(environment.kind() != jobfile::EnvironmentKind::conda ? ""
+                                   : environment.name.empty()                            ? "conda"
                                                               : printable(environment.name)));
     data.set("venv", Data(environment.kind() == jobfile::EnvironmentKind::venv));
     data.set("container", unless_empty(container_arguments(plan, profile)));
@@ -134,8 +134,8 @@ void describe_software(Data& data, const JobPlan& plan, const config::Profile& p
                                            !jobfile::outline_shell(join(spec.entrypoint, "\n")).pipelines.empty()));
     data.set("container_variables", unless_empty(container_variables(spec)));
     const std::string commands = join(spec.setup, "\n") + '\n' + join(spec.entrypoint, "\n");
-    const bool runs_pip =
-        environment.kind() == jobfile::EnvironmentKind::conda && (jobfile::runs_program(commands, "pip") || jobfile::runs_program(commands, "pip3"));
+    const bool runs_pip = environment.kind() == jobfile::EnvironmentKind::conda &&
+                          (jobfile::runs_program(commands, "pip") || jobfile::runs_program(commands, "pip3"));
     data.set("own_user_site", Data((runs_pip && environment.has_packages()) || !environment.project_installs.empty()));
     data.set("project_installs", unless_empty(shell_join(environment.project_installs)));
     data.set("secrets",
@@ -171,7 +171,8 @@ std::string render_script(const JobPlan& plan, const config::Profile& profile) {
         data.set("times", std::to_string(spec.resume->times));
         data.set("grace", std::to_string(spec.resume->grace));
     }
-    if (plan.allocation != Allocation::for_entrypoint) data.set("allocation", plan.allocation == Allocation::owned ? "owned" : "kept");
+    if (plan.allocation != Allocation::for_entrypoint)
+        data.set("allocation", plan.allocation == Allocation::owned ? "owned" : "kept");
     data.set(launcher, Data(true));
     data.set("master", Data(plan.has_master && spec.pack == 1));
     if (plan.relayed_signal) {
@@ -183,6 +184,5 @@ std::string render_script(const JobPlan& plan, const config::Profile& profile) {
     script.set_custom_escape(shell_quote);
     return script.render(data);
 }
-
 
 }  // namespace jsub::plan

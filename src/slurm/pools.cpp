@@ -1,6 +1,5 @@
 #include "jsub/slurm/pools.hpp"
 
-
 namespace jsub::slurm {
 namespace {
 
@@ -15,7 +14,7 @@ void add_node(Pool& pool, const Node& node) {
     }
 }
 
-} // namespace
+}  // namespace
 
 Pool pool_of_partition(const std::vector<Node>& nodes, const std::string& partition) {
     Pool pool;
@@ -38,4 +37,4 @@ std::map<std::string, Pool> pools_by_gpu_type(const std::vector<Node>& nodes) {
     return pools;
 }
 
-} // namespace jsub::slurm
+}  // namespace jsub::slurm

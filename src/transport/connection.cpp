@@ -126,7 +126,8 @@ private:
 
     void take(const std::string& section, std::string_view bytes) {
         if (section.starts_with("stream")) {
-            if (options_.on_stream) options_.on_stream(contains(section, " ") ? split(section, ' ', 2).back() : "", bytes);
+            if (options_.on_stream)
+                options_.on_stream(contains(section, " ") ? split(section, ' ', 2).back() : "", bytes);
         } else {
             reply_[section] += bytes;
         }
@@ -175,7 +176,8 @@ std::optional<Reply> Connection::try_call(const Request& request, const std::str
     const auto give_up = Clock::now() + longest_wait_for_session;
     auto look_elsewhere = Clock::now() + wait_before_next_login;
     const CallOptions& options = request.options;
- const Span span = options.span.value_or(options.keeps_input_open || options.on_stream ? Span::long_running : Span::brief);
+    const Span span =
+        options.span.value_or(options.keeps_input_open || options.on_stream ? Span::long_running : Span::brief);
     for (auto pause = std::chrono::milliseconds(10);; pause = std::min(2 * pause, std::chrono::milliseconds(500))) {
         const std::string marker = random_hex(24);
         const std::string command_line =

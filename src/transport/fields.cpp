@@ -1,6 +1,5 @@
 #include "jsub/transport/fields.hpp"
 
-
 namespace jsub::transport {
 namespace {
 
@@ -9,21 +8,35 @@ std::string_view text_of_section(const Reply& reply, const std::string& name) {
     return found != reply.end() ? found->second : std::string_view();
 }
 
-} // namespace
+}  // namespace
 
-void add_input(Request& request, const std::string& name, const std::string& text) { request.inputs[name] = text; }
+void add_input(Request& request, const std::string& name, const std::string& text) {
+    request.inputs[name] = text;
+}
 
-void add_input(Request& request, const std::string& name, const Strings& list) { request.inputs[name] = list; }
+void add_input(Request& request, const std::string& name, const Strings& list) {
+    request.inputs[name] = list;
+}
 
-void add_input(Request& request, const std::string& name, bool flag) { request.inputs[name] = flag ? "yes" : ""; }
+void add_input(Request& request, const std::string& name, bool flag) {
+    request.inputs[name] = flag ? "yes" : "";
+}
 
-void add_input(Request& request, const std::string& name, std::int64_t number) { request.inputs[name] = std::to_string(number); }
+void add_input(Request& request, const std::string& name, std::int64_t number) {
+    request.inputs[name] = std::to_string(number);
+}
 
-void read_section(const Reply& reply, const std::string& name, std::string& text) { text = text_of_section(reply, name); }
+void read_section(const Reply& reply, const std::string& name, std::string& text) {
+    text = text_of_section(reply, name);
+}
 
-void read_section(const Reply& reply, const std::string& name, Strings& list) { list = fields_of(text_of_section(reply, name)); }
+void read_section(const Reply& reply, const std::string& name, Strings& list) {
+    list = fields_of(text_of_section(reply, name));
+}
 
-void read_section(const Reply& reply, const std::string& name, bool& flag) { flag = reply.contains(name); }
+void read_section(const Reply& reply, const std::string& name, bool& flag) {
+    flag = reply.contains(name);
+}
 
 void read_section(const Reply& reply, const std::string& name, std::int64_t& number) {
     number = parse_number(trim(text_of_section(reply, name))).value_or(0);
@@ -35,4 +48,4 @@ void read_section(const Reply& reply, const std::string& name, std::map<std::str
         texts[entry->first.substr(prefix.size())] = entry->second;
 }
 
-} // namespace jsub::transport
+}  // namespace jsub::transport

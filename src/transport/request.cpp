@@ -15,14 +15,17 @@ Strings argument_words(const Request& request, const std::string& marker) {
     return words;
 }
 
-
-std::string protocol_script(const std::string& name) { return std::string(embedded("protocol/" + name + ".sh")); }
+std::string protocol_script(const std::string& name) {
+    return std::string(embedded("protocol/" + name + ".sh"));
+}
 
 std::string script_with_inputs(const Request& request) {
     std::string text;
     for (const auto& [name, value] : request.inputs) {
         const auto* list = std::get_if<Strings>(&value);
-        text += fmt::format("in_{}={}\n", name, list != nullptr ? '(' + shell_join(*list) + ')' : shell_quote(std::get<std::string>(value)));
+        text +=
+            fmt::format("in_{}={}\n", name,
+                        list != nullptr ? '(' + shell_join(*list) + ')' : shell_quote(std::get<std::string>(value)));
     }
     if (contains(text, std::string_view("\0", 1)))
         throw Error(Fault::usage, "a name or value holds a NUL character", "Remove it.");
@@ -31,18 +34,20 @@ std::string script_with_inputs(const Request& request) {
 
 }  // namespace
 
-
-std::string stray_output(const Reply& reply) { return reply.contains("stderr") ? last_lines(reply.at("stderr")) : ""; }
+std::string stray_output(const Reply& reply) {
+    return reply.contains("stderr") ? last_lines(reply.at("stderr")) : "";
+}
 
 Error script_error(Reply reply) {
     const std::string stray = stray_output(reply);
     const auto parts = split(reply["error"], '\0', 3);
     if (parts.size() < 3) return {Fault::failed, "on the cluster: " + (stray.empty() ? "jsub's script failed" : stray)};
-    return {parse_fault(parts[2]), printable_lines(parts[0]) + (stray.empty() ? "" : '\n' + stray), printable_lines(parts[1])};
+    return {parse_fault(parts[2]), printable_lines(parts[0]) + (stray.empty() ? "" : '\n' + stray),
+            printable_lines(parts[1])};
 }
 
 void throw_if_failed(const Reply& reply) {
- if (reply.contains("error")) throw script_error(reply);
+    if (reply.contains("error")) throw script_error(reply);
 }
 
 std::string loader_command(Shell shell) {
@@ -53,19 +58,21 @@ std::string loader_command(Shell shell) {
 std::string loader_input(const Request& request, const std::string& marker) {
     const std::string script = shell_join(argument_words(request, marker)) + '\n' + stored_script(request);
     // A start-up file that reads a few lines gets only empty ones.
-    return std::string(16, '\n') + replace_all(protocol_script("first_stage"), "LENGTH", std::to_string(script.size())) +
-           '\0' + script;
+    return std::string(16, '\n') +
+           replace_all(protocol_script("first_stage"), "LENGTH", std::to_string(script.size())) + '\0' + script;
 }
-
 
 std::string stored_script(const Request& request) {
     return protocol_script("arguments") + script_with_inputs(request) + protocol_script("serve");
 }
 
-std::string terminal_script(const Request& request) { return script_with_inputs(request) + protocol_script("terminal"); }
+std::string terminal_script(const Request& request) {
+    return script_with_inputs(request) + protocol_script("terminal");
+}
 
 std::string terminal_loader_command(const std::string& path) {
-    return replace_all(trim(protocol_script("terminal_loader")), "PATH", replace_all(printf_escape(path), "!", "\\x21"));
+    return replace_all(trim(protocol_script("terminal_loader")), "PATH",
+                       replace_all(printf_escape(path), "!", "\\x21"));
 }
 
 std::string stored_command(const Request& request, const std::string& path, const std::string& marker) {

@@ -122,10 +122,10 @@ std::string some_of(const Strings& names, size_t shown) {
 }
 
 std::tm local_time(std::int64_t time) {
- const std::time_t seconds = time;
- std::tm parts{};
- localtime_r(&seconds, &parts);
- return parts;
+    const std::time_t seconds = time;
+    std::tm parts{};
+    localtime_r(&seconds, &parts);
+    return parts;
 }
 
 }  // namespace jsub

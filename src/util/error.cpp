@@ -1,9 +1,9 @@
 #include "jsub/util/error.hpp"
 
-#include <cerrno>
-#include <system_error>
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <system_error>
 
 namespace jsub {
 namespace {
@@ -33,13 +33,17 @@ void throw_errno(const std::string& action) {
     throw Error(Fault::failed, action + ": " + reason);
 }
 
-std::string_view fault_code(Fault fault) { return std::ranges::find(faults, fault, &FaultInfo::fault)->code; }
+std::string_view fault_code(Fault fault) {
+    return std::ranges::find(faults, fault, &FaultInfo::fault)->code;
+}
 
 Fault parse_fault(std::string_view code) {
     const auto* found = std::ranges::find(faults, code, &FaultInfo::code);
     return found != faults.end() ? found->fault : Fault::failed;
 }
 
-int exit_status_for(Fault fault) { return std::ranges::find(faults, fault, &FaultInfo::fault)->exit_status; }
+int exit_status_for(Fault fault) {
+    return std::ranges::find(faults, fault, &FaultInfo::fault)->exit_status;
+}
 
 }  // namespace jsub

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <utility>
+
 #include "jsub/util/error.hpp"
 
 namespace jsub {
@@ -15,11 +16,15 @@ std::atomic<unsigned> requests = 0;
 std::atomic<unsigned> noticed = 0;
 thread_local unsigned taken = 0;
 
-} // namespace
+}  // namespace
 
-void request_interrupt() { ++requests; }
+void request_interrupt() {
+    ++requests;
+}
 
-bool is_interrupt_pending() { return noticed != requests; }
+bool is_interrupt_pending() {
+    return noticed != requests;
+}
 
 bool take_interrupt() {
     const unsigned count = requests;
@@ -42,8 +47,12 @@ bool wait_until_ready(std::span<pollfd> descriptors, Clock::duration timeout) {
     }
 }
 
-void pause_for(Clock::duration duration) { wait_until_ready({}, duration); }
+void pause_for(Clock::duration duration) {
+    wait_until_ready({}, duration);
+}
 
-std::int64_t unix_time() { return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()); }
+std::int64_t unix_time() {
+    return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
+}
 
-} // namespace jsub
+}  // namespace jsub

@@ -10,10 +10,10 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <mutex>
 
 #include "jsub/util/error.hpp"
 #include "jsub/util/shell.hpp"
-#include <mutex>
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): only glibc declares it
 
@@ -50,8 +50,6 @@ std::vector<char*> null_terminated(Strings& strings) {
     pointers.push_back(nullptr);
     return pointers;
 }
-
-
 
 void read_once(Fd& stream, const Sink& sink) {
     std::array<char, 1 << 16> buffer;
@@ -167,7 +165,6 @@ void Process::reap(int flags) {
         if (found < 0 && errno != EINTR) status_ = 1;
     }
 }
-
 
 void start_and_forget(const Command& command, Clock::duration timeout) {
     const Fd nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));

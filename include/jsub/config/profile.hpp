@@ -27,7 +27,6 @@ struct Facts {
 
 /// What the user has set for a cluster. Values are text as they gave it, and empty when they gave none.
 struct Settings {
-
     std::string host;
     std::string local;
     std::string scheduler;
@@ -51,7 +50,6 @@ struct Settings {
     std::string max_files;
     Strings setup;
     std::map<std::string, std::string> defaults;
-
 };
 
 /// All that the laptop keeps of one cluster.

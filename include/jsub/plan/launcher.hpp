@@ -7,7 +7,6 @@
 
 namespace jsub::plan {
 
-
 /// Whether the options ask for a GPU.
 bool requests_gpus(const slurm::Options& options);
 

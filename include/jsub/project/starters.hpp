@@ -16,7 +16,6 @@ struct Draft {
 /// Fits the starter to the program and the list of packages that the folder has.
 Draft draft_from_starter(const std::string& name, const fs::path& folder);
 
-
 /// Writes the folder's `jsub.yaml`. Throws if it has a job file already.
 void write_job_file(const fs::path& folder, const std::string& text);
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "jsub/util/text.hpp"
-#include <ctime>
 
 namespace jsub {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <poll.h>
+
 #include <chrono>
 #include <cstdint>
 #include <span>
@@ -30,4 +31,4 @@ void pause_for(Clock::duration duration);
 /// Seconds since 1970.
 std::int64_t unix_time();
 
-} // namespace jsub
+}  // namespace jsub

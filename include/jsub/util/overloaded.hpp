@@ -1,6 +1,5 @@
 #pragma once
 
-
 namespace jsub {
 
 /// Joins lambdas into one visitor of a variant.
@@ -12,4 +11,4 @@ struct Overloaded : Functions... {
 template <typename... Functions>
 Overloaded(Functions...) -> Overloaded<Functions...>;
 
-} // namespace jsub
+}  // namespace jsub

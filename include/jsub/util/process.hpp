@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,7 +10,6 @@
 #include "jsub/util/files.hpp"
 #include "jsub/util/interrupt.hpp"
 #include "jsub/util/text.hpp"
-#include <array>
 
 namespace jsub {
 
@@ -67,7 +67,6 @@ struct ProcessResult {
 
 /// Runs a command to its end, with no input.
 ProcessResult run_process(const Command& command);
-
 
 /// Starts a command with these descriptors as its three streams.
 pid_t spawn(const Command& command, const std::array<int, 3>& streams);

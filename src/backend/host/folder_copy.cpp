@@ -43,8 +43,7 @@ void confirm_deletions(Host& host, RsyncJob job) {
     if (doomed.empty()) return;
     std::ranges::sort(doomed);
     host.events().note(printable(fmt::format("This deletes from {}:", job.remote)));
-    for (size_t i = 0; i < std::min(doomed.size(), names_shown); ++i)
-        host.events().note("  " + printable(doomed[i]));
+    for (size_t i = 0; i < std::min(doomed.size(), names_shown); ++i) host.events().note("  " + printable(doomed[i]));
     if (doomed.size() > names_shown) host.events().note(fmt::format("  and {} more", doomed.size() - names_shown));
     if (!host.events().confirm("Delete these?"))
         throw Error(Fault::failed, "nothing was uploaded or deleted", "Leave out -c to upload and delete nothing.");

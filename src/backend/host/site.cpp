@@ -1,11 +1,14 @@
 #include "jsub/backend/host/site.hpp"
 
-
 namespace jsub::backend {
 
-bool HostSite::is_connected() const { return host_->connection().is_open(); }
+bool HostSite::is_connected() const {
+    return host_->connection().is_open();
+}
 
-void HostSite::forbid_login() { host_->connection().forbid_login(); }
+void HostSite::forbid_login() {
+    host_->connection().forbid_login();
+}
 
 Probe HostSite::probe() {
     const config::Profile& profile = host_->profile();
@@ -33,4 +36,4 @@ Probe HostSite::probe() {
     return probe;
 }
 
-} // namespace jsub::backend
+}  // namespace jsub::backend

@@ -72,5 +72,4 @@ std::string format_future(std::int64_t time, std::int64_t now) {
     return fmt::format("in {} ({})", slurm::duration_in_words(wait), format_moment(time, now));
 }
 
-
 }  // namespace jsub::cli

@@ -35,8 +35,4 @@ std::string format_moment(std::int64_t time, std::int64_t now);
 /// "now", or "in 2 hours 5 minutes (14:05)".
 std::string format_future(std::int64_t time, std::int64_t now);
 
-
-
-
-
 }  // namespace jsub::cli
