@@ -7,6 +7,7 @@ set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION 
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(unit_tests PRIVATE jsub_objects Catch2::Catch2 rapidcheck)
 target_include_directories(unit_tests PRIVATE unit)
+target_compile_definitions(unit_tests PRIVATE RECORDED_REPLIES="${CMAKE_CURRENT_SOURCE_DIR}/unit/replies")
 add_test(NAME unit COMMAND unit_tests)
 
 # Debian's pytest belongs to Debian's Python, which may not be the first on PATH.
