@@ -8,7 +8,11 @@ namespace jsub::cli {
 TEST_CASE("nodes shows what is free, and the site's limits") {
     ScriptedCluster lab("nodes");
     const backend::Inventory inventory = lab.cluster.site().inventory();
-    CHECK_THAT(format_inventory(inventory, true, piped),
+    // sinfo gives a node's partitions in no fixed order.
+    const auto text = [&](bool each_node) {
+        return replace_all(format_inventory(inventory, each_node, piped), "gpu,cpu", "cpu,gpu");
+    };
+    CHECK_THAT(text(true),
                Catch::EndsWith("\nPARTITION  TIME LIMIT  IDLE NODES  FREE CPUS  FREE GPUS  FEATURES\n"
                                "cpu*       2 days             1/2      62/64        5/8  gpu_12gb,gpu_40gb\n"
                                "gpu        7 days             1/2      62/64        5/8  gpu_12gb,gpu_40gb\n"
@@ -20,9 +24,8 @@ TEST_CASE("nodes shows what is free, and the site's limits") {
                                "NODE   STATE  FREE CPUS    MEMORY  GPUS      PARTITIONS  FEATURES (FAULT)\n"
                                "node1  mixed      30/32  126/128G  1/4 v100  cpu,gpu     gpu_12gb\n"
                                "node2  idle       32/32  128/128G  4/4 a100  cpu,gpu     gpu_40gb\n"));
-    CHECK_THAT(format_inventory(inventory, false, piped), Contains("  4      4     -  cpu,gpu     gpu_40gb\nv100  ") &&
-                                                              Contains("  1      4     -  cpu,gpu     gpu_12gb\n") &&
-                                                              !Contains("node1"));
+    CHECK_THAT(text(false), Contains("  4      4     -  cpu,gpu     gpu_40gb\nv100  ") &&
+                                Contains("  1      4     -  cpu,gpu     gpu_12gb\n") && !Contains("node1"));
 
     const auto found = nlohmann::json::parse(inventory_json(inventory));
     check_members(found.at("gpus").at(1), R"({"type": "v100", "free": 1, "used": 3, "total": 4})");
