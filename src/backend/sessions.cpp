@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "jsub/backend/host/host.hpp"
 #include "jsub/job/state.hpp"
 #include "jsub/project/project.hpp"
 #include "jsub/slurm/reasons.hpp"
 #include "jsub/transport/heartbeat.hpp"
 #include "jsub/transport/multiplexer.hpp"
 #include "jsub/util/display.hpp"
+#include "jsub/util/error.hpp"
 #include "jsub/util/hash.hpp"
 #include "jsub/util/shell.hpp"
 

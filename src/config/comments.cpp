@@ -4,8 +4,8 @@
 
 #include <map>
 
+#include "jsub/util/plain_text.hpp"
 #include "jsub/util/text.hpp"
-#include "jsub/util/yaml_text.hpp"
 
 namespace jsub::config {
 namespace {

@@ -10,7 +10,7 @@
 #include "jsub/config/settings.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/hash.hpp"
-#include "jsub/util/yaml_text.hpp"
+#include "jsub/util/plain_text.hpp"
 
 namespace jsub::config {
 namespace {

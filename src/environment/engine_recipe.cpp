@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "jsub/util/plain_text.hpp"
 #include "jsub/util/shell.hpp"
 #include "jsub/util/text.hpp"
-#include "jsub/util/yaml_text.hpp"
 
 namespace jsub::environment {
 namespace {

@@ -13,8 +13,8 @@
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/lookalikes.hpp"
+#include "jsub/util/plain_text.hpp"
 #include "jsub/util/shell.hpp"
-#include "jsub/util/yaml_text.hpp"
 
 namespace jsub::importers {
 namespace {

@@ -9,7 +9,7 @@
 #include "jsub/jobfile/shell_scanner.hpp"
 #include "jsub/jobfile/spec.hpp"
 #include "jsub/util/display.hpp"
-#include "jsub/util/yaml_text.hpp"
+#include "jsub/util/plain_text.hpp"
 
 namespace jsub::jobfile {
 namespace {

@@ -8,7 +8,7 @@
 #include "jsub/jobfile/requirements.hpp"
 #include "jsub/jobfile/spec.hpp"
 #include "jsub/util/error.hpp"
-#include "jsub/util/yaml_text.hpp"
+#include "jsub/util/plain_text.hpp"
 
 namespace jsub::jobfile {
 namespace {
@@ -179,7 +179,7 @@ std::string add_dependency(const std::string& text, const std::string& file_name
     (same != list.end() ? *same : list.emplace_back()) = package;
     expected.environment.create_if_missing = false;
 
-    const std::string byte_order_mark = text.starts_with("\xef\xbb\xbf") ? text.substr(0, 3) : "";
+    const std::string byte_order_mark = text.substr(0, text.size() - without_byte_order_mark(text).size());
     Strings keys = {"environment", "dependencies"};
     if (with_pip) keys.emplace_back("pip");
     try {

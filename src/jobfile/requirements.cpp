@@ -3,8 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "jsub/util/plain_text.hpp"
 #include "jsub/util/shell.hpp"
-#include "jsub/util/yaml_text.hpp"
 
 namespace jsub::jobfile {
 namespace {

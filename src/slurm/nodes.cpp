@@ -67,6 +67,8 @@ std::vector<Node> parse_nodes(std::string_view output) {
         if (is_new) nodes.push_back(read_node(fields));
         if (!fields[1].empty()) nodes[place->second].partitions.emplace_back(fields[1]);
     }
+    // sinfo's order varies from one call to the next.
+    for (Node& node : nodes) std::ranges::sort(node.partitions);
     return nodes;
 }
 

@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "jsub/util/plain_text.hpp"
+
 namespace jsub::snapshot {
 namespace {
 
@@ -45,7 +47,7 @@ bool uses_lfs(const fs::path& project) {
 bool is_private_key(std::string_view text) {
     if (!contains(text, "PRIVATE KEY") && !contains(text, "PuTTY-User-Key-File") && !contains(text, "AGE-SECRET-KEY-"))
         return false;
-    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+    text = without_byte_order_mark(text);
     // A program or a manual may mention these words too, so the file must start as a key's does.
     static const Strings starts = {"-----BEGIN ",  "---- BEGIN ",         "Bag Attributes", "Key Attributes",
                                    "Certificate:", "PuTTY-User-Key-File", "AGE-SECRET-KEY-"};

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "jsub/util/plain_text.hpp"
+
 namespace jsub::snapshot {
 namespace {
 
@@ -34,7 +36,7 @@ bool parts_match(const Strings& pattern, const PathParts& path) {
 }  // namespace
 
 IgnoreRules::IgnoreRules(std::string_view text) {
-    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+    text = without_byte_order_mark(text);
     for (std::string_view line : records(text)) {
         if (line.ends_with('\r')) line.remove_suffix(1);
         while (line.ends_with(' ') && !line.ends_with("\\ ")) line.remove_suffix(1);

@@ -88,6 +88,7 @@ def check_fetching(jsub, plain, folder):
 
 
 @pytest.mark.slow
+@pytest.mark.first
 def test_hello_runs_from_the_deb_the_tarball_and_a_clone_once_the_source_is_gone(fresh, site, micromamba, tmp_path):
     clone, deb, tarball, built = [tmp_path / name for name in ["clone", "deb", "tarball", "built"]]
     git = ["git", f"--git-dir={tmp_path}/origin", f"--work-tree={REPOSITORY}", "-c", "user.name=Test", "-c",

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "jsub/backend/host/host.hpp"
+#include <memory>
+
 #include "jsub/plan/plan.hpp"
 #include "jsub/util/files.hpp"
 #include "jsub/util/process.hpp"

@@ -1,6 +1,7 @@
 #include "jsub/environment/engine_recipe.hpp"
 
 #include "jsub/util/shell.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
 namespace jsub::environment {

@@ -2,6 +2,9 @@
 
 #include <set>
 
+#include "jsub/slurm/ids.hpp"
+#include "jsub/util/error.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
 namespace jsub::job {

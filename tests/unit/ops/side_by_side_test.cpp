@@ -2,7 +2,9 @@
 
 #include <condition_variable>
 
+#include "jsub/backend/cluster.hpp"
 #include "jsub/ops/jobs/status.hpp"
+#include "jsub/transport/connection.hpp"
 #include "recorded.hpp"
 
 namespace jsub::ops {

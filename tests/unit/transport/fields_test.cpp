@@ -1,6 +1,7 @@
 #include "jsub/transport/fields.hpp"
 
 #include "jsub/transport/framing.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
 namespace jsub::transport {

@@ -1,6 +1,10 @@
 #include "jsub/cli/views/explanation.hpp"
 
 #include "cli/views/output.hpp"
+#include "jsub/cli/views/json.hpp"
+#include "jsub/job/reference.hpp"
+#include "jsub/ops/jobs/why.hpp"
+#include "jsub/util/text.hpp"
 
 namespace jsub::cli {
 namespace {

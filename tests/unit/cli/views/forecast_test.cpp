@@ -1,6 +1,12 @@
 #include "jsub/cli/views/forecast.hpp"
 
 #include "cli/views/output.hpp"
+#include "jsub/backend/site.hpp"
+#include "jsub/cli/views/json.hpp"
+#include "jsub/ops/submit/preparation.hpp"
+#include "jsub/plan/plan.hpp"
+#include "jsub/project/project.hpp"
+#include "jsub/slurm/options.hpp"
 
 namespace jsub::cli {
 namespace {

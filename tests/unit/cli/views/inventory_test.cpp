@@ -1,6 +1,8 @@
 #include "jsub/cli/views/inventory.hpp"
 
 #include "cli/views/output.hpp"
+#include "jsub/backend/site.hpp"
+#include "jsub/cli/views/json.hpp"
 
 namespace jsub::cli {
 
@@ -8,10 +10,7 @@ namespace jsub::cli {
 TEST_CASE("nodes shows what is free, and the site's limits") {
     ScriptedCluster lab("nodes");
     const backend::Inventory inventory = lab.cluster.site().inventory();
-    // sinfo gives a node's partitions in no fixed order.
-    const auto text = [&](bool each_node) {
-        return replace_all(format_inventory(inventory, each_node, piped), "gpu,cpu", "cpu,gpu");
-    };
+    const auto text = [&](bool each_node) { return format_inventory(inventory, each_node, piped); };
     CHECK_THAT(text(true),
                Catch::EndsWith("\nPARTITION  TIME LIMIT  IDLE NODES  FREE CPUS  FREE GPUS  FEATURES\n"
                                "cpu*       2 days             1/2      62/64        5/8  gpu_12gb,gpu_40gb\n"

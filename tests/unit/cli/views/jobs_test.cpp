@@ -1,6 +1,10 @@
 #include "jsub/cli/views/jobs.hpp"
 
 #include "cli/views/output.hpp"
+#include "jsub/backend/site.hpp"
+#include "jsub/backend/status.hpp"
+#include "jsub/cli/views/json.hpp"
+#include "jsub/job/reference.hpp"
 #include "jsub/ops/jobs/status.hpp"
 
 namespace jsub::cli {

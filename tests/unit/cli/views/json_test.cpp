@@ -1,5 +1,9 @@
+#include "jsub/cli/views/json.hpp"
+
 #include "cli/views/output.hpp"
+#include "jsub/backend/site.hpp"
 #include "jsub/ops/jobs/status.hpp"
+#include "jsub/util/error.hpp"
 
 namespace jsub::cli {
 

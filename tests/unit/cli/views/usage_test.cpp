@@ -1,6 +1,9 @@
 #include "jsub/cli/views/usage.hpp"
 
 #include "cli/views/output.hpp"
+#include "jsub/cli/views/json.hpp"
+#include "jsub/job/reference.hpp"
+#include "jsub/job/usage.hpp"
 #include "jsub/ops/jobs/status.hpp"
 
 namespace jsub::cli {

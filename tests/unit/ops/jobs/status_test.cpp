@@ -1,5 +1,10 @@
-#include "jsub/ops/jobs/status.hpp"
+#include "jsub/backend/status.hpp"
 
+#include "jsub/job/job.hpp"
+#include "jsub/job/reference.hpp"
+#include "jsub/ops/jobs/status.hpp"
+#include "jsub/transport/connection.hpp"
+#include "jsub/util/text.hpp"
 #include "recorded.hpp"
 
 namespace jsub::ops {

@@ -1,5 +1,8 @@
 #include "jsub/ops/submit/retries.hpp"
 
+#include "jsub/backend/submission.hpp"
+#include "jsub/util/error.hpp"
+#include "jsub/util/text.hpp"
 #include "support.hpp"
 
 namespace jsub::ops {

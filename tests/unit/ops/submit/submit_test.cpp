@@ -3,6 +3,13 @@
 #include <set>
 
 #include "jsub/ops/submit/pending.hpp"
+#include "jsub/plan/plan.hpp"
+#include "jsub/project/project.hpp"
+#include "jsub/slurm/options.hpp"
+#include "jsub/transport/request.hpp"
+#include "jsub/util/error.hpp"
+#include "jsub/util/hash.hpp"
+#include "jsub/util/text.hpp"
 #include "recorded.hpp"
 
 namespace jsub::ops {

@@ -6,6 +6,8 @@
 
 namespace jsub {
 
+std::string_view without_byte_order_mark(std::string_view text);
+
 /// `text` without a byte-order mark, and with LF for every kind of line end.
 std::string with_plain_line_ends(std::string_view text);
 

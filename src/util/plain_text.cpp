@@ -1,12 +1,16 @@
-#include "jsub/util/yaml_text.hpp"
+#include "jsub/util/plain_text.hpp"
 
 #include "jsub/util/lookalikes.hpp"
 #include "jsub/util/text.hpp"
 
 namespace jsub {
 
+std::string_view without_byte_order_mark(std::string_view text) {
+    return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
 std::string with_plain_line_ends(std::string_view text) {
-    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+    text = without_byte_order_mark(text);
     // In UTF-16, which has NULs, the two bytes are not neighbours.
     if (contains(text, std::string_view("\0", 1))) return std::string(text);
     return replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
