@@ -1,6 +1,7 @@
 #include "jsub/util/display.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <utf8proc.h>
 
 #include <array>

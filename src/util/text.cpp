@@ -1,6 +1,7 @@
 #include "jsub/util/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cctype>
 #include <map>
