@@ -20,8 +20,7 @@ ROW_OF = {module: number for number, row in enumerate(ROWS) for module in row}
 
 # Each pattern may appear only in the files whose paths start with one of these.
 RESERVED = [
-    (r'#include "jsub/backend/host/', ("backend/host/", "backend/slurm/", "backend/direct/", "backend/cluster.cpp",
-                                        "backend/sessions.cpp")),
+    (r'#include "jsub/backend/host/', ("backend/host/", "backend/slurm/", "backend/direct/", "backend/cluster.cpp")),
     (r'#include "jsub/backend/slurm/', ("backend/slurm/", "backend/cluster.cpp")),
     (r'#include "jsub/backend/direct/', ("backend/direct/", "backend/cluster.cpp")),
     (r'#include "jsub/transport/(?!http|socket)', ("backend/", "transport/")),

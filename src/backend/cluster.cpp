@@ -1,11 +1,14 @@
 #include "jsub/backend/cluster.hpp"
 
+#include <fmt/format.h>
+
 #include "jsub/backend/direct/runner.hpp"
 #include "jsub/backend/direct/site.hpp"
 #include "jsub/backend/host/builds.hpp"
 #include "jsub/backend/host/environments.hpp"
 #include "jsub/backend/host/files.hpp"
 #include "jsub/backend/host/rsync.hpp"
+#include "jsub/backend/host/sessions.hpp"
 #include "jsub/backend/host/store.hpp"
 #include "jsub/backend/slurm/runner.hpp"
 #include "jsub/backend/slurm/site.hpp"
@@ -17,29 +20,29 @@ namespace {
 
 struct BackendKind {
     plan::Capabilities (*capabilities)();
-    BundleText bundle_text;
-    Backend (*make)(const std::shared_ptr<Host>&);
+    Backend (*make)(const config::Profile&, const Events&, transport::Caller);
 };
 
-template <typename ItsRunner, typename ItsSite>
-Backend make_on_host(const std::shared_ptr<Host>& host) {
+template <typename ItsRunner, typename ItsSite, BundleText text>
+Backend make_on_host(const config::Profile& profile, const Events& events, transport::Caller caller) {
+    const auto host = std::make_shared<Host>(profile, events, capabilities_of(profile), text, std::move(caller));
     return {std::make_unique<ItsRunner>(host), std::make_unique<HostStore>(host),
             std::make_unique<HostFiles>(host), std::make_unique<HostEnvironments>(host),
-            std::make_unique<ItsSite>(host),   std::make_unique<Sessions>(host)};
+            std::make_unique<ItsSite>(host),   std::make_unique<HostSessions>(host)};
 }
 
-// The one place that knows the backends, by the profile's `scheduler`.
+// The one place that maps a profile's `scheduler` to a backend.
 const BackendKind& kind_of(const config::Profile& profile) {
     static const std::map<std::string, BackendKind> kinds = {
-        {"slurm", {slurm_capabilities, &calls::Bundle::slurm, make_on_host<SlurmRunner, SlurmSite>}},
-        {"none", {direct_capabilities, &calls::Bundle::direct, make_on_host<DirectRunner, DirectSite>}},
+        {"slurm", {slurm_capabilities, make_on_host<SlurmRunner, SlurmSite, &calls::Bundle::slurm>}},
+        {"none", {direct_capabilities, make_on_host<DirectRunner, DirectSite, &calls::Bundle::direct>}},
     };
     return kinds.at(config::get_setting(profile, "scheduler").front());
 }
 
-std::shared_ptr<Host> make_host(const config::Profile& profile, const Events& events, transport::Caller caller = {}) {
-    return std::make_shared<Host>(profile, events, capabilities_of(profile), kind_of(profile).bundle_text,
-                                  std::move(caller));
+// For calls that require no backend's script, and so are the same for all.
+Host plain_host(const config::Profile& profile, const Events& events) {
+    return {profile, events, {}, &calls::Bundle::direct, {}};
 }
 
 }  // namespace
@@ -48,7 +51,14 @@ Cluster::Cluster(config::Profile profile, Events events, transport::Caller calle
     : profile_(std::move(profile)),
       events_(std::move(events)),
       capabilities_(capabilities_of(profile_)),
-      backend_(kind_of(profile_).make(make_host(profile_, events_, std::move(caller)))) {}
+      backend_(kind_of(profile_).make(profile_, events_, std::move(caller))) {}
+
+Sessions& Cluster::sessions() const {
+    if (backend_.sessions) return *backend_.sessions;
+    throw Error(Fault::usage,
+                fmt::format("a job cannot be entered, since {} {}", profile_.name, capabilities_.limitation),
+                "`jsub logs -f` follows a job.");
+}
 
 plan::Capabilities capabilities_of(const config::Profile& profile) {
     return kind_of(profile).capabilities();
@@ -58,12 +68,14 @@ fs::path build_on_this_machine(const project::Project& project, bool rebuild, co
     config::Profile here;
     here.local = "true";
     here.root = config::data_folder();
-    return install_environment(*make_host(here, events), project, rebuild);
+    Host host = plain_host(here, events);
+    return install_environment(host, project, rebuild);
 }
 
 int serve_transport(const Strings& arguments, const std::array<int, 3>& streams) {
     const RsyncServer server = read_rsync_server(arguments);
-    return run_rsync_server(*make_host(config::load_config().select(server.cluster), {}), server, streams);
+    Host host = plain_host(config::load_config().select(server.cluster), {});
+    return run_rsync_server(host, server, streams);
 }
 
 }  // namespace jsub::backend

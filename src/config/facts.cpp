@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
 
 namespace jsub::config {
@@ -36,6 +37,9 @@ void set_fact(Facts& facts, const std::string& key, const std::string& value) {
     }
     for (const auto& [name, field] : flag_facts) {
         if (name != key) continue;
+        if (!is_among(to_lower(value), Strings{"true", "false", ""}))
+            throw Error(Fault::usage, fmt::format("'found.{}' cannot be '{}'", key, printable(value)),
+                        "Give true or false.");
         facts.*field = to_lower(value) == "true";
         return;
     }

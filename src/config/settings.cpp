@@ -45,7 +45,7 @@ constexpr ValueKind web_address{"an address that starts with http:// or https://
 constexpr ValueKind version_number{"a version such as 12.4", is_version};
 constexpr ValueKind build_place{"login or compute", [](std::string_view v) { return v == "login" || v == "compute"; }};
 
-constexpr ValueKind scheduler_name{"slurm or none", [](std::string_view v) { return v == "slurm" || v == "none"; }};
+constexpr ValueKind scheduler_name{"slurm or none", [](std::string_view v) { return is_among(v, scheduler_names); }};
 
 struct Setting {
     std::string_view key;
@@ -104,6 +104,12 @@ Strings get_setting(const Profile& profile, std::string_view key) {
         return {profile.is_built_in() ? "none" : profile.scheduler.empty() ? "slurm" : profile.scheduler};
     if (key == "root" && profile.root.empty()) return {profile.usual_root};
     if (key == "userdir" && profile.userdir.empty()) return {get_setting(profile, "root").front() + "/user"};
+    if (key.starts_with(facts_prefix)) {
+        for (const auto& [name, value] : known_facts(profile.found)) {
+            if (name == key.substr(facts_prefix.size())) return {value};
+        }
+        return {};
+    }
     if (key.starts_with(defaults_prefix)) {
         const auto found = profile.defaults.find(std::string(key.substr(defaults_prefix.size())));
         return found != profile.defaults.end() ? Strings{found->second} : Strings{};
@@ -115,14 +121,13 @@ Strings get_setting(const Profile& profile, std::string_view key) {
 }
 
 void set_setting(Profile& profile, std::string_view key, const Strings& values) {
-    if (key.starts_with(facts_prefix))
-        return set_fact(profile.found, std::string(key.substr(facts_prefix.size())), join(values, " "));
     if (key == "setup") {
         profile.setup = values;
         std::erase(profile.setup, "");
         return;
     }
-    const Setting* setting = key.starts_with(defaults_prefix) ? nullptr : &find_setting(key);
+    const bool is_fact = key.starts_with(facts_prefix);
+    const Setting* setting = is_fact || key.starts_with(defaults_prefix) ? nullptr : &find_setting(key);
     if (values.size() > 1) {
         throw Error(Fault::usage, fmt::format("'{}' takes one value", key), "Put a value that has spaces in quotes.");
     }
@@ -133,6 +138,8 @@ void set_setting(Profile& profile, std::string_view key, const Strings& values) 
         throw Error(Fault::usage, fmt::format("'{}' cannot be '{}'", key, printable(value)),
                     fmt::format("Give {}.", kind.description));
     }
+
+    if (is_fact) return set_fact(profile.found, std::string(key.substr(facts_prefix.size())), value);
 
     const bool leads_elsewhere =
         is_among(key, Strings{"host", "local", "user", "port", "jump"}) || (key == "scheduler" && value != "none");

@@ -225,7 +225,7 @@ Config load_config() {
 }
 
 void update_config(const std::function<void(Config&)>& change) {
-    const Fd held = lock(config_path().parent_path() / ".lock");
+    const Fd guard = lock(config_path().parent_path() / ".lock");
     Config config = load_config();
     const std::string unchanged = format_config(config);
     change(config);

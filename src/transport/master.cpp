@@ -106,7 +106,8 @@ void Master::log_in() const {
     const bool can_ask = target_.can_prompt;
     // The prompts of two logins would mix.
     static std::mutex prompting;
-    const auto one_at_a_time = can_ask ? std::unique_lock(prompting) : std::unique_lock<std::mutex>();
+    std::unique_lock one_at_a_time(prompting, std::defer_lock);
+    while (can_ask && !one_at_a_time.try_lock()) pause_for(std::chrono::milliseconds(50));
     Strings options = {"ControlMaster=yes",
                        "ControlPersist=4h",
                        fmt::format("ServerAliveInterval={}", keepalive),

@@ -13,7 +13,7 @@ constexpr auto silent_wait = std::chrono::seconds(10);
 
 Fd try_any_lock(const Master& master, const std::string& kind, int count) {
     for (int number = 0; number < count; ++number) {
-        if (Fd held = master.try_lock_on(kind + std::to_string(number))) return held;
+        if (Fd guard = master.try_lock_on(kind + std::to_string(number))) return guard;
     }
     return {};
 }

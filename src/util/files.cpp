@@ -26,9 +26,10 @@ Fd open_lock_file(const fs::path& path) {
 
 Fd wait_for_lock(const fs::path& path, int kind) {
     Fd file = open_lock_file(path);
-    while (flock(file.get(), kind) != 0) {
-        if (errno != EINTR) throw_errno("cannot lock " + path.string());
-        throw_if_interrupted();
+    // A blocking flock would not notice an interrupt that another thread has got.
+    while (flock(file.get(), kind | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK) throw_errno("cannot lock " + path.string());
+        pause_for(std::chrono::milliseconds(5));
     }
     return file;
 }

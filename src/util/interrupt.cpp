@@ -36,6 +36,10 @@ void throw_if_interrupted() {
     if (take_interrupt()) throw Error(Fault::interrupted, "interrupted");
 }
 
+std::function<void()> inherit_interrupts() {
+    return [so_far = taken] { taken = so_far; };
+}
+
 bool wait_until_ready(std::span<pollfd> descriptors, Clock::duration timeout) {
     throw_if_interrupted();
     for (const auto end = Clock::now() + timeout;;) {

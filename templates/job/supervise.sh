@@ -71,7 +71,7 @@ jsub_on_term() {
 }
 
 # Ids get recycled, so a log that is older than this run is another job's. That text moves to LOG.earlier.
-jsub_move_old_logs() {
+jsub_back_up_old_logs() {
   local log
   for log in "$jsub_stdout" "$jsub_stderr"; do
     [[ -f $log && -s $log && $log -ot $JSUB_RUN/job.sh ]] || continue
@@ -155,6 +155,6 @@ jsub_supervise() {
     exit 1
   fi
   jsub_stdout=$(readlink "/proc/$$/fd/1") jsub_stderr=$(readlink "/proc/$$/fd/2")
-  jsub_move_old_logs
+  jsub_back_up_old_logs
   if ((jsub_pack > 1)); then jsub_watch_pack "$1"; else jsub_watch "$1"; fi
 }

@@ -7,7 +7,7 @@
 # A live job that reads the dataset through its link must not suddenly get another.
 check_link_is_unused() {
   local live id run name
-  live=$(scheduler_live_runs) || fail "Slurm did not answer" "Try again in a while." no-answer
+  live=$(scheduler_live_runs) || fail "$scheduler_name did not answer" "Try again in a while." no-answer
   while read -r id run; do
     [[ -f $in_root/runs/$run/datasets ]] || continue
     while IFS= read -r -d '' name && read -r -d '' _; do

@@ -1,8 +1,11 @@
 """Under --json, a program can tell jsub's own failure from the job's."""
 
 import json
+import signal
+from pathlib import Path
 
 import pytest
+from harness import until
 
 
 def error_in(text):
@@ -45,3 +48,29 @@ def test_after_a_result_the_error_is_the_last_line_of_stderr(lab):
     assert json.loads(result.stdout)["can_start"] is False
     assert error_in(result.stderr.splitlines()[-1])["code"] == "rejected"
     assert error_in(lab.jsub("submit", "--json", status=1).stdout)["code"] == "rejected"
+
+
+@pytest.fixture
+def stalled(local_lab):
+    """A user of `local`, and of a cluster `slow` whose login never ends."""
+    lab = local_lab
+    lab.remote_write({"bin/ssh": '#!/bin/sh\ncase "$*" in *-G*) exit ;; esac\ntouch ~/logging-in\nexec sleep 600\n'})
+    config = lab.home / ".config/jsub/config.yaml"
+    config.write_text(config.read_text() + "clusters:\n  slow: {host: slow, found: {home: /home/a, account: a}}\n")
+    return lab
+
+
+def test_a_wrong_id_on_one_cluster_does_not_wait_for_another(stalled):
+    assert error_in(stalled.jsub("ps", "local:99", "slow:1", "--json", status=1).stdout)["code"] == "not-found"
+
+
+@pytest.mark.parametrize("jobs", [["slow:1"], ["slow:1", "local:1"]])
+def test_ctrl_c_reaches_a_command_that_waits_for_anothers_login(stalled, jobs):
+    first = stalled.start("ps", "slow:1")
+    until((stalled.home / "logging-in").exists)
+    waiter = stalled.start("wait", *jobs, "--json")
+    until(lambda: any(str(path.resolve()).endswith(".lock") for path in Path(f"/proc/{waiter.pid}/fd").iterdir()))
+    for child in (waiter, first):
+        child.send_signal(signal.SIGINT)
+        assert child.wait() == 130
+    assert error_in(waiter.stdout.read())["code"] == "interrupted"

@@ -43,7 +43,9 @@ public:
     [[nodiscard]] Files& files() const { return *backend_.files; }
     [[nodiscard]] Environments& environments() const { return *backend_.environments; }
     [[nodiscard]] Site& site() const { return *backend_.site; }
-    [[nodiscard]] Sessions& sessions() const { return *backend_.sessions; }
+
+    /// Throws if the backend has none.
+    [[nodiscard]] Sessions& sessions() const;
 
 private:
     config::Profile profile_;

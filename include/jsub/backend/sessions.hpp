@@ -9,8 +9,6 @@
 
 namespace jsub::backend {
 
-class Host;
-
 /// One task of a live job, which can be entered.
 struct LiveTask {
     /// As the user knows it.
@@ -52,24 +50,21 @@ struct TunnelEvents {
     std::function<void()> on_refused;
 };
 
-/// Reaches into running jobs, which takes a shell on the cluster.
+/// Enters running jobs. A backend that cannot do so has none.
 class Sessions {
 public:
-    explicit Sessions(std::shared_ptr<Host> host) : host_(std::move(host)) {}
+    virtual ~Sessions() = default;
 
     /// Waits until the task can be entered, and says why it waits. Returns nothing if it ends first.
-    std::optional<ReadyTask> await(const LiveTask& task, bool wants_jupyter = false);
+    virtual std::optional<ReadyTask> await(const LiveTask& task, bool wants_jupyter) = 0;
 
     /// Runs the session in a task that is ready, and returns its status. A run that was only staged starts now.
-    int enter(const LiveTask& task, const SessionRequest& session);
+    virtual int enter(const LiveTask& task, const SessionRequest& session) = 0;
 
     /// Carries the listener's connections to a port on the task's first node, until the task or the link ends.
     /// Returns what went wrong, if it never got as far as the node.
-    std::optional<std::string> relay(const LiveTask& task, std::uint16_t port, const Fd& listener,
-                                     const TunnelEvents& events);
-
-private:
-    std::shared_ptr<Host> host_;
+    virtual std::optional<std::string> relay(const LiveTask& task, std::uint16_t port, const Fd& listener,
+                                             const TunnelEvents& events) = 0;
 };
 
 }  // namespace jsub::backend

@@ -30,6 +30,8 @@ struct Probe {
     std::string container_runtime;
     /// Commands that jsub needs and the cluster lacks.
     Strings missing;
+    /// Whether the scheduler itself is among those.
+    bool lacks_scheduler = false;
 };
 
 struct Inventory {

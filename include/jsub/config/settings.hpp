@@ -13,6 +13,9 @@ namespace jsub::config {
 // A profile's values by key: `host`, `setup`, `defaults.partition`. Only `setup` has more than one value.
 // An unknown key or an unfit value is a usage Error.
 
+/// What the setting `scheduler` may be.
+inline const Strings scheduler_names = {"slurm", "none"};
+
 /// The value in force, which may be the built-in one. Empty if there is none.
 Strings get_setting(const Profile& profile, std::string_view key);
 

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <span>
 
 namespace jsub {
@@ -21,6 +22,9 @@ bool is_interrupt_pending();
 bool take_interrupt();
 
 void throw_if_interrupted();
+
+/// A function for a new thread to call first, so that it ignores the requests that this one has already taken.
+std::function<void()> inherit_interrupts();
 
 /// As poll(2), unless interrupted. Returns whether any descriptor is ready.
 bool wait_until_ready(std::span<pollfd> descriptors, Clock::duration timeout);

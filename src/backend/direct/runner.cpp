@@ -64,9 +64,9 @@ Status DirectRunner::ask_status(calls::Status call, const StatusQuery& query) {
     const auto reply = host().query_status(std::move(call));
     const config::Profile& profile = host().profile();
     // The records of a job that has ended are complete, so there are rows only for live ones.
-    Status status = read_status(
-        reply, query, profile, [&](std::string_view rows) { return parse_rows(rows, profile); },
-        [](std::string_view) { return std::vector<job::Report>{}; });
+    const StatusFormat format{"the host", [&](std::string_view rows) { return parse_rows(rows, profile); },
+                              [](std::string_view) { return std::vector<job::Report>{}; }};
+    Status status = read_status(reply, query, profile, format);
     status.causes.wait.dependency = join(reply.conditions, ",");
     return status;
 }

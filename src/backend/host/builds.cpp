@@ -5,6 +5,7 @@
 #include "jsub/environment/engine_recipe.hpp"
 #include "jsub/jobfile/requirements.hpp"
 #include "jsub/plan/launcher.hpp"
+#include "jsub/slurm/srun.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/hash.hpp"
 
@@ -12,17 +13,6 @@ namespace jsub::backend {
 namespace {
 
 constexpr size_t output_kept = 1 << 14;
-
-Strings compute_options(const slurm::Options& options) {
-    Strings words = {"--job-name=jsub-build", "--nodes=1", "--ntasks=1", "--time=2:00:00", "--time-min=10"};
-    // A GPU partition may take no job without a GPU.
-    for (const char* name : {"clusters", "account", "partition", "qos", "reservation", "constraint", "gres", "mem",
-                             "mem-per-cpu", "cpus-per-task"}) {
-        if (const auto value = options.value(name)) words.push_back(fmt::format("--{}={}", name, *value));
-    }
-    if (plan::requests_gpus(options) && !options.has("gres")) words.emplace_back("--gpus=1");
-    return words;
-}
 
 template <typename Call>
 void add_conda_steps(Call& call, const environment::CondaRecipe& recipe) {
@@ -57,7 +47,9 @@ void build_for_jobs(Host& host, Call call, const BuildRequest& request, const st
     call.key = request.key;
     call.rebuild = request.rebuild;
     call.has_archive = !recipe.files.empty();
-    if (on_compute) call.compute_options = compute_options(request.plan.options);
+    if (on_compute)
+        call.compute_options =
+            slurm::srun_options_for_build(request.plan.options, plan::requests_gpus(request.plan.options));
 
     transport::CallOptions options;
     if (call.has_archive) {

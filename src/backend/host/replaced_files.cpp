@@ -66,7 +66,7 @@ Fd lock_downloads(const fs::path& folder, const Events& events) {
 
 RsyncProgress download_keeping_edits(Host& host, RsyncJob job, const fs::path& folder,
                                      const std::set<std::string>& edited) {
-    const Fd held = lock_downloads(folder, host.events());
+    const Fd guard = lock_downloads(folder, host.events());
     const fs::path backups = folder / (snapshot::backup_prefix + random_hex(8));
     job.options.insert(job.options.end(), {"--backup", "--backup-dir=" + backups.filename().string()});
     RsyncProgress progress;

@@ -40,8 +40,9 @@ SubmitReply HostRunner::submit(const SubmitRequest& request) try {
         options.payload =
             add_snapshot(call, *request.upload, host_->events(), host_->profile().found.has_zstd && !avoids_zstd_);
     options.meanwhile = [&] {
-        if (request.upload != nullptr) request.upload->save_index();
+        // The caller's note of this submit matters more than the cache, should jsub be killed in between.
         if (request.meanwhile) request.meanwhile();
+        if (request.upload != nullptr) request.upload->save_index();
     };
 
     const auto reply = host_->run_logged_in(call, options);
@@ -79,11 +80,18 @@ std::optional<Queued> HostRunner::find_submitted(const std::string& token, const
 }
 
 Status HostRunner::status(const StatusQuery& query) {
-    constexpr std::array scopes = {"recent", "all", "ids", "latest", "latest_or_any"};
-    constexpr std::array details = {"none", "usage", "causes"};
+    using Scope = StatusQuery::Scope;
+    using Detail = StatusQuery::Detail;
+    static const std::map<Scope, std::string> scopes = {{Scope::recent, "recent"},
+                                                        {Scope::all, "all"},
+                                                        {Scope::chosen, "ids"},
+                                                        {Scope::latest, "latest"},
+                                                        {Scope::latest_or_any, "latest_or_any"}};
+    static const std::map<Detail, std::string> details = {
+        {Detail::none, "none"}, {Detail::usage, "usage"}, {Detail::causes, "causes"}};
     calls::Status call;
-    call.scope = scopes.at(static_cast<size_t>(query.scope));
-    call.detail = details.at(static_cast<size_t>(query.detail));
+    call.scope = scopes.at(query.scope);
+    call.detail = details.at(query.detail);
     call.id_list = join(query.keys, ",");
     call.project = query.project.empty() ? "none" : project::project_key(query.project);
     if (query.cell) call.cell = std::to_string(*query.cell);

@@ -51,21 +51,22 @@ std::pair<std::string, Index> place_of(const job::Job& job, const job::RunRecord
 class StatusReader {
 public:
     StatusReader(const calls::Status::Reply& reply, const config::Profile& profile, bool is_list,
-                 const ReportParser& parse_live, const ReportParser& parse_ended)
+                 const StatusFormat& format)
         : profile_(profile), is_list_(is_list) {
         const auto fields = records(reply.runs, '\0');
         for (size_t i = 0; i + 2 < fields.size(); i += 3) {
             if (!runs_.contains(fields[i])) status_.tokens.emplace_back(fields[i]);
             runs_[fields[i]][fields[i + 1]] = fields[i + 2];
-            if (fields[i + 1] == "accounted") file_reports(parse_ended(fields[i + 2]), "", accounted_);
+            if (fields[i + 1] == "accounted") file_reports(format.parse_ended(fields[i + 2]), "", accounted_);
         }
         // A key is `;` and the name that Slurm gave after the ids, if any.
-        for (const auto& [key, text] : reply.queue) file_reports(parse_live(text), key.substr(1), queued_);
-        for (const auto& [key, text] : reply.accounting) file_reports(parse_ended(text), key.substr(1), accounted_);
+        for (const auto& [key, text] : reply.queue) file_reports(format.parse_live(text), key.substr(1), queued_);
+        for (const auto& [key, text] : reply.accounting)
+            file_reports(format.parse_ended(text), key.substr(1), accounted_);
         for (const auto& [key, text] : reply.queue_failed) {
             silent_clusters_.push_back(key.substr(1));
-            const std::string reason = trim(text).empty() ? "squeue failed" : printable(records(trim(text)).back());
-            status_.failure.emplace(Fault::no_answer, "Slurm did not answer: " + reason,
+            const std::string reason = trim(text).empty() ? "it gave no reason" : printable(records(trim(text)).back());
+            status_.failure.emplace(Fault::no_answer, format.scheduler_name + " did not answer: " + reason,
                                     "Running jobs go on. Try again in a while.");
         }
         status_.now = reply.clock;
@@ -232,9 +233,9 @@ private:
 }  // namespace
 
 Status read_status(const calls::Status::Reply& reply, const StatusQuery& query, const config::Profile& profile,
-                   const ReportParser& parse_live, const ReportParser& parse_ended) {
+                   const StatusFormat& format) {
     const bool is_list = query.scope == StatusQuery::Scope::recent || query.scope == StatusQuery::Scope::all;
-    Status status = StatusReader(reply, profile, is_list, parse_live, parse_ended).read(query.keys);
+    Status status = StatusReader(reply, profile, is_list, format).read(query.keys);
     if (reply.latest_is_gone)
         status.removed =
             reply.latest_is_gone == "any" ? Status::Removed::latest_of_any : Status::Removed::latest_of_project;

@@ -91,11 +91,12 @@ void HostStore::add_dataset(const std::string& key, const fs::path& file, const 
 CleanReport HostStore::clean(const Strings& trim, const Strings& remove, bool apply) {
     transport::CallOptions options = host_->showing_output();
     options.timeout = disk_work_timeout;
-    auto reply = host_->run(calls::Clean{.trim = trim, .remove = remove, .apply = apply}, options);
+    const auto reply = host_->run(calls::Clean{.trim = trim, .remove = remove, .apply = apply}, options);
     CleanReport report{{}, reply.spared, reply.not_removed, reply.failed};
-    for (const char* kind : {"source", "packs", "environments", "runs", "leftovers"}) {
-        Amount& amount = report.amounts[kind];
-        for (const std::string_view line : records(reply.freed[kind])) {
+    for (const char* kind : {"source", "packs", "environments", "runs", "leftovers"}) report.amounts[kind] = {};
+    for (const auto& [kind, lines] : reply.freed) {
+        Amount& amount = report.amounts.at(kind);
+        for (const std::string_view line : records(lines)) {
             amount.files += parse_number<std::uint64_t>(split(line, ' ').front()).value_or(0);
             amount.bytes += parse_number<std::uint64_t>(split(line, ' ').back()).value_or(0);
         }

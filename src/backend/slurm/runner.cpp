@@ -66,7 +66,7 @@ Status SlurmRunner::ask_status(calls::Status call, const StatusQuery& query) {
     call.queue_format = queue_format();
     call.accounting_format = accounting_format();
     const auto reply = host().query_status(std::move(call));
-    Status status = read_status(reply, query, host().profile(), parse_queue, parse_accounting);
+    Status status = read_status(reply, query, host().profile(), {"Slurm", parse_queue, parse_accounting});
     if (query.detail == StatusQuery::Detail::causes) status.causes.wait = read_wait_facts(reply);
     return status;
 }

@@ -39,6 +39,7 @@ void SlurmSite::add_findings(Probe& probe, const calls::Probe::Reply& reply) con
     probe.slurm_version = version.empty() ? "" : version.back();
     probe.partitions = slurm::parse_partitions(reply.partitions);
     probe.limits = reply.limits;
+    probe.lacks_scheduler = is_among("sbatch", reply.missing);
 }
 
 // The limits include variables that the login sets.

@@ -65,8 +65,13 @@ std::vector<std::pair<backend::Cluster, backend::Status>> Context::find_on_each(
     for (size_t i = 0; i < groups.size(); ++i) {
         answers[i].wait();
         speak_of(groups[i].cluster);
-        backend::Status status = answers[i].get();
-        found.emplace_back(std::move(opened[i].cluster), std::move(status));
+        try {
+            backend::Status status = answers[i].get();
+            found.emplace_back(std::move(opened[i].cluster), std::move(status));
+        } catch (const Error&) {
+            if (i + 1 < groups.size()) ops::abandon(answers);
+            throw;
+        }
     }
     return found;
 }

@@ -65,7 +65,7 @@ int run_init(Context& context, const InitOptions& options) {
             Fault::failed, fmt::format("the cluster lacks {}", join(found.probe.missing, ", ")),
             fmt::format(
                 "If a line loads that, run `jsub config{0} set setup 'LINE'`, then `jsub init{0}`.{1}", on_it,
-                is_among("sbatch", found.probe.missing)
+                found.probe.lacks_scheduler
                     ? fmt::format("\nIf this is a workstation with no Slurm, run `jsub init{} --scheduler none`.",
                                   on_it)
                     : ""));

@@ -84,7 +84,8 @@ int run_run(Context& context, const RunOptions& options) {
                                     .output = write_output};
     const backend::LiveTask task =
         options.id.empty() ? allocate(context, cluster, options, session) : ops::find_live_task(cluster, ids);
-    if (task.id.empty() || cluster.sessions().await(task)) return enter_and_report(context, cluster, task, session);
+    if (task.id.empty() || cluster.sessions().await(task, false))
+        return enter_and_report(context, cluster, task, session);
     return std::max(report_early_end(context, cluster, task.id), 1);
 }
 

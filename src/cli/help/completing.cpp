@@ -118,7 +118,7 @@ ops::Completions value_completions(const std::string& type, const std::string& w
     if (type == "REMOTE") return remote_completions(word, profile());
     if (type == "KEY=VALUE") return sbatch_completions(word, profile);
     if (type == "STARTER") return plain_completions(project::starter_names());
-    if (type == "SCHEDULER") return plain_completions({"slurm", "none"});
+    if (type == "SCHEDULER") return plain_completions(config::scheduler_names);
     if (type == "STYLE") return plain_completions(jobfile::sweep_style_names);
     if (type == "SHELL") return plain_completions({"bash", "fish", "zsh"});
     if (type == "SETTING") return plain_completions(config::setting_names({"account", "partition", "qos", "time"}));

@@ -18,6 +18,7 @@ constexpr unsigned seconds_to_notice = 3;
 
 std::atomic<int> last_signal = 0;
 std::atomic<int> interrupted_status = 0;
+std::string last_words;
 
 }  // namespace
 
@@ -26,7 +27,9 @@ void catch_signals() {
     struct sigaction action {};
     // Work that never waits would never see the signal, so it is ended the hard way.
     action.sa_handler = [](int) {
-        if (is_interrupt_pending()) _exit(interrupted_status);
+        if (!is_interrupt_pending()) return;
+        [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, last_words.data(), last_words.size());
+        _exit(interrupted_status);
     };
     action.sa_flags = SA_RESTART;
     sigaction(SIGALRM, &action, nullptr);
@@ -41,6 +44,10 @@ void catch_signals() {
 
     action.sa_handler = SIG_IGN;
     sigaction(SIGPIPE, &action, nullptr);
+}
+
+void set_last_words(std::string text) {
+    last_words = std::move(text);
 }
 
 int run_attached(const Command& command) {

@@ -65,25 +65,25 @@ void Stream::write(std::string_view bytes) const {
 }
 
 void Terminal::print(std::string_view bytes) {
-    const std::lock_guard held(mutex_);
+    const std::lock_guard guard(mutex_);
     clear_progress();
     has_printed_ = has_printed_ || !bytes.empty();
     out_.write(bytes);
 }
 
 void Terminal::print_to_stderr(std::string_view bytes) {
-    const std::lock_guard held(mutex_);
+    const std::lock_guard guard(mutex_);
     clear_progress();
     err_.write(bytes);
 }
 
 void Terminal::name_cluster(const std::string& name) {
-    const std::lock_guard held(mutex_);
+    const std::lock_guard guard(mutex_);
     cluster_ = name;
 }
 
 std::string Terminal::with_cluster(std::string_view text) const {
-    const std::lock_guard held(mutex_);
+    const std::lock_guard guard(mutex_);
     return with_cluster_option(text, cluster_);
 }
 
@@ -106,7 +106,7 @@ bool Terminal::confirm(const std::string& question) {
 }
 
 void Terminal::progress(std::string_view label, std::uint64_t done, std::uint64_t total) {
-    const std::lock_guard held(mutex_);
+    const std::lock_guard guard(mutex_);
     if (!err_.is_terminal()) return;
     const auto now = Clock::now();
     if (!progress_started_) progress_started_ = now;
@@ -119,7 +119,7 @@ void Terminal::progress(std::string_view label, std::uint64_t done, std::uint64_
 }
 
 void Terminal::clear_progress() {
-    const std::lock_guard held(mutex_);
+    const std::lock_guard guard(mutex_);
     progress_started_.reset();
     if (std::exchange(bar_is_shown_, false)) err_.write("\r\x1b[K");
 }

@@ -1,6 +1,7 @@
 #include "jsub/cli/views/json.hpp"
 
 #include <fmt/chrono.h>
+#include <nlohmann/json.hpp>
 
 #include <cmath>
 

@@ -28,7 +28,7 @@ fs::path claim_results_folder(const job::Job& job, const std::string& cluster_na
     const std::string long_name = replace_all(cluster_name, "/", "_") + '-' + job.base_id();
     const Strings names = {job.base_id(), long_name, long_name + '-' + job.token.substr(0, job.token.rfind('-')),
                            long_name + '-' + job.token};
-    const Fd held = lock(owners / ".lock");
+    const Fd guard = lock(owners / ".lock");
     auto name =
         std::ranges::find_if(names, [&](const std::string& one) { return read_file(owners / one) == job.token; });
     if (name == names.end()) {

@@ -38,7 +38,7 @@ std::vector<NotedSubmit> read_history(const std::string& key) {
 
 // This runs while a submit is under way, which must not be taken for failed.
 void change_history(const fs::path& folder, const std::function<void(std::vector<NotedSubmit>&)>& change) try {
-    const Fd held = lock(history_path("lock"));
+    const Fd guard = lock(history_path("lock"));
     for (const std::string& key : {project::project_key(folder), std::string("any")}) {
         std::vector<NotedSubmit> submits = read_history(key);
         change(submits);

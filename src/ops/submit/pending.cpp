@@ -99,8 +99,8 @@ void report_pending_submits(backend::Cluster& cluster) {
         const std::string project(split(note, '\0').front());
         const bool is_fresh = fs::file_time_type::clock::now() - entry.last_write_time(none) < std::chrono::minutes(1);
         if (project.empty() && is_fresh) continue;
-        const Fd held = try_lock(entry.path());
-        if (!held) continue;
+        const Fd guard = try_lock(entry.path());
+        if (!guard) continue;
         // Its submit may have removed it just before the lock was taken.
         if (!project.empty() && read_file(entry.path()) == note) {
             const auto queued = cluster.runner().find_submitted(entry.path().filename(), project);

@@ -1,7 +1,6 @@
 #include "jsub/ops/submit/rerun.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "jsub/job/attempts.hpp"
 #include "jsub/jobfile/stored.hpp"

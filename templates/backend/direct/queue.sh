@@ -3,6 +3,8 @@
 # has not been closed.
 # Requires: backend/direct/tasks
 
+scheduler_name='the host'
+
 # This backend needs only the commands that every Linux has.
 need_scheduler() {
   :

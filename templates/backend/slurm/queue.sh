@@ -2,7 +2,11 @@
 # Asks Slurm about jobs. A job is written ID or ID;CLUSTER.
 # Each backend's folder defines the same scheduler_* functions, in files of the same names.
 
+scheduler_name=Slurm
+
+# need_scheduler [COMMAND]
 need_scheduler() {
+  set -- "${1:-squeue}"
   type "$1" &>/dev/null || fail "$1 is not on PATH on the cluster" \
     "Give the line that loads Slurm, as in \`jsub config set setup 'module load slurm'\`."
 }

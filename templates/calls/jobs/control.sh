@@ -6,7 +6,7 @@
 
 main() {
   local i output
-  need_scheduler scontrol
+  need_scheduler
   output=$(scheduler_signal "$in_action" "$in_cluster" "${in_ids[@]}" 2>&1) ||
     fail "could not $in_action ${in_ids[*]}: $output" "\`jsub ps\` shows the state of each job."
   for ((i = 0; i < ${#in_flag_files[@]}; i += 2)); do

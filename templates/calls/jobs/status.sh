@@ -114,7 +114,7 @@ report_status() {
   local LC_ALL=C token id cluster more_ids gone=()
   # Clusters are keyed by what follows the id: `;NAME`, or `;` for the default cluster.
   local -A queue_of=([';']='') failed=() unsure=()
-  need_scheduler squeue
+  need_scheduler
   # shellcheck disable=SC2206
   asked=(${in_id_list//,/ })
   if check_store; then

@@ -27,7 +27,7 @@ main() {
   trap release_lock EXIT
   take_lock
   if ! live=$(scheduler_live_runs); then
-    fail "Slurm did not answer, so the environment may be in use" "Try again in a while." no-answer
+    fail "$scheduler_name did not answer, so the environment may be in use" "Try again in a while." no-answer
   fi
   while read -r id run; do
     [[ $(cat -- "$in_root/runs/$run/env" 2>/dev/null) != */"$key".build-* ]] ||

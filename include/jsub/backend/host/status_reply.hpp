@@ -7,11 +7,16 @@
 
 namespace jsub::backend {
 
-/// Reads one backend's rows.
-using ReportParser = std::function<std::vector<job::Report>(std::string_view)>;
+/// What differs between the backends' replies.
+struct StatusFormat {
+    /// Who is asked about live jobs.
+    std::string scheduler_name;
+    std::function<std::vector<job::Report>(std::string_view)> parse_live;
+    std::function<std::vector<job::Report>(std::string_view)> parse_ended;
+};
 
 /// Joins the sections of the status call's reply into jobs. In a list of many, an array's tasks get no logs.
 Status read_status(const calls::Status::Reply& reply, const StatusQuery& query, const config::Profile& profile,
-                   const ReportParser& parse_live, const ReportParser& parse_ended);
+                   const StatusFormat& format);
 
 }  // namespace jsub::backend

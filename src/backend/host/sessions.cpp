@@ -1,15 +1,14 @@
-#include "jsub/backend/sessions.hpp"
+#include "jsub/backend/host/sessions.hpp"
 
 #include <fmt/format.h>
 
-#include "jsub/backend/host/host.hpp"
 #include "jsub/job/state.hpp"
 #include "jsub/project/project.hpp"
 #include "jsub/slurm/reasons.hpp"
+#include "jsub/slurm/srun.hpp"
 #include "jsub/transport/heartbeat.hpp"
 #include "jsub/transport/multiplexer.hpp"
 #include "jsub/util/display.hpp"
-#include "jsub/util/error.hpp"
 #include "jsub/util/hash.hpp"
 #include "jsub/util/shell.hpp"
 
@@ -17,19 +16,6 @@ namespace jsub::backend {
 namespace {
 
 constexpr int status_of_lost_ssh = 255;
-
-// srun takes most of sbatch's options. The job's script is its one task.
-Strings allocation_options(const slurm::Options& options) {
-    static const Strings only_for_batches = {"requeue",      "no-requeue",     "export", "export-file",
-                                             "get-user-env", "wait-all-nodes", "batch",  "kill-on-invalid-dep",
-                                             "ignore-pbs",   "nodes",          "ntasks", "ntasks-per-node"};
-    Strings flags = {"--nodes=1", "--ntasks=1"};
-    for (const slurm::Option& option : options.in_force()) {
-        if (!is_among(option.name, only_for_batches))
-            flags.push_back("--" + option.name + (option.value ? '=' + *option.value : ""));
-    }
-    return flags;
-}
 
 template <typename Call>
 Call call_about(const LiveTask& task) {
@@ -78,7 +64,7 @@ int enter_with_pipes(Host& host, const LiveTask& task, const SessionRequest& ses
 int enter_with_terminal(Host& host, const LiveTask& task, const SessionRequest& session) {
     auto call = call_to_enter<calls::EnterTerminal>(task, session);
     if (task.id.empty() && session.plan) {
-        call.allocation = allocation_options(session.plan->options);
+        call.allocation = slurm::srun_options_for_script(session.plan->options);
         call.project = project::project_key(session.project);
     }
     const std::string path = fmt::format("{}/session.{}", host.profile().run_folder(task.token), random_hex(8));
@@ -98,7 +84,7 @@ int enter_with_terminal(Host& host, const LiveTask& task, const SessionRequest& 
 
 }  // namespace
 
-std::optional<ReadyTask> Sessions::await(const LiveTask& task, bool wants_jupyter) {
+std::optional<ReadyTask> HostSessions::await(const LiveTask& task, bool wants_jupyter) {
     auto call = call_about<calls::Await>(task);
     call.owned = task.is_owned;
     call.wants_jupyter = wants_jupyter;
@@ -120,13 +106,13 @@ std::optional<ReadyTask> Sessions::await(const LiveTask& task, bool wants_jupyte
     return reply.ended ? std::nullopt : std::optional(ReadyTask{reply.jupyter});
 }
 
-int Sessions::enter(const LiveTask& task, const SessionRequest& session) {
+int HostSessions::enter(const LiveTask& task, const SessionRequest& session) {
     return session.on_terminal || session.with_x11 ? enter_with_terminal(*host_, task, session)
                                                    : enter_with_pipes(*host_, task, session);
 }
 
-std::optional<std::string> Sessions::relay(const LiveTask& task, std::uint16_t port, const Fd& listener,
-                                           const TunnelEvents& events) {
+std::optional<std::string> HostSessions::relay(const LiveTask& task, std::uint16_t port, const Fd& listener,
+                                               const TunnelEvents& events) {
     auto call = call_about<calls::Relay>(task);
     call.port = port;
     transport::Multiplexer connections(listener);

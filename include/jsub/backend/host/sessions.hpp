@@ -1,0 +1,23 @@
+#pragma once
+
+#include "jsub/backend/host/host.hpp"
+#include "jsub/backend/sessions.hpp"
+#include "jsub/util/files.hpp"
+
+namespace jsub::backend {
+
+/// Enters jobs by a step that the host starts in them.
+class HostSessions : public Sessions {
+public:
+    explicit HostSessions(std::shared_ptr<Host> host) : host_(std::move(host)) {}
+
+    std::optional<ReadyTask> await(const LiveTask& task, bool wants_jupyter) override;
+    int enter(const LiveTask& task, const SessionRequest& session) override;
+    std::optional<std::string> relay(const LiveTask& task, std::uint16_t port, const Fd& listener,
+                                     const TunnelEvents& events) override;
+
+private:
+    std::shared_ptr<Host> host_;
+};
+
+}  // namespace jsub::backend
