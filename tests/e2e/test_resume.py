@@ -96,6 +96,21 @@ def test_a_program_that_ignores_the_signal_is_resumed_before_the_limit(lab):
     assert "again" in lines_of(lab, job)
 
 
+def test_no_program_of_an_attempt_lives_into_the_next(lab):
+    lab.write({"wrapper.sh": "trap 'echo cleanup' EXIT\npython3 work.py\n", "work.py": """
+        import fcntl, os, time
+        lock = open("lock" + os.environ.get("RANK", ""), "w")
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if "SLURM_RESTART_COUNT" not in os.environ:
+            time.sleep(300)
+        """})
+    jobs = [lab.submit(f"entrypoint: {command}\njob: {{{RESUME % (1, options)}}}")
+            for command in ("python3 work.py", "bash wrapper.sh") for options in ("", ", ntasks=2")]
+    for job in jobs:
+        log = lab.jsub("logs", "-f", job["id"]).stdout
+        assert "attempt 2" in log and "Timed out waiting" not in log
+
+
 def test_the_example_takes_three_slices_with_no_jsub_alive(lab):
     copy_example("resume", lab.project)
     job = lab.submit()
