@@ -51,6 +51,16 @@ def test_a_requeued_job_starts_again_in_its_folder(user):
 
 
 @pytest.mark.slow
+@pytest.mark.needs("requeue")
+def test_a_job_that_is_cancelled_while_a_requeue_stops_it_is_cancelled(user):
+    job = user.submit("entrypoint: trap '' TERM; echo ready; sleep 600")
+    user.wait_for_output(job, "ready")
+    user.jsub("requeue")
+    user.jsub("cancel", job["id"])
+    user.wait_for_ps(job, state="CANCELLED")
+
+
+@pytest.mark.slow
 @pytest.mark.needs("requeue after the end")
 def test_a_job_that_has_ended_can_be_requeued(user):
     user.run("entrypoint: echo ran")

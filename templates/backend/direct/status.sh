@@ -14,6 +14,8 @@ print_rows() {
     read_task "$task"
     [[ $state != PENDING ]] || waiting+=,$task
     [[ $state == @(PENDING|ENDED) ]] && continue
+    # A cancel that follows a requeue must count as later than it.
+    [[ ! -e $run/queue/requeue.$task ]] || ((++restarts))
     print_row "$task" "$state" "restarts=$restarts" "started=$started" "node=${HOSTNAME%%.*}" \
       "own_id=$((${#job_array} ? number * 1000000 + task : number))"
   done
