@@ -1,6 +1,7 @@
 """Under --json, a program can tell jsub's own failure from the job's."""
 
 import json
+import re
 import signal
 from pathlib import Path
 
@@ -30,6 +31,20 @@ def test_a_failure_is_an_object_on_stdout(local_lab, words, status, code, said):
 def test_an_unreachable_host_has_its_own_code(laptop):
     result = laptop.jsub("init", "127.0.0.1", "-p", "1", "-F", "/dev/null", "--json", status=3)
     assert error_in(result.stdout)["code"] == "unreachable"
+
+
+def test_a_setting_with_no_value_is_not_found(local_lab):
+    result = local_lab.jsub("config", "get", "dataset_dir", "--json", status=1)
+    assert json.loads(result.stdout) is None and error_in(result.stderr.splitlines()[-1])["code"] == "not-found"
+
+
+@pytest.mark.slow
+def test_a_submit_while_slurm_is_down_is_not_a_rejection(lab):
+    conf = (lab.cluster.folder / "slurm.conf").read_text()
+    lab.remote_write({"down.conf": re.sub(r"SlurmctldPort=\d+", "SlurmctldPort=1", conf) + "MessageTimeout=1\n"})
+    lab.write({"jsub.yaml": "entrypoint: ls"})
+    lab.jsub("config", "set", "setup", "export SLURM_CONF=~/down.conf")
+    assert error_in(lab.jsub("submit", "--json", status=1).stdout)["code"] == "no-answer"
 
 
 def test_a_job_that_fails_is_no_error_of_jsubs(local_lab):

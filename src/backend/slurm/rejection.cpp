@@ -22,8 +22,8 @@ constexpr std::array advice = {
     Advice{"invalid qos", "Name one that `jsub nodes` lists, with `-s qos=NAME`."},
     Advice{"node configuration",
            "No node of that partition has as much. Ask for less, or choose another with `-s partition=NAME`."},
-    Advice{"unable to contact", "No job will run. Submit again when Slurm is back."},
-    Advice{"timed out", "No job will run. Submit again when Slurm is less busy."},
+    Advice{"unable to contact", "No job will run. Submit again when Slurm is back.", Fault::no_answer},
+    Advice{"timed out", "No job will run. Submit again when Slurm is less busy.", Fault::no_answer},
 };
 
 }  // namespace

@@ -78,6 +78,7 @@ int run_config_get(Context& context, const ConfigOptions& options) {
     const Strings values = config::get_setting(config.select_or_first(context.cluster_name), options.key);
     if (context.json) {
         context.terminal.print(setting_json(options.key, values));
+        if (values.empty()) throw Error(Fault::not_found, fmt::format("'{}' has no value", options.key));
     } else {
         for (const std::string& value : values) context.terminal.print_line(printable_lines(value));
     }

@@ -32,7 +32,7 @@ std::vector<job::Job> chosen_jobs(backend::Cluster& cluster, const job::Ids& ids
     std::erase_if(status.jobs,
                   [&](const job::Job& job) { return job.ended() || (options.name && job.name != options.name); });
     if (status.jobs.empty() && options.name) {
-        throw Error(Fault::failed, fmt::format("you have no waiting or running job named '{}'", *options.name),
+        throw Error(Fault::not_found, fmt::format("you have no waiting or running job named '{}'", *options.name),
                     "`jsub ps` lists your jobs.");
     }
     return status.jobs;

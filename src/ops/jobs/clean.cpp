@@ -7,8 +7,10 @@
 namespace jsub::ops {
 
 CleanPlan plan_clean(backend::Cluster& cluster, const job::Ids& ids, std::optional<std::chrono::seconds> age) {
+    const backend::Status found = ids.empty() ? backend::Status{} : find_jobs(cluster, ids);
+    found.throw_if_unanswered();
     Strings named;
-    for (const job::Job& job : ids.empty() ? std::vector<job::Job>{} : find_jobs(cluster, ids).jobs) {
+    for (const job::Job& job : found.jobs) {
         job::check_is_ours(job);
         if (job.id != job.base_id())
             throw Error(Fault::usage, "clean removes whole jobs, not single cells",
