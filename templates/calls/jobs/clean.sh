@@ -171,7 +171,8 @@ main() {
   # What is hidden must be put back or removed, whatever becomes of the connection.
   trap '' HUP PIPE TERM
   trap release_lock EXIT
-  live=$(scheduler_live_runs) || fail "$scheduler_name did not answer, so nothing was removed" "Try again in a while." no-answer
+  live=$(scheduler_live_runs) ||
+    fail "$scheduler_name did not answer, so nothing was removed" "Try again in a while." no-answer
   while read -r _ token; do
     [[ -n $token ]] || continue
     busy[$token]=yes
