@@ -33,7 +33,8 @@ public:
     template <typename Call>
     [[nodiscard]] transport::Request request(const Call& call, transport::Shell shell,
                                              transport::CallOptions options = {}) const {
-        transport::Request request = new_request(Call::bundle, shell, std::move(options));
+        const calls::Bundle& bundle = Call::bundle;
+        transport::Request request = new_request(bundle, shell, std::move(options));
         call.add_to(request);
         return request;
     }
