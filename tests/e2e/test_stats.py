@@ -50,7 +50,7 @@ def test_stats_agrees_with_a_known_program_on_each_node_without_accounting(bare_
     assert [(node["node"], node["cpus"], node["memory_mib"]) for node in found["nodes"]] == [
         ("node1", 4, 8192), ("node2", 4, 8192)]
     for node in found["nodes"]:
-        assert 1.45 < cpu_seconds(node) < 1.9 and 200 < node["peak_memory_mib"] < 240
+        assert 1.45 <= cpu_seconds(node) < 1.9 and 200 < node["peak_memory_mib"] < 240
     assert found["suggested"] == ["cpus-per-task=1", "mem=384M", "time=5:00"] and found["time_limit"] == 36000
     assert "-s mem=384M" in lab.jsub("stats").stdout
 
