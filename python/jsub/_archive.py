@@ -78,10 +78,14 @@ def write_archive(path: Path, calls: Calls, python: str | None) -> None:
         files.update(_sources_of("cloudpickle"))
 
     script = str(packer.script) if packer.from_script else ""
+    if script and Path(script).read_bytes() != _script.RUNNING_SOURCE:
+        _script.say_once(f"{Path(script).name} has been edited since it started. Its jobs get it as it was then.")
+    files["script.py"] = _script.RUNNING_SOURCE if script else b""
     main_package = getattr(sys.modules["__main__"], "__package__", None)
     files["launcher.json"] = json.dumps({
         "parts": list(parts), "script": script, "package": main_package, "last_line": _script.first_launch_line,
         "argv": sys.argv if packer.script else [], "variables": sorted(found.variables),
+        "doubts": sorted(found.doubts.items()),
         "folder": os.getcwd(), "path": [os.path.realpath(one) for one in [*sys.path, *sorted(packer.roots)]],
         "by_value": packer.by_value, "version": sys.version_info[:2]}).encode()
     described = json.dumps({**_describe(calls), "script": script, "python": python or ""}).encode()

@@ -90,7 +90,7 @@ class Executor(concurrent.futures.Executor):
                 self._chains.append([])
             chain = min(self._chains, key=len)
             # The last alone would not do, since it may be cancelled while it waits.
-            chain += self._start(calls, *as_flags({"after_any": list(dict.fromkeys(chain[:1] + chain[-3:]))}))
+            chain += self._start(calls, *as_flags({"after_any": chain}))
             return chain[-1]
 
     def sweep(self, fn: Callable[..., T], keywords: Iterable[Mapping[str, Any]]) -> list[Future[T]]:

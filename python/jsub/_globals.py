@@ -1,4 +1,4 @@
-"""Chooses the globals of the launching script whose present values a job gets."""
+"""Chooses the globals of the launching script, and of the project's other modules, whose present values a job gets."""
 
 from __future__ import annotations
 
@@ -11,17 +11,22 @@ import sys
 from collections.abc import Iterable, Iterator
 from enum import Enum
 from numbers import Number
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from . import _source
+from . import _changes, _origins, _script, _source
+from ._changes import Change
+from ._origins import Origin
 from ._pickling import Packer
 
 # A longer list is data, and no table of functions.
 LONGEST_SEARCHED = 10_000
 
-_announced: set[str] = set()
+BOTH = ("`{0}` is computed from the machine and may also have been changed since, so neither value is sure to be "
+        "right. Keep the machine's part in a global of its own, or pass the changes to the function as arguments.")
+NEITHER = ("The source does not show which is meant. For the script's value, assign `{0}` under "
+           '`if __name__ == "__main__":`. For the job\'s, compute it in the function.')
 
 
 @functools.lru_cache(maxsize=None)
@@ -98,10 +103,27 @@ def _is_data(value: Any) -> bool:
     return type(value) is not object and not is_empty
 
 
+def _can_change(value: Any) -> bool:
+    return _is_data(value) and not isinstance(value, (str, bytes, Number, tuple, frozenset, Enum, PurePath, type(None)))
+
+
+def _is_still(value: Any, constant: Any) -> bool:
+    try:
+        return type(value) is type(constant) and bool(value == constant)
+    except Exception:
+        return False
+
+
+def _resolve(module: ModuleType, path: tuple[str, ...]) -> tuple[ModuleType, str, bool]:
+    """The module and the name of the global that a path leads through, and whether it ends there."""
+    name, *rest = path
+    while rest and isinstance(vars(module).get(name), ModuleType):
+        module, name = vars(module)[name], rest.pop(0)
+    return module, name, not rest
+
+
 def _announce(name: str, cause: str) -> None:
-    if name not in _announced:
-        _announced.add(name)
-        print(f"The job computes `{name}` anew, since it {cause}.", file=sys.stderr)
+    _script.say_once(f"The job computes `{name}` anew, since it {cause}.")
 
 
 class Globals:
@@ -113,59 +135,102 @@ class Globals:
         self._judged: set[tuple[ModuleType, str]] = set()
         # By module and name.
         self.values: dict[tuple[str, str], Any] = {}
+        # Those that must equal what the job's import makes, each with the advice for when it does not.
+        self.doubts: dict[tuple[str, str], str] = {}
         # Those that are set here, and without which the job would compute other values for what is not sent.
         self.variables: set[str] = set()
-        if packer.script:
-            self._add_changes_to_modules(packer.script)
-            self._add_what_is_read(packer.script)
-            self._add_other_names()
+        self._changes = self._find_changes()
+        self._add_changes_to_modules()
+        self._add_what_is_read()
+        self._add_other_names()
 
-    def _add_changes_to_modules(self, script: Path) -> None:
+    def _find_changes(self) -> dict[tuple[ModuleType, str], Change]:
+        sent = frozenset(one.__name__ for one in self._packer.from_script.values() if isinstance(one, FunctionType))
+        found: dict[tuple[ModuleType, str], Change] = {}
+        for author in [self._main, *self._used_modules]:
+            for path, change in _changes.changes_by(author, sent if author is self._main else frozenset()).items():
+                module, name, is_whole = _resolve(author, path)
+                if not _source.source_of(module) or not _is_data(value := vars(module).get(name, sys)):
+                    continue
+                if change is Change.SURE and is_whole and not _can_change(value):
+                    change = Change.REPLACED
+                # What a helper sets may well be only a cache of what it has found out about the machine.
+                if author is not self._main and name in _origins.names_from(Origin.MACHINE, module):
+                    change = min(change, Change.LIKELY if _can_change(value) else Change.POSSIBLE)
+                holders = [] if change is Change.REPLACED else self._holders_of(value)
+                if author is self._main or change >= Change.SURE:
+                    found.update({key: max(change, found.get(key, change)) for key in [(module, name), *holders]})
+        return found
+
+    @functools.cached_property
+    def _used_modules(self) -> list[ModuleType]:
+        """The project's modules that the job may import."""
+        used = [one for one in self._packer.modules if _source.source_of(one)]
+        used += [self._main] if self._packer.from_script else []
+        for module in used:
+            used += dict.fromkeys(one for one in _source.modules_imported_by(module) if one not in used)
+        return [one for one in used if one is not self._main]
+
+    def _add_changes_to_modules(self) -> None:
         """Such as `config.LR = 0.1`, or `cfg.merge(file)` after `from config import cfg`."""
-        for (name, *rest), is_sure in _source.paths_changed_by(script).items():
-            module = self._main
-            while rest and isinstance(vars(module).get(name), ModuleType):
-                module, name = vars(module)[name], rest.pop(0)
-            if not _source.source_of(module) or not _is_data(value := vars(module).get(name, sys)):
-                continue
-            if module is not self._main and is_sure:
-                self._add(script, module, name, value, True)
-            elif name not in _source.names_of_libraries(module):
-                for holder, its_name in self._holders_of(value):
-                    self._add(script, holder, its_name, value, is_sure)
+        for module in filter(_script.is_as_imported, self._used_modules):
+            for name, constant in _changes.constants_of(module).items():
+                if not _is_still(vars(module).get(name, constant), constant):
+                    self._changes.setdefault((module, name), Change.SURE)
+        for (module, name), change in self._changes.items():
+            if module is not self._main and (change >= Change.SURE or _can_change(vars(module)[name])):
+                self._add(module, name, vars(module)[name], change)
 
-    def _add_what_is_read(self, script: Path) -> None:
+    def _add_what_is_read(self) -> None:
         """What is sent may in turn be of a class that reads more."""
         known = 0
         while known < len(self._packer.from_script):
-            known, later = len(self._packer.from_script), _source.names_set_later(script)
+            known, later = len(self._packer.from_script), _changes.names_set_later(self._main)
             for name, value in sorted(_read_by(list(self._packer.from_script.values())).items()):
                 # What goes by value brings its attributes along.
                 if name in later or _is_data(value) and name.rpartition(".")[0] not in later:
-                    self._add(script, self._main, name, value, name in later)
+                    self._add(self._main, name, value, Change.REPLACED if name in later else self._change_of(name))
+
+    def _change_of(self, name: str) -> Change | None:
+        """Of a global of the script, or of an attribute of one of its classes."""
+        if "." not in name:
+            return self._changes.get((self._main, name))
+        changes, path = _changes.changes_by(self._main), tuple(name.split("."))
+        return Change.REPLACED if changes.get(path) == Change.SURE else changes.get(path) or changes.get(path[:1])
 
     def _add_other_names(self) -> None:
         for value in list(self.values.values()):
-            self.values.update({(module.__name__, name): value for module, name in self._holders_of(value)})
+            self.values.update({(module.__name__, name): value for module, name in self._holders_of(value)
+                                if module is not self._main})
 
     def _holders_of(self, value: Any) -> list[tuple[ModuleType, str]]:
-        """The project's other modules that have this very object, if it can change."""
-        if isinstance(value, (str, bytes, Number, tuple, frozenset, Enum, PurePath, type(None))) or not _is_data(value):
-            return []
-        return [(module, name) for module in self._own_modules for name, one in vars(module).items() if one is value]
+        """The project's modules that have this very object, if it can change."""
+        return self._names_by_object.get(id(value), []) if _can_change(value) else []
 
     @functools.cached_property
-    def _own_modules(self) -> list[ModuleType]:
-        return [one for one in list(sys.modules.values()) if one is not self._main and _source.source_of(one)]
+    def _names_by_object(self) -> dict[int, list[tuple[ModuleType, str]]]:
+        names: dict[int, list[tuple[ModuleType, str]]] = {}
+        for module in filter(_source.source_of, dict.fromkeys(list(sys.modules.values()))):
+            for name, value in vars(module).items():
+                names.setdefault(id(value), []).append((module, name))
+        return names
 
-    def _add(self, script: Path, module: ModuleType, name: str, value: Any, is_needed: bool) -> None:
-        if (module, name) in self._judged or not is_needed and name in _source.names_of_libraries(module):
+    def _add(self, module: ModuleType, name: str, value: Any, change: Change | None) -> None:
+        is_replaced = change is Change.REPLACED
+        if (module, name) in self._judged or not is_replaced and name in _source.names_of_libraries(module):
             return
         self._judged.add((module, name))
-        if not is_needed and name in _source.names_of_the_machine(module):
+        key = "__main__" if module is self._main else module.__name__, name
+        origins = set() if is_replaced else {one for one in Origin if name in _origins.names_from(one, module)}
+        is_changed = is_replaced or _can_change(value) and (change or 0) >= Change.LIKELY
+        if Origin.MACHINE in origins and not is_changed:
             _announce(name, "depends on the machine")
-            self.variables |= _source.variables_behind(script, name) & os.environ.keys()
-        elif _can_be_sent(self._packer, name, value, is_needed):
-            self.values["__main__" if module is self._main else module.__name__, name] = value
+            self.variables |= _origins.variables_behind(module, name) & os.environ.keys()
+        elif _can_be_sent(self._packer, name, value, module is self._main and (change or 0) >= Change.SURE):
+            self.values[key] = value
+            if Origin.MACHINE in origins and Origin.FILE not in origins:
+                self.doubts[key] = BOTH.format(name)
+            elif Origin.COMPUTATION in origins and Origin.CHANCE not in origins and not is_changed:
+                self.doubts[key] = NEITHER.format(name)
         elif not callable(value):
             _announce(name, "cannot be pickled")

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import IO, Any
 
-from . import _script, _source
+from . import _changes, _script
 
 # The newest that every Python from 3.9 on reads.
 PROTOCOL = 5
@@ -42,9 +42,10 @@ class Packer:
 
     def __init__(self) -> None:
         self.script = _script.path()
-        # What goes by name from the script, and the folders that other such things are imported from.
+        # What goes by name from the script, and the folders and modules that other such things are imported from.
         self.from_script: dict[int, Any] = {}
         self.roots: set[str] = set()
+        self.modules: dict[ModuleType, None] = {}
         # The name of the first thing that has had to go by value.
         self.by_value = ""
 
@@ -76,7 +77,8 @@ class Packer:
             return None
         if thing.__module__ != "__main__":
             self._note_root(sys.modules[thing.__module__])
-        elif self.script and thing.__qualname__.partition(".")[0] not in _source.names_set_later(self.script):
+        elif self.script and thing.__qualname__.partition(".")[0] not in _changes.names_set_later(
+                sys.modules["__main__"]):
             self.from_script[id(thing)] = thing
         else:
             return None
@@ -84,6 +86,7 @@ class Packer:
 
     def _note_root(self, module: ModuleType) -> None:
         """An editable install may have a package that no folder of sys.path holds."""
+        self.modules[module] = None
         file = Path(getattr(module, "__file__", None) or "")
         depth = module.__name__.count(".") + (file.stem == "__init__")
         if depth < len(file.parents):
@@ -94,6 +97,7 @@ class Packer:
 def _pickler_from(base: type) -> Any:
     def reducer_override(pickler: Any, thing: Any) -> Any:
         if isinstance(thing, ModuleType) and thing.__name__ in sys.modules:
+            pickler.packer.modules[thing] = None
             return importlib.import_module, (thing.__name__,)
         if not isinstance(thing, (FunctionType, type)):
             return NotImplemented

@@ -8,8 +8,9 @@ import base64
 import bisect
 import contextlib
 import dataclasses
-import importlib
+import importlib.util
 import json
+import linecache
 import numbers
 import os
 import pickle
@@ -22,6 +23,7 @@ from types import ModuleType
 from typing import Any
 
 from . import _script
+from ._comparing import difference
 from ._pickling import PROTOCOL
 
 # A larger result stays in a file of its own, until it is asked for.
@@ -84,7 +86,10 @@ class _Launcher:
         script.__file__ = path = self._in_work_folder(self.facts["script"])
         script.__package__ = self.facts["package"]
         sys.modules["__main__"] = sys.modules[_script.NAME_IN_JOB] = script
-        tree = ast.parse(Path(path).read_bytes(), path)
+        source = importlib.util.decode_source(self.archive.read("script.py"))
+        # Tracebacks read from here. An entry with no time is never compared with its file.
+        linecache.cache[path] = len(source), None, source.splitlines(True), path
+        tree = ast.parse(source, path)
         tree.body = [one for one in tree.body if (one.end_lineno or 0) < (self.facts["last_line"] or sys.maxsize)]
         os.environ[_script.IN_JOB] = "importing"
         try:
@@ -94,9 +99,16 @@ class _Launcher:
             os.environ[_script.IN_JOB] = "yes"
 
     def set_globals(self) -> None:
-        for (module_name, name), value in pickle.loads(self.archive.read("globals")).items():
+        doubts = {tuple(key): advice for key, advice in self.facts["doubts"]}
+        values = pickle.loads(self.archive.read("globals"))
+        doubted = {id(values[key]) for key in doubts}
+        settled = [value for value in values.values() if id(value) not in doubted]
+        for (module_name, name), value in values.items():
             module, (owner, _, attribute) = importlib.import_module(module_name), name.rpartition(".")
-            setattr(getattr(module, owner) if owner else module, attribute, value)
+            holder, advice = getattr(module, owner) if owner else module, doubts.get((module_name, name))
+            if advice and (found := difference(name, value, getattr(holder, attribute, value), settled)):
+                raise RuntimeError(f"{found}. {advice}")
+            setattr(holder, attribute, value)
 
     def call(self, number: int) -> Any:
         self.check_version()

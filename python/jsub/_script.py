@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
 import threading
+import time
 from pathlib import Path
+from types import ModuleType
 
 from ._errors import Error
 
@@ -29,6 +32,20 @@ def path() -> Path | None:
 
 def is_installed(file: Path) -> bool:
     return bool({"site-packages", "dist-packages"} & set(file.parts)) or Path(os.__file__).parent in file.parents
+
+
+# A program may launch jobs for hours, while its user goes on editing.
+RUNNING_SOURCE = script.read_bytes() if (script := path()) and not os.environ.get(IN_JOB) else b""
+_STARTED = time.time()
+
+
+def is_as_imported(module: ModuleType) -> bool:
+    return os.path.getmtime(str(module.__file__)) < _STARTED
+
+
+@functools.lru_cache(maxsize=None)
+def say_once(text: str) -> None:
+    print(text, file=sys.stderr)
 
 
 def begin_launch() -> None:

@@ -193,6 +193,78 @@ def test_a_job_has_the_scripts_changes_to_other_modules_but_its_own_paths(local_
         """)
 
 
+def test_a_job_refuses_a_global_that_is_its_machines_as_well_as_the_scripts(local_lab, libraries):
+    said = local_lab.python("""
+        import os, numpy, jsub
+
+        WHERE, PLACES = os.path.relpath("/"), {"up": [os.path.relpath("/")]}
+        CHANGED = {"home": os.getcwd(), "lr": 0}
+        READ = {"home": os.getcwd()}
+        NOISE, SAME = numpy.random.rand(3), numpy.arange(3) * float("nan")
+
+        def where(): return WHERE
+        def places(): return PLACES
+        def changed(): return CHANGED
+        def arrays(): return NOISE.tolist(), len(SAME)
+
+        def read():
+            READ["steps"] = 1
+            return READ["home"] == os.getcwd()
+
+        def override(settings):
+            settings["lr"] = 0.5
+
+        if __name__ == "__main__":
+            override(CHANGED), print(len(PLACES), len(READ))
+            pool = jsub.Executor()
+            for future in [pool.submit(function) for function in (where, places, changed)]:
+                print(future.exception())
+            assert pool.submit(read).result() and pool.submit(arrays).result() == arrays()
+        """, program=libraries).stdout.splitlines()
+    assert said[1].startswith("`WHERE` is '../") and "assign `WHERE` under" in said[1]
+    assert said[2].startswith("`PLACES['up'][0]` is '../")
+    assert said[3].startswith("`CHANGED['home']` is ") and "may also have been changed" in said[3]
+
+
+def test_a_job_has_what_helpers_and_a_prompt_have_changed_in_modules(local_lab):
+    local_lab.write({"config.py": "LR, LAYERS = 0, 0\nNAME = 'old'", "setup_run.py": """
+        import os, config
+
+        STEPS, _place = 0, None
+
+        def configure(lr):
+            global STEPS
+            config.LR, STEPS = lr, 7
+            setattr(config, "NAME", "new")
+
+        def place():
+            global _place
+            _place = _place or os.getcwd()
+            return _place
+
+        def train():
+            return config.LR, config.NAME, STEPS, place() == os.getcwd()
+        """})
+    program = "import jsub, setup_run as s; s.configure(0.5); s.place(); print(jsub.run(s.train).result())"
+    assert local_lab.python(None, "-c", program).stdout == local_lab.python(program).stdout == "(0.5, 'new', 7, True)\n"
+
+
+def test_a_script_that_is_edited_while_it_runs_sends_what_is_running(local_lab):
+    said = local_lab.python("""
+        import pathlib, jsub
+
+        def train():
+            raise ValueError("old")
+
+        if __name__ == "__main__":
+            me = pathlib.Path(__file__)
+            me.write_text("\\n" * 9 + me.read_text().replace("old", "new"))
+            error = jsub.Executor().submit(train).exception()
+            assert str(error) == "old" and 'raise ValueError("old")' in str(error.__cause__)
+        """).stderr
+    assert "has been edited since it started" in said
+
+
 def test_a_global_never_falls_back_to_its_default_for_lack_of_a_variable(lab):
     said = lab.python("""
         import os, jsub
@@ -257,10 +329,11 @@ def test_callbacks_an_initializer_and_max_workers_work_as_in_a_process_pool(loca
             assert "cannot be unpickled" in str(asyncio.run(await_unloadable()))
 
             pool = jsub.Executor(1)
-            first, second, third = (pool.submit(time.sleep, 600 + n) for n in range(3))
-            assert second.cancel() and jsub.Job(third.id).state == "PENDING"
+            gone, first, *others, third = (pool.submit(time.sleep, 600 + n) for n in range(6))
+            assert all(one.cancel() for one in [*others, gone])
             while jsub.Job(first.id).state != "RUNNING":
                 pass
+            assert jsub.Job(third.id).state == "PENDING"
             pool.shutdown(wait=False, cancel_futures=True)
             assert third.cancelled() and not first.done()
         """)
