@@ -53,4 +53,5 @@ def difference(name: str, sent: Any, own: Any, settled: Iterable[Any]) -> str:
     with contextlib.suppress(Exception):
         if pickle.dumps(sent) == pickle.dumps(own):
             return ""
-    return _first_difference(name, sent, own, {id(one): one for one in settled if _parts_of(one, True) is not None}, False)
+    seen = {id(one): one for one in settled if _parts_of(one, True) is not None}
+    return _first_difference(name, sent, own, seen, False)

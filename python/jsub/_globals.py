@@ -222,7 +222,8 @@ class Globals:
         self._judged.add((module, name))
         key = "__main__" if module is self._main else module.__name__, name
         origins = set() if is_replaced else {one for one in Origin if name in _origins.names_from(one, module)}
-        is_changed = is_replaced or _can_change(value) and (change or 0) >= Change.LIKELY
+        of_parts = [self._changes.get(holder, 0) for part in _parts_of(value) for holder in self._holders_of(part)]
+        is_changed = is_replaced or max([_can_change(value) and change or 0, *of_parts]) >= Change.LIKELY
         if Origin.MACHINE in origins and not is_changed:
             _announce(name, "depends on the machine")
             self.variables |= _origins.variables_behind(module, name) & os.environ.keys()
