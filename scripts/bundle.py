@@ -237,12 +237,20 @@ class Output:
         } | {f"bundles/{name}.sh": text for name, text in self.whole_bundles.items()}
 
 
+def vm_script(folder: Path) -> str:
+    """One script that unpacks the program of a rented VM, and runs it."""
+    files = "".join(f"cat >{path.name} <<'END_OF_FILE'\n{path.read_text()}END_OF_FILE\n"
+                    for path in sorted(folder.glob("*.py")))
+    return f'#!/bin/bash\ncd "$(mktemp -d)" || exit\n{files}exec python3 -B main.py\n'
+
+
 def embedded_files(folder: Path, templates: Templates) -> str:
     """The entries of the table behind jsub::embedded."""
     texts = {f"{name}.sh": compact([script]) for name, script in templates.scripts.items()
              if name.startswith("protocol/")}
     for pattern in ("starters/*", "job/*.mustache", "job/jupyter.sh", "lib/*.py", "../completions/*"):
         texts |= {str(path.relative_to(folder)): path.read_text() for path in sorted(folder.glob(pattern))}
+    texts["vm"] = vm_script(folder / "vm")
     return "".join(f'{{"{name}", {literal(text)}}},\n' for name, text in texts.items())
 
 
