@@ -20,9 +20,11 @@ ROW_OF = {module: number for number, row in enumerate(ROWS) for module in row}
 
 # Each pattern may appear only in the files whose paths start with one of these.
 RESERVED = [
-    (r'#include "jsub/backend/host/', ("backend/host/", "backend/slurm/", "backend/direct/", "backend/cluster.cpp")),
+    (r'#include "jsub/backend/host/',
+     ("backend/host/", "backend/slurm/", "backend/direct/", "backend/google/", "backend/cluster.cpp")),
+    (r'#include "jsub/backend/google/', ("backend/google/", "backend/cluster.cpp")),
     (r'#include "jsub/backend/slurm/', ("backend/slurm/", "backend/cluster.cpp")),
-    (r'#include "jsub/backend/direct/', ("backend/direct/", "backend/cluster.cpp")),
+    (r'#include "jsub/backend/direct/', ("backend/direct/", "backend/google/", "backend/cluster.cpp")),
     (r'#include "jsub/transport/(?!http|hub|socket)', ("backend/", "transport/")),
     (r'get_setting\(.*"scheduler"\)|(?<!request)(?<!options)\.scheduler\b', ("backend/cluster.cpp", "config/")),
     (r"\b(isatty|sigaction|STD(IN|OUT|ERR)_FILENO|std::c(in|out|err)|fmt::print)\b|/dev/tty", ("cli/",)),

@@ -1,9 +1,8 @@
 #include "jsub/backend/cluster.hpp"
 
-#include <fmt/format.h>
-
 #include "jsub/backend/direct/runner.hpp"
 #include "jsub/backend/direct/site.hpp"
+#include "jsub/backend/google/backend.hpp"
 #include "jsub/backend/host/environments.hpp"
 #include "jsub/backend/host/files.hpp"
 #include "jsub/backend/host/rsync.hpp"
@@ -13,6 +12,7 @@
 #include "jsub/backend/slurm/site.hpp"
 #include "jsub/config/settings.hpp"
 #include "jsub/config/store.hpp"
+#include "jsub/plan/fitting.hpp"
 
 namespace jsub::backend {
 namespace {
@@ -35,6 +35,7 @@ const BackendKind& kind_of(const config::Profile& profile) {
     static const std::map<std::string, BackendKind> kinds = {
         {"slurm", {slurm_capabilities, make_on_host<SlurmRunner, SlurmSite, &calls::Bundle::slurm>}},
         {"none", {direct_capabilities, make_on_host<DirectRunner, DirectSite, &calls::Bundle::direct>}},
+        {"google-batch", {google::capabilities, google::make_backend}},
     };
     return kinds.at(config::get_setting(profile, "scheduler").front());
 }
@@ -54,9 +55,7 @@ Cluster::Cluster(config::Profile profile, Events events, transport::Caller calle
 
 Sessions& Cluster::sessions() const {
     if (backend_.sessions) return *backend_.sessions;
-    throw Error(Fault::usage,
-                fmt::format("a job cannot be entered, since {} {}", profile_.name, capabilities_.limitation),
-                "`jsub logs -f` follows a job.");
+    throw plan::unable_to("be entered", profile_, capabilities_, "`jsub logs -f` follows a job.");
 }
 
 plan::Capabilities capabilities_of(const config::Profile& profile) {

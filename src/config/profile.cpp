@@ -23,7 +23,10 @@ std::string tidy_path(std::string_view path) {
 }  // namespace
 
 std::string Profile::resolve(std::string_view path, const std::string& base) const {
-    const std::string own_home = found.home.empty() ? "~" : found.home;
+    if (is_on_google() && path.starts_with("gs://")) return tidy_path(buckets_folder + std::string(path.substr(5)));
+    const std::string own_home = is_on_google()       ? buckets_folder + bucket + "/jsub/user"
+                                 : found.home.empty() ? "~"
+                                                      : found.home;
     // An unquoted `~` arrives as this machine's home.
     for (const std::string_view alias : {std::string_view("~"), std::string_view(found.foreign_home)}) {
         if (!alias.empty() && is_at_or_under(path, alias))

@@ -45,7 +45,14 @@ constexpr ValueKind web_address{"an address that starts with http:// or https://
 constexpr ValueKind version_number{"a version such as 12.4", is_version};
 constexpr ValueKind build_place{"login or compute", [](std::string_view v) { return v == "login" || v == "compute"; }};
 
-constexpr ValueKind scheduler_name{"slurm or none", [](std::string_view v) { return is_among(v, scheduler_names); }};
+constexpr ValueKind scheduler_name{"slurm, none or google-batch",
+                                   [](std::string_view v) { return is_among(v, scheduler_names); }};
+
+constexpr ValueKind google_name{"a name of lower-case letters, digits and dashes", [](std::string_view v) {
+                                    return !v.starts_with('-') && !v.starts_with('.') &&
+                                           v.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.:") ==
+                                               std::string_view::npos;
+                                }};
 
 struct Setting {
     std::string_view key;
@@ -64,6 +71,9 @@ constexpr std::array settings = {
     Setting{"jump", &Settings::jump, &ssh_word},
     Setting{"ssh_config", &Settings::ssh_config, &any_text},
     Setting{"timeout", &Settings::timeout, &some_seconds, "40"},
+    Setting{"project", &Settings::project, &google_name},
+    Setting{"region", &Settings::region, &google_name},
+    Setting{"bucket", &Settings::bucket, &google_name},
     Setting{"root", &Settings::root, &cluster_path},
     Setting{"userdir", &Settings::userdir, &cluster_path},
     Setting{"dataset_dir", &Settings::dataset_dir, &cluster_path},
@@ -102,7 +112,8 @@ Strings get_setting(const Profile& profile, std::string_view key) {
     if (key == "setup") return profile.setup;
     if (key == "scheduler")
         return {profile.is_built_in() ? "none" : profile.scheduler.empty() ? "slurm" : profile.scheduler};
-    if (key == "root" && profile.root.empty()) return {profile.usual_root};
+    if (key == "root" && profile.root.empty())
+        return {profile.is_on_google() ? "gs://" + profile.bucket + "/jsub" : profile.usual_root};
     if (key == "userdir" && profile.userdir.empty()) return {get_setting(profile, "root").front() + "/user"};
     if (key.starts_with(facts_prefix)) {
         for (const auto& [name, value] : known_facts(profile.found)) {
@@ -170,7 +181,8 @@ std::vector<std::pair<std::string, Strings>> given_settings(const Profile& profi
 }
 
 bool affects_findings(std::string_view key) {
-    return is_among(key, Strings{"host", "local", "scheduler", "user", "port", "jump", "ssh_config", "setup"});
+    return is_among(key, Strings{"host", "local", "scheduler", "user", "port", "jump", "ssh_config", "setup", "project",
+                                 "region", "bucket"});
 }
 
 }  // namespace jsub::config

@@ -7,11 +7,6 @@ constexpr int killed_status = 128 + 9;
 
 constexpr int handover_seconds = 5;
 
-// A shell reports death by a signal as 128 plus its number.
-Exit exit_of_status(int status) {
-    return {status, status > 128 && status <= 128 + highest_signal ? status - 128 : 0};
-}
-
 // A KILL may have been for lack of memory, and a TERM for any reason, which only Slurm knows for sure.
 bool is_sure(const TaskRecord& record) {
     return record.state == State::completed || (record.state == State::failed && record.status != killed_status);
@@ -107,6 +102,10 @@ Task judge_state(const Evidence& evidence) {
 }
 
 }  // namespace
+
+Exit exit_of_status(int status) {
+    return {status, status > 128 && status <= 128 + highest_signal ? status - 128 : 0};
+}
 
 Task judge_task(const Evidence& evidence) {
     Task task = judge_state(evidence);

@@ -60,4 +60,38 @@ void check_is_ours(const Job& job) {
                     "`jsub cat PATH` prints any file on the cluster, such as its log.");
 }
 
+Job job_of_record(const RunRecord& record, const std::string& token, const Strings& keys) {
+    Job job;
+    job.name = record.name;
+    job.token = token;
+    job.project = record.project;
+    job.submitted = record.submitted;
+    job.origin = {record.commit, record.dirty};
+    job.keys = keys.empty() ? record.description.keys : keys;
+    job.purpose = record.kind;
+    job.time_limit = std::chrono::seconds(record.time_limit);
+    job.is_packed = record.pack > 1;
+    job.shares_workdir = record.shares_workdir;
+    job.resumes = record.resumes;
+    job.first_token = record.origin.empty() ? token : record.origin;
+    job.frozen_at = record.frozen_at != 0 ? record.frozen_at : record.submitted;
+    job.work_token = record.work_token.empty() ? token : record.work_token;
+    job.description = record.description;
+    if (!record.whole.empty()) {
+        job.all_indexes = slurm::parse_task_ranges(record.whole).value_or(std::vector<slurm::TaskIndex>{});
+        return job;
+    }
+    for (const auto& cell : record.indexes()) {
+        if (cell) job.all_indexes.push_back(*cell);
+    }
+    return job;
+}
+
+void give_values(Job& job, std::vector<Strings> cells) {
+    for (Task& task : job.tasks) {
+        if (!task.index) task.values = job.description.values;
+        if (task.index && *task.index < cells.size()) task.values = std::move(cells[*task.index]);
+    }
+}
+
 }  // namespace jsub::job

@@ -55,6 +55,8 @@ Dataset read_dataset(Document& document, const YAML::Node& item) {
     if (!item.IsMap() && (dataset.name.starts_with('/') || dataset.name.starts_with("~/")))
         std::swap(dataset.name, dataset.path);
     if (!item.IsMap() && is_url(dataset.name)) std::swap(dataset.name, dataset.url);
+    // A bucket's objects are the cloud's own files, and need no fetching.
+    if (dataset.url.starts_with("gs://") && dataset.path.empty()) std::swap(dataset.url, dataset.path);
     if (dataset.name.empty()) dataset.name = (fs::path(dataset.path) / "").parent_path().filename();
     if (is_hub_address(dataset.url)) {
         const HubAddress address = document.at_place_of(item, [&] { return parse_hub_address(dataset.url); });

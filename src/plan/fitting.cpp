@@ -19,15 +19,35 @@ void check_container_runtime(const JobPlan& plan, const config::Profile& profile
                 "Run `jsub config unset container_runtime` to use Apptainer.");
 }
 
+void check_needs_no_queue(const JobPlan& plan, const config::Profile& profile, const Capabilities& capabilities) {
+    const jobfile::JobSpec& spec = plan.spec;
+    if (!spec.key.empty() || !spec.after.empty() || !spec.after_any.empty() || plan.options.has("dependency")) {
+        throw unable_to("wait for another, or be one of a pipeline", profile, capabilities,
+                        "Submit each job from a file of its own, once `jsub wait` has returned for the one before.");
+    }
+    if (plan.options.has("hold") || plan.options.has("begin"))
+        throw unable_to("be held", profile, capabilities, "Submit it when it is to start.");
+}
+
 }  // namespace
 
+Error unable_to(const std::string& action, const config::Profile& profile, const Capabilities& capabilities,
+                const std::string& hint) {
+    return {Fault::usage, fmt::format("a job cannot {}, since {} {}", action, profile.name, capabilities.limitation),
+            hint};
+}
+
 void fit_to_capabilities(JobPlan& plan, const config::Profile& profile, const Capabilities& capabilities) {
+    if (!capabilities.has_own_queue) check_needs_no_queue(plan, profile, capabilities);
     check_container_runtime(plan, profile, capabilities);
     const std::string nodes = plan.options.value("nodes").value_or("1");
     if (!capabilities.has_compute_nodes && split(nodes, '-').front() != "1") {
+        if (capabilities.rents_machines)
+            throw unable_to("have several nodes", profile, capabilities, "Add `-s nodes=1`.");
         throw Error(Fault::usage, fmt::format("the job asks for {} nodes, and {} is one machine", nodes, profile.name),
                     "Add `-s nodes=1`.");
     }
+    capabilities.complete(plan, profile);
     Strings ignored;
     for (const slurm::Option& option : plan.options.in_force()) {
         if (capabilities.honours(option, plan.options.has("array") || !plan.spec.sweep.keys.empty())) continue;

@@ -169,7 +169,8 @@ JobPlan plan_job(jobfile::JobSpec spec, const config::Profile& profile, const Ca
 
     const Folders folders = folder_variables(profile, plan.work_folder);
     for (const slurm::Option& option : plan.options.in_force()) {
-        if (!slurm::is_known_option(option.name)) {
+        if (!slurm::is_known_option(option.name) &&
+            !(capabilities.rents_machines && slurm::is_vm_option(option.name))) {
             plan.notes.push_back(fmt::format(
                 "'{}' is not one of sbatch's own options; it is passed on for the site's plugins.", option.name));
         }

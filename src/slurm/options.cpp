@@ -94,6 +94,10 @@ bool is_refused_option(std::string_view name) {
     return refused.contains(name);
 }
 
+bool is_vm_option(std::string_view name) {
+    return is_among(name, Strings{"machine-type", "spot", "disk", "image"});
+}
+
 bool is_known_option(std::string_view name) {
     return find_option(name) != nullptr;
 }
@@ -101,11 +105,14 @@ bool is_known_option(std::string_view name) {
 Option make_option(std::string_view name, std::optional<std::string_view> value) {
     name.remove_prefix(std::min(name.find_first_not_of('-'), name.size()));
     const OptionInfo* info = find_option(name);
-    if (info == nullptr) check_unknown_name(name);
+    if (info == nullptr && !is_vm_option(name)) check_unknown_name(name);
     Option option{std::string(info != nullptr ? info->name : name)};
     check_not_refused(option.name);
 
-    const Takes takes = info != nullptr ? info->takes : Takes::optional_value;
+    const Takes takes = info != nullptr      ? info->takes
+                        : name == "spot"     ? Takes::nothing
+                        : is_vm_option(name) ? Takes::value
+                                             : Takes::optional_value;
     if (!value && takes == Takes::value) {
         throw Error(Fault::usage, fmt::format("the sbatch option '{}' needs a value", option.name),
                     fmt::format("Write {}=VALUE.", option.name));
@@ -113,7 +120,7 @@ Option make_option(std::string_view name, std::optional<std::string_view> value)
     if (!value) return option;
     if (value->empty()) return {option.name, std::nullopt, true};
 
-    if (const auto on = parse_switch(*value); on && info != nullptr && takes != Takes::value) {
+    if (const auto on = parse_switch(*value); on && (info != nullptr || name == "spot") && takes != Takes::value) {
         // Requeueing is on by default, so leaving the option out would not turn it off.
         if (option.name == "requeue" && !*on) return {"no-requeue"};
         return {option.name, std::nullopt, !*on};

@@ -41,9 +41,14 @@ void* curl_function(const char* name) {
 #define LIBCURL(function) reinterpret_cast<decltype(&(function))>(curl_function(#function))
 #endif
 
+std::shared_ptr<CURL> new_handle() {
+    return {LIBCURL(curl_easy_init)(), LIBCURL(curl_easy_cleanup)};
+}
+
 class Fetch {
 public:
-    Fetch(const std::string& url, Sink sink) : sink_(std::move(sink)) {
+    Fetch(const std::string& url, Sink sink, std::shared_ptr<CURL> handle = new_handle())
+        : sink_(std::move(sink)), handle_(std::move(handle)) {
         set(CURLOPT_URL, url.c_str());
         set(CURLOPT_PROTOCOLS_STR, "http,https,ftp");
         set(CURLOPT_FOLLOWLOCATION, 1L);
@@ -73,6 +78,20 @@ public:
         Value value{};
         LIBCURL(curl_easy_getinfo)(handle_.get(), info, &value);
         return value;
+    }
+
+    void describe(const HttpRequest& request) {
+        request_ = &request;
+        // Otherwise curl would wait a round trip before it sends a large body.
+        headers_.reset(LIBCURL(curl_slist_append)(nullptr, "Expect:"));
+        for (const std::string& header : request.headers) LIBCURL(curl_slist_append)(headers_.get(), header.c_str());
+        set(CURLOPT_HTTPHEADER, headers_.get());
+        set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
+        if (request.method == "GET" || request.method == "DELETE") return;
+        set(CURLOPT_POST, 1L);
+        set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body_size));
+        set(CURLOPT_READFUNCTION, supply);
+        set(CURLOPT_READDATA, this);
     }
 
     CURLcode perform() {
@@ -146,6 +165,16 @@ private:
         return self.guard([&] { self.sink_({bytes, count}); }) ? count : 0;
     }
 
+    static size_t supply(char* buffer, size_t /*one*/, size_t room, void* fetch) {
+        auto& self = *static_cast<Fetch*>(fetch);
+        size_t count = 0;
+        if (self.sent_ == self.request_->body_size) return 0;
+        if (!self.guard([&] { count = self.request_->read_body(self.sent_, {buffer, room}); }))
+            return CURL_READFUNC_ABORT;
+        self.sent_ += count;
+        return count;
+    }
+
     static int tick(void* fetch, curl_off_t /*total*/, curl_off_t /*done*/, curl_off_t /*to_send*/,
                     curl_off_t /*sent*/) {
         return static_cast<Fetch*>(fetch)->guard(throw_if_interrupted) ? 0 : 1;
@@ -154,7 +183,10 @@ private:
     Sink sink_;
     std::exception_ptr failure_;
     std::array<char, CURL_ERROR_SIZE> reason_{};
-    std::unique_ptr<CURL, void (*)(CURL*)> handle_{LIBCURL(curl_easy_init)(), LIBCURL(curl_easy_cleanup)};
+    std::shared_ptr<CURL> handle_;
+    const HttpRequest* request_ = nullptr;
+    std::uint64_t sent_ = 0;
+    std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_{nullptr, LIBCURL(curl_slist_free_all)};
 };
 
 }  // namespace
@@ -176,6 +208,26 @@ Fetched fetch_url(const std::string& url, std::optional<std::uint64_t> from, con
     const CURLcode result = fetch.perform();
     return {result, result == CURLE_HTTP_RETURNED_ERROR ? fetch.get<long>(CURLINFO_RESPONSE_CODE) : 0, fetch.reason(),
             fetch.header("Link")};
+}
+
+HttpAnswer HttpClient::send(const HttpRequest& request) {
+    if (!handle_) handle_ = new_handle();
+    LIBCURL(curl_easy_reset)(handle_.get());
+    HttpAnswer answer;
+    Fetch fetch(
+        request.url,
+        [&](std::string_view bytes) {
+            if (request.sink && fetch.get<long>(CURLINFO_RESPONSE_CODE) < 300) return request.sink(bytes);
+            answer.body += bytes;
+        },
+        handle_);
+    fetch.describe(request);
+    fetch.set(CURLOPT_FOLLOWLOCATION, 0L);
+    fetch.set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+    fetch.set(CURLOPT_LOW_SPEED_TIME, fetch_stall_seconds);
+    if (fetch.perform() != CURLE_OK) return {0, fetch.reason()};
+    answer.status = fetch.get<long>(CURLINFO_RESPONSE_CODE);
+    return answer;
 }
 
 }  // namespace jsub::transport

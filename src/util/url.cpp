@@ -19,8 +19,8 @@ std::string shown_url(std::string_view url) {
                                         : fmt::format("{}{}", url.substr(0, host), url.substr(at + 1));
 }
 
-std::string url_file_name(std::string_view url) {
-    const auto pieces = split(split(url.substr(0, url.find_first_of("?#")), '/').back(), '%');
+std::string url_unescape(std::string_view text) {
+    const auto pieces = split(text, '%');
     std::string name(pieces.front());
     for (auto piece = pieces.begin() + 1; piece != pieces.end(); ++piece) {
         unsigned char byte = 0;
@@ -28,7 +28,11 @@ std::string url_file_name(std::string_view url) {
         const bool is_escape = std::from_chars(piece->data(), end, byte, 16).ptr == piece->data() + 2 && byte != 0;
         name += is_escape ? static_cast<char>(byte) + std::string(piece->substr(2)) : '%' + std::string(*piece);
     }
-    return replace_all(name, "/", "_");
+    return name;
+}
+
+std::string url_file_name(std::string_view url) {
+    return replace_all(url_unescape(split(url.substr(0, url.find_first_of("?#")), '/').back()), "/", "_");
 }
 
 std::string url_escape(std::string_view text) {

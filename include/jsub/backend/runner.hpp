@@ -7,6 +7,14 @@
 
 namespace jsub::backend {
 
+/// What a submit would order from a cloud.
+struct Rental {
+    /// "1 spot VM of the type n1-standard-4 with 1 t4 GPU, for at most 2 hours 15 minutes"
+    std::string description;
+    /// As JSON.
+    std::string request;
+};
+
 /// Queues jobs, and reports on and acts on them. tests/contract checks these promises for each backend.
 class Runner {
 public:
@@ -14,6 +22,9 @@ public:
 
     /// Says that a submit will follow, so that the caller's own work can hide the time that it takes to connect.
     virtual void warm_up() = 0;
+
+    /// Nothing, unless the backend rents machines. It needs no connection.
+    [[nodiscard]] virtual std::optional<Rental> preview(const plan::JobPlan& /*plan*/) const { return std::nullopt; }
 
     /// Stores a run and queues its job, in one call. If this throws anything but an interrupt, there is no job.
     virtual SubmitReply submit(const SubmitRequest& request) = 0;

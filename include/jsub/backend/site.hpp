@@ -62,6 +62,8 @@ struct Forecast {
     std::int64_t start = 0;
     std::vector<PartitionForecast> partitions;
     std::int64_t now = 0;
+    /// What a cloud would be asked for, as in `Rental`.
+    std::string rental = {};
 };
 
 /// The cluster as a whole. Nothing here changes it.

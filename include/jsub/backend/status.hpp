@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jsub/diagnosis/failure.hpp"
 #include "jsub/diagnosis/waiting.hpp"
 #include "jsub/job/usage.hpp"
 #include "jsub/slurm/ids.hpp"
@@ -45,6 +46,8 @@ struct Causes {
     diagnosis::WaitFacts wait;
     /// What `report_surroundings` found, by name.
     std::map<std::string, std::string> facts;
+    /// What the backend itself has to say, by the reasons that it gives tasks.
+    std::map<std::string, diagnosis::Diagnosis> by_reason;
 };
 
 /// Some of the user's jobs at one moment.

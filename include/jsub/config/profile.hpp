@@ -12,6 +12,9 @@ namespace jsub::config {
 /// The cluster that is this machine, and needs no `init`.
 inline const std::string built_in_name = "local";
 
+/// The object gs://BUCKET/NAME has the path /mnt/BUCKET/NAME, where a VM keeps its copy.
+inline const std::string buckets_folder = "/mnt/";
+
 /// What a probe of the cluster has found out. With no `home`, it has yet to be probed.
 struct Facts {
     std::string home;
@@ -36,6 +39,10 @@ struct Settings {
     std::string jump;
     std::string ssh_config;
     std::string timeout;
+
+    std::string project;
+    std::string region;
+    std::string bucket;
 
     std::string root;
     std::string userdir;
@@ -62,6 +69,7 @@ struct Profile : Settings {
     [[nodiscard]] bool is_built_in() const { return name == built_in_name; }
     /// Whether it is reached without ssh.
     [[nodiscard]] bool is_local() const { return local == "true" || is_built_in(); }
+    [[nodiscard]] bool is_on_google() const { return scheduler == "google-batch"; }
 
     /// `path` on the cluster, made absolute. `~` is the cluster's home, and a relative path lies under `base`.
     [[nodiscard]] std::string resolve(std::string_view path, const std::string& base) const;

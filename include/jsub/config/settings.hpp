@@ -14,7 +14,7 @@ namespace jsub::config {
 // An unknown key or an unfit value is a usage Error.
 
 /// What the setting `scheduler` may be.
-inline const Strings scheduler_names = {"slurm", "none"};
+inline const Strings scheduler_names = {"slurm", "none", "google-batch"};
 
 /// The value in force, which may be the built-in one. Empty if there is none.
 Strings get_setting(const Profile& profile, std::string_view key);

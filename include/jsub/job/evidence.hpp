@@ -24,4 +24,7 @@ struct Evidence {
 /// Believes squeue first, then the job's own record and sacct, and otherwise says UNKNOWN.
 Task judge_task(const Evidence& evidence);
 
+/// A shell reports death by a signal as 128 plus its number.
+Exit exit_of_status(int status);
+
 }  // namespace jsub::job

@@ -112,4 +112,10 @@ struct Job {
 /// Throws if jsub did not submit the job.
 void check_is_ours(const Job& job);
 
+/// All that a run's record says of its job, which has no id, work folder or tasks yet. `keys` are those of its sweep.
+Job job_of_record(const RunRecord& record, const std::string& token, const Strings& keys);
+
+/// Gives each task its values, from its sweep's cells or from its function's arguments.
+void give_values(Job& job, std::vector<Strings> cells);
+
 }  // namespace jsub::job

@@ -29,6 +29,9 @@ Option make_option(std::string_view name, std::optional<std::string_view> value)
 /// Whether some release of sbatch has this option itself, as opposed to a site's plugin.
 bool is_known_option(std::string_view name);
 
+/// Whether it is one of jsub's own, which describe a rented VM.
+bool is_vm_option(std::string_view name);
+
 /// Whether jsub has something of its own in its place.
 bool is_refused_option(std::string_view name);
 

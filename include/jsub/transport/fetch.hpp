@@ -2,8 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
+
+#include "jsub/util/text.hpp"
 
 namespace jsub::transport {
 
@@ -27,5 +31,31 @@ Fetched fetch_url(const std::string& url, std::optional<std::uint64_t> from, con
 
 /// curl's number for a server that cannot resume.
 constexpr int curl_range_error = 33;
+
+struct HttpRequest {
+    std::string method;
+    std::string url;
+    Strings headers;
+    std::uint64_t body_size = 0;
+    /// Fills the buffer from that offset of the body, and returns with how much.
+    std::function<size_t(std::uint64_t offset, std::span<char> buffer)> read_body = {};
+    /// Gets the body of an answer with a status below 300, which is then not kept.
+    Sink sink = {};
+};
+
+struct HttpAnswer {
+    /// 0 if no whole answer came. `body` then says why.
+    long status = 0;
+    std::string body;
+};
+
+/// Sends requests one at a time, and keeps its connections from one to the next. It follows no redirection.
+class HttpClient {
+public:
+    HttpAnswer send(const HttpRequest& request);
+
+private:
+    std::shared_ptr<void> handle_;
+};
 
 }  // namespace jsub::transport

@@ -16,5 +16,6 @@ std::string url_file_name(std::string_view url);
 
 /// `text` as one part of a URL's path.
 std::string url_escape(std::string_view text);
+std::string url_unescape(std::string_view text);
 
 }  // namespace jsub

@@ -26,6 +26,20 @@ Error missing_environment(const std::string& name, Strings existing) {
                 name, existing, "`jsub env ls` lists them. jsub builds one for a job file that has `dependencies`."))};
 }
 
+std::vector<Package> parse_packages(const Strings& of_conda, const Strings& of_pip) {
+    std::vector<Package> packages;
+    const auto add = [&](std::string file, bool is_pips) {
+        const std::string build = is_pips ? "pip" : take_last_part(file);
+        const std::string version = take_last_part(file);
+        if (std::ranges::find(packages, file, &Package::name) == packages.end())
+            packages.push_back({file, version, build});
+    };
+    for (const std::string& file : of_conda) add(file, false);
+    for (const std::string& file : of_pip) add(file, true);
+    std::ranges::sort(packages, {}, &Package::name);
+    return packages;
+}
+
 std::string environment_name(const config::Profile& profile, const std::string& name) {
     return contains(name, "/") ? profile.in_home(name) : name;
 }
@@ -54,17 +68,7 @@ std::vector<Package> HostEnvironments::list_packages(const std::string& name) {
         calls::ListPackages{.conda = profile.conda_path(), .env_name = environment_name(profile, name)});
     if (reply.missing_environment) throw missing_environment(name, *reply.missing_environment);
 
-    std::vector<Package> packages;
-    const auto add = [&](std::string file, bool is_pips) {
-        const std::string build = is_pips ? "pip" : take_last_part(file);
-        const std::string version = take_last_part(file);
-        if (std::ranges::find(packages, file, &Package::name) == packages.end())
-            packages.push_back({file, version, build});
-    };
-    for (const std::string& file : reply.conda_packages) add(file, false);
-    for (const std::string& file : reply.pip_packages) add(file, true);
-    std::ranges::sort(packages, {}, &Package::name);
-    return packages;
+    return parse_packages(reply.conda_packages, reply.pip_packages);
 }
 
 std::optional<std::string> HostEnvironments::remove(const std::string& name) {

@@ -249,38 +249,17 @@ private:
         run.record = stored ? std::move(*stored) : guess_record(token, run);
         const job::RunRecord& record = run.record;
         jobfile::Sweep sweep = jobfile::parse_cells(files.text("cells"));
-        const std::string work_token = record.work_token.empty() ? token : record.work_token;
-        job::Job job{.id = id.front().empty() ? queued.any().id.job : std::string(id.front()),
-                     .name = record.name,
-                     .slurm_cluster = std::string(id.size() > 1 ? id.back() : ""),
-                     .token = token,
-                     .workdir = profile_.run_folder(work_token) + "/work",
-                     .project = record.project,
-                     .submitted = record.submitted,
-                     .origin = {record.commit, record.dirty},
-                     .keys = sweep.keys.empty() ? record.description.keys : sweep.keys,
-                     .purpose = record.kind,
-                     .time_limit = std::chrono::seconds(record.time_limit),
-                     .is_packed = record.pack > 1,
-                     .shares_workdir = record.shares_workdir,
-                     .has_parts = !run.parts.empty(),
-                     .resumes = record.resumes,
-                     .first_token = record.origin.empty() ? token : record.origin,
-                     .all_indexes = slurm::parse_task_ranges(record.whole).value_or(std::vector<slurm::TaskIndex>{}),
-                     .reruns = words(files.text("reruns")),
-                     .frozen_at = record.frozen_at != 0 ? record.frozen_at : record.submitted,
-                     .pipeline = read_pipeline_place(files, record),
-                     .work_token = work_token,
-                     .description = record.description,
-                     .tasks = {}};
+        job::Job job = job::job_of_record(record, token, sweep.keys);
+        job.id = id.front().empty() ? queued.any().id.job : std::string(id.front());
+        job.slurm_cluster = id.size() > 1 ? id.back() : "";
+        job.workdir = profile_.run_folder(job.work_token) + "/work";
+        job.has_parts = !run.parts.empty();
+        job.reruns = words(files.text("reruns"));
+        job.pipeline = read_pipeline_place(files, record);
         const std::vector<Index> cells = record.indexes();
         job.tasks.reserve(cells.size());
-        for (const Index cell : cells) {
-            if (cell && record.whole.empty()) job.all_indexes.push_back(*cell);
-            job.tasks.push_back(read_task(job, run, cell));
-            if (!cell) job.tasks.back().values = record.description.values;
-            if (cell && *cell < sweep.cells.size()) job.tasks.back().values = std::move(sweep.cells[*cell]);
-        }
+        for (const Index cell : cells) job.tasks.push_back(read_task(job, run, cell));
+        job::give_values(job, std::move(sweep.cells));
         status_.jobs.push_back(std::move(job));
     }
 

@@ -52,7 +52,7 @@ diagnosis::WaitFacts read_wait_facts(const calls::Status::Reply& reply) {
 }  // namespace
 
 plan::Capabilities slurm_capabilities() {
-    return {.starts_x11_jobs_in_session = true};
+    return {.limitation = "has Slurm", .starts_x11_jobs_in_session = true};
 }
 
 // The job's script has all that sbatch needs.

@@ -81,15 +81,15 @@ int run_init(Context& context, const InitOptions& options) {
 }  // namespace
 
 void add_init(CLI::App& app, Context& context) {
-    auto [command, all] =
-        add_command(app, context,
-                    {"init",
-                     "Set up",
-                     "Add a cluster, or look at it afresh",
-                     {"jsub init alice@login.example.edu", "jsub init gpu-login -J gateway.example.edu --name gpu",
-                      "jsub init --from https://example.edu/hpc/jsub.yaml", "jsub init gpu-box --scheduler none",
-                      "jsub init --local"}},
-                    run_init);
+    auto [command, all] = add_command(
+        app, context,
+        {"init",
+         "Set up",
+         "Add a cluster, or look at it afresh",
+         {"jsub init alice@login.example.edu", "jsub init gpu-login -J gateway.example.edu --name gpu",
+          "jsub init --from https://example.edu/hpc/jsub.yaml", "jsub init gpu-box --scheduler none",
+          "jsub init --local", "jsub init --google my-project --region us-east1 --bucket my-jobs --name cloud"}},
+        run_init);
     ops::InitRequest& options = all.request;
     CLI::Option* host =
         command.add_option("HOST", options.host, "Anything that ssh takes; left out, the current cluster, or tcloud's");
@@ -106,6 +106,14 @@ void add_init(CLI::App& app, Context& context) {
         command.add_option("--" + name, options.tools[name], "Install this " + name + " on the cluster")
             ->type_name("FILE|URL");
     command.add_flag("--local", options.local, "This machine is the login node")->excludes(host);
+    CLI::Option* google = command.add_option("--google", options.project, "Rent VMs in this project of Google Cloud")
+                              ->type_name("PROJECT")
+                              ->excludes(host, "--local", "--scheduler", "--from");
+    google->needs(
+        command.add_option("--region", options.region, "Its region for the VMs")->type_name("REGION")->needs(google));
+    google->needs(command.add_option("--bucket", options.bucket, "Its bucket for code, logs and results")
+                      ->type_name("NAME")
+                      ->needs(google));
 }
 
 }  // namespace jsub::cli

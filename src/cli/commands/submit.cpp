@@ -37,6 +37,7 @@ void print_previewed_job(Context& context, const ops::PreviewedJob& job) {
                                   spec.needs.empty() ? "" : ", after " + join(spec.needs, " and ")));
     if (!context.json) terminal.print(job.script);
     echo_time_limit(terminal, job.plan);
+    if (job.rental) terminal.note(printable(fmt::format("Would rent {}.", job.rental->description)));
     if (!job.installs.empty())
         terminal.note(printable(fmt::format("Would install {}, unless that is built already.", job.installs)));
     Strings cells;

@@ -16,6 +16,7 @@ Cell start_in(const backend::PartitionForecast& partition, std::int64_t now) {
 }
 
 std::string verdict_on(const backend::Forecast& forecast, const plan::Capabilities& capabilities) {
+    if (capabilities.rents_machines) return printable(fmt::format("It would rent {}.", forecast.rental));
     if (!capabilities.allots_cpus_and_memory) {
         return forecast.start == 0 ? "It can start once other jobs free its GPUs."
                                    : "It can start now. Here a job waits only for GPUs, not CPUs or memory.";

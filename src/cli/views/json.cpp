@@ -107,6 +107,7 @@ std::string preview_json(const ops::Preview& preview) {
     for (const ops::PreviewedJob& job : preview.jobs)
         jobs.push_back({{"name", job.plan.name}, {"script", job.script}, {"installs", text_or_null(job.installs)}});
     Json result = preview.jobs.front().plan.spec.key.empty() ? jobs.front() : Json{{"jobs", jobs}};
+    if (const auto& rental = preview.jobs.front().rental) result["request"] = Json::parse(rental->request);
     result["send"] = paths;
     return format_json(result);
 }

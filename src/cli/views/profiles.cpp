@@ -20,7 +20,9 @@ std::string tools_table(const ops::Findings& found, const Stream& stream) {
                                  ? "no Apptainer or Singularity on the login node"
                                  : "no Apptainer, Singularity, Podman or Docker";
     const Cell version = probe.slurm_version ? found_or(*probe.slurm_version, "not found")
-                                             : Cell{"not used; jobs run on the host itself"};
+                                             : Cell{found.profile.is_on_google()
+                                                        ? "not used; each job gets a VM in " + found.profile.region
+                                                        : "not used; jobs run on the host itself"};
     return format_table(
         {{}, {}},
         {{{"Slurm", Style::dim}, version},

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "jsub/ops/jobs/whole_sweep.hpp"
+#include "jsub/plan/fitting.hpp"
 
 namespace jsub::ops {
 namespace {
@@ -54,6 +55,10 @@ void narrow_pipeline(job::Action action, std::vector<job::Job>& jobs) {
 }
 
 Strings control_jobs(backend::Cluster& cluster, job::Action action, std::vector<job::Job> jobs) {
+    if (action != job::Action::cancel && !cluster.capabilities().has_own_queue) {
+        throw plan::unable_to("be held, released or requeued", cluster.profile(), cluster.capabilities(),
+                              "`jsub cancel` stops it, and `jsub rerun --continue` goes on from its files.");
+    }
     for (const job::Job& job : jobs) {
         check_applies(action, job);
         if (action == job::Action::requeue && !job.reruns.empty())

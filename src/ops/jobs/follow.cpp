@@ -1,5 +1,7 @@
 #include "jsub/ops/jobs/follow.hpp"
 
+#include <fmt/format.h>
+
 #include <set>
 
 #include "jsub/job/reference.hpp"
@@ -181,7 +183,9 @@ private:
     void refresh() {
         ++queries_;
         backend::Status next = find_jobs(cluster_, ids_);
-        if (next.failure && !status_.failure) cluster_.events().note("Slurm does not answer; still waiting.");
+        if (next.failure && !status_.failure)
+            cluster_.events().note(fmt::format("{} does not answer; still waiting.",
+                                               cluster_.capabilities().rents_machines ? "Batch" : "Slurm"));
         status_ = std::move(next);
         outage_.end();
         report();

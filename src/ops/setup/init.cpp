@@ -21,7 +21,8 @@ Findings probe(config::Profile profile, const backend::Events& events, bool is_n
     const backend::Probe found = backend::Cluster(profile, events).site().probe();
     profile.setup.insert(profile.setup.end(), found.setup.begin(), found.setup.end());
     profile.found = found.facts;
-    if (is_new && importers::import_tcloud_folders(profile, is_tclouds, found.tcloud_settings)) {
+    if (is_new && !profile.is_on_google() &&
+        importers::import_tcloud_folders(profile, is_tclouds, found.tcloud_settings)) {
         events.note("Using tcloud's folders on the cluster.");
         Findings again = probe(profile, events);
         if (!again.probe.conda.empty() || profile.conda.empty()) return again;
@@ -59,7 +60,7 @@ void overlay(config::Profile& profile, const config::Profile& stronger) {
 
 // tcloud's login is meant if there is nothing else to go by, or if its host is named.
 std::optional<config::Profile> tcloud_login_for(const InitRequest& request, config::Config& config) {
-    if (request.local || request.published) return std::nullopt;
+    if (request.local || request.published || !request.project.empty()) return std::nullopt;
     if (request.host.empty()) {
         const bool means_another =
             request.name.empty() ? !config.clusters.empty() : config.find(request.name) != nullptr;
@@ -97,8 +98,26 @@ Strings route_changes(const config::Profile& existing, const config::Profile& gi
     return changes;
 }
 
+config::Profile google_profile(const InitRequest& request, config::Config& config) {
+    const std::string name = request.name.empty() ? request.project : request.name;
+    const config::Profile* existing = config.find(name);
+    if (name == config::built_in_name || (existing != nullptr && !existing->is_on_google()))
+        throw Error(Fault::usage, fmt::format("there is already another cluster named '{}'", name),
+                    "Give another name with --name.");
+    config::Profile profile = existing != nullptr ? *existing : config::Profile{};
+    profile.name = name;
+    std::string bucket = request.bucket.substr(request.bucket.starts_with("gs://") ? 5 : 0);
+    if (bucket.ends_with('/')) bucket.pop_back();
+    config::set_setting(profile, "scheduler", {"google-batch"});
+    config::set_setting(profile, "project", {request.project});
+    config::set_setting(profile, "region", {request.region});
+    config::set_setting(profile, "bucket", {bucket});
+    return profile;
+}
+
 // `start` has what tcloud or a published profile says.
 config::Profile profile_to_probe(InitRequest request, config::Config& config, const config::Profile& start) {
+    if (!request.project.empty()) return google_profile(request, config);
     const bool was_named = !request.name.empty();
     if (!was_named) request.name = start.name;
     if (request.host.empty()) request.host = start.host;

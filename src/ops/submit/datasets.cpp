@@ -138,6 +138,11 @@ Strings locate_datasets(backend::Cluster& cluster, const std::vector<jobfile::Da
         } else if (!dataset.url.empty()) {
             if (dataset.sha256.empty()) propose_checksum(dataset, cluster.events());
             paths.push_back(cluster.store().dataset_path(stored_name(dataset)));
+        } else if (dataset.path.starts_with("gs://") && !profile.is_on_google()) {
+            throw NoSuchDataset(Fault::failed,
+                                printable(fmt::format("{} cannot read {}, since it is not on Google Cloud",
+                                                      profile.name, dataset.path)),
+                                "Upload a copy, and give that as the dataset's `path`.");
         } else if (!dataset.path.empty()) {
             std::string path = dataset.path;
             for (const char* name : {"${JSUB_USERDIR}", "${TACC_USERDIR}", "$JSUB_USERDIR", "$TACC_USERDIR"})

@@ -152,6 +152,8 @@ Preview preview_submit(const std::vector<JobRequest>& requests, const config::Pr
     for (PreviewedJob& job : preview.jobs) {
         job.plan.origin = scanned.origin;
         job.script = plan::render_script(job.plan, profile);
+        if (backend::capabilities_of(profile).rents_machines)
+            job.rental = backend::Cluster(profile, events).runner().preview(job.plan);
     }
     preview.project = scanned.upload->total();
     preview.to_send = scanned.upload->to_send();

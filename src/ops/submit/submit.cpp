@@ -67,6 +67,7 @@ public:
           intent_(intent),
           rebuild_(overrides.rebuild),
           spec_(spec_to_submit(project, overrides)) {
+        if (is_interactive()) std::ignore = cluster.sessions();
         if (!project.is_settled())
             recipe_ = intent.pipeline != nullptr ? intent.pipeline->recipe
                                                  : environment::make_recipe(spec_.environment, project.files());

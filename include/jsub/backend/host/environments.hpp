@@ -31,4 +31,7 @@ Error missing_environment(const std::string& name, Strings existing);
 /// The name, or the path on the cluster, by which conda's own environments are looked up.
 std::string environment_name(const config::Profile& profile, const std::string& name);
 
+/// From the stems of the packages' records in conda-meta, and of their dist-info folders.
+std::vector<Package> parse_packages(const Strings& of_conda, const Strings& of_pip);
+
 }  // namespace jsub::backend

@@ -7,8 +7,7 @@
 
 namespace jsub::backend {
 
-/// Runs a download into `folder`, and loses no local work to it. A file that it replaces stays beside the new one, as
-/// NAME.local, if it is the newer of the two, is of another kind, or is among the paths in `edited`.
+/// Runs a download into `folder`, and loses no local work to it. See `keep_edits`.
 RsyncProgress download_keeping_edits(Host& host, RsyncJob job, const fs::path& folder,
                                      const std::set<std::string>& edited = {});
 

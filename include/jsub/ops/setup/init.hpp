@@ -18,7 +18,10 @@ struct InitRequest {
     std::string port;
     std::string jump;
     std::string scheduler;
-    /// A file or URL to install.
+    /// For Google Cloud.
+    std::string project;
+    std::string region;
+    std::string bucket;
     /// A file or URL for each of micromamba, uv and pixi that is to be installed.
     std::map<std::string, std::string> tools;
     /// Settings to start from. All else in this request beats them.

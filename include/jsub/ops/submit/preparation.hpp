@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "jsub/backend/runner.hpp"
 #include "jsub/backend/snapshot_upload.hpp"
 #include "jsub/config/profile.hpp"
 #include "jsub/environment/recipe.hpp"
@@ -59,6 +60,7 @@ struct PreviewedJob {
     std::string script;
     /// What its environment is built from, if it is.
     std::string installs;
+    std::optional<backend::Rental> rental = {};
 };
 
 /// What a submit would do.
