@@ -12,6 +12,8 @@ class Backend:
     fixture: str
     # For each feature that it lacks, some words of the reason that jsub must give.
     lacks: dict = field(default_factory=dict)
+    # Its cases then run in CI, but not among the everyday tests.
+    is_slow: bool = False
 
 
 WITHOUT_SCHEDULER = {
@@ -20,10 +22,14 @@ WITHOUT_SCHEDULER = {
     "everyone's jobs": "only your own jobs are known",
 }
 
+ON_RENTED_VMS = dict.fromkeys(["holds", "dependencies", "interactive commands", "several nodes", "requeue",
+                               "requeue after the end", "everyone's jobs"], "rents a VM for each job")
+
 BACKENDS = [
     Backend("slurm", "lab"),
     Backend("host", "host_lab", lacks=WITHOUT_SCHEDULER),
     Backend("local", "local_lab", lacks=WITHOUT_SCHEDULER),
+    Backend("google", "cloud_lab", lacks=ON_RENTED_VMS, is_slow=True),
 ]
 
 

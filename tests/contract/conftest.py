@@ -19,17 +19,21 @@ class LaptopOnly:
         return getattr(self._lab, name)
 
 
+def marks_of(backend):
+    return [pytest.mark.slow] * backend.is_slow
+
+
 def pytest_generate_tests(metafunc):
     """A backend that lacks what a test needs gets a case of test_refusals.py in its place."""
     if "lacked_feature" in metafunc.fixturenames:
         metafunc.parametrize("backend, lacked_feature", [
-            pytest.param(backend, feature, id=f"{backend.name}-{feature}")
+            pytest.param(backend, feature, id=f"{backend.name}-{feature}", marks=marks_of(backend))
             for backend in BACKENDS for feature in backend.lacks])
     elif "backend" in metafunc.fixturenames:
         needed = {feature for marker in metafunc.definition.iter_markers("needs") for feature in marker.args}
         assert needed <= FEATURES.keys(), f"backends.py has no feature {needed - FEATURES.keys()}"
-        metafunc.parametrize("backend", [pytest.param(backend, id=backend.name) for backend in BACKENDS
-                                         if needed.isdisjoint(backend.lacks)])
+        metafunc.parametrize("backend", [pytest.param(backend, id=backend.name, marks=marks_of(backend))
+                                         for backend in BACKENDS if needed.isdisjoint(backend.lacks)])
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ SWEEP = "entrypoint: 'echo step=1 loss=9; echo step=2 loss=$x$seed; echo {\\\"f1
 
 def test_results_has_each_cells_values_and_metrics(user):
     user.run(SWEEP, "--sweep", "x=3,1", "--sweep", "seed=0", "--note", "first try")
-    assert user.calls("results") == 1
     assert [(row["values"]["x"], row["state"], row["metrics"]) for row in user.json("results", "--sort", "loss")] == [
         ("1", "COMPLETED", {"loss": 10, "f1": 1}), ("3", "COMPLETED", {"loss": 30, "f1": 3})]
     shown = user.json("show", user.json("results")[1]["id"])

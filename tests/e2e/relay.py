@@ -8,9 +8,9 @@ import time
 
 
 class Relay:
-    def __init__(self, target, round_trip=0.0, bits_per_second=1e12):
+    def __init__(self, target, round_trip=0.0, bits_per_second=1e12, listener=None):
         self.target, self.round_trip, self.bytes_per_second = int(target), round_trip, bits_per_second / 8
-        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.listener = listener or socket.create_server(("127.0.0.1", 0))
         self.port = self.listener.getsockname()[1]
         self.connections = 0
         # A connection is cut once this many more bytes have passed, up or down.

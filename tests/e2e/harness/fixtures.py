@@ -8,11 +8,13 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from cloud import Discovery, Network
 from hub import Hub
 from indexes import installed_wheels
 from quirks import apply_quirks, without_slurm
 from servers import Registry, Site
 
+from .cloud_lab import CloudLab
 from .cluster import Cluster, Host
 from .labs import HostLab, LocalLab, SlurmLab
 from .laptop import Laptop
@@ -188,6 +190,30 @@ def libraries(micromamba):
 @pytest.fixture(scope="session")
 def real_wheels(python_tools):
     return installed_wheels(python_tools, ["huggingface-hub", "hatchling", "editables", "setuptools", "setuptools-scm"])
+
+
+@pytest.fixture(scope="session")
+def discovery(micromamba):
+    return Discovery(install_once(micromamba, "discovery", ["python=3.12", "google-api-python-client"]))
+
+
+@pytest.fixture(scope="session")
+def network():
+    yield (made := Network())
+    made.close()
+
+
+@pytest.fixture
+def fresh_cloud(base, network, discovery):
+    """A user of Google Cloud who has not run `jsub init` yet."""
+    with CloudLab(base, network, discovery) as user:
+        yield user
+
+
+@pytest.fixture
+def cloud_lab(fresh_cloud):
+    fresh_cloud.init()
+    return fresh_cloud
 
 
 @pytest.fixture(params=["lab", "local_lab"])
