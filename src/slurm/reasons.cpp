@@ -20,6 +20,11 @@ using enum Outlook;
 // The first rule that fits counts.
 // clang-format off
 constexpr std::array reason_rules = {
+    ReasonRule{"WaitingForVM", later, "it waits for its VM, which takes a minute or more, or for its turn"},
+    ReasonRule{"VMStarting", later, "its VM has started, and is about to fetch the job"},
+    ReasonRule{"StockOut", later, "the region has no VM of this kind free", "jsub why {id}"},
+    ReasonRule{"CloudQuota", later, "the project's quota is too low for its VM", "jsub why {id}"},
+    ReasonRule{"MissingRole", later, "its VM seems to lack a role", "jsub why {id}"},
     ReasonRule{"JobHeldUser", blocked, "you have held it", "jsub release {id}"},
     ReasonRule{"JobHeldAdmin", blocked, "an administrator has held it"},
     ReasonRule{"JobHoldMaxRequeue", blocked, "Slurm has held it after too many failed starts", "jsub release {id}"},

@@ -71,8 +71,8 @@ def fetch_archives(root: Path, snapshot: list[str]) -> None:
             raise Unprepared("the job's code is no longer in the bucket")
 
 
-def _unpack_object(path: Path, folder: Path) -> bool:
-    """Returns False if there is no such object."""
+def _unpack_object(path: Path) -> bool:
+    """Makes a folder of the archive that has this path in the bucket. Returns False if there is none."""
     if not (stored := bucket.describe(path)):
         return False
     packed, draft = path.with_name(".packed"), path.with_name(".unpacked")
@@ -81,13 +81,21 @@ def _unpack_object(path: Path, folder: Path) -> bool:
     draft.mkdir()
     run_program("tar", "--extract", "--no-same-owner", "--file", packed, "--directory", draft)
     packed.unlink()
-    draft.rename(folder)
+    draft.rename(path)
     return True
 
 
+def _mark_as_whole(folder: Path) -> None:
+    """Nothing purges a VM's disk. See lib/purge_check.sh."""
+    (folder.parent / ".samples").mkdir(exist_ok=True)
+    for name in [folder.name, folder.name + ".unread"]:
+        (folder.parent / ".samples" / name).touch()
+
+
 def fetch_environment(prefix: Path) -> None:
-    if not prefix.is_dir() and not _unpack_object(prefix, prefix):
+    if not prefix.is_dir() and not _unpack_object(prefix):
         raise Unprepared("the job's environment is no longer in the bucket; submit it again")
+    _mark_as_whole(prefix)
     if (prefix / "image.tar").exists():
         run_program((prefix / "engine").read_text().split("\n")[0], "load", "--input", prefix / "image.tar")
         (prefix / "image.tar").unlink()
@@ -98,8 +106,10 @@ def fetch_datasets(run: Path, user_folder: Path, say: Callable[[str], None]) -> 
     fields, found = fields_in(run / "datasets"), []
     for name, path in zip(fields[::2], map(Path, fields[1::2])):
         is_fetched = path.parent == run.parents[1] / "datasets"
-        if not (is_fetched and (path.is_dir() or _unpack_object(path, path)) or bucket.fetch(path)):
+        if not (is_fetched and (path.is_dir() or _unpack_object(path)) or bucket.fetch(path)):
             raise Unprepared(f"the dataset {name} is no longer in the bucket")
+        if is_fetched:
+            _mark_as_whole(path)
         # An archive often wraps its files in one folder of the dataset's name.
         if is_fetched and list(path.iterdir()) == [path / name] and (path / name).is_dir():
             path /= name

@@ -141,4 +141,9 @@ std::string dump(const Json& value) {
     return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+std::int64_t parse_time(const std::string& text) {
+    std::tm time{};
+    return strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &time) != nullptr ? timegm(&time) : 0;
+}
+
 }  // namespace jsub::backend::google

@@ -9,6 +9,7 @@
 #include "jsub/backend/google/task_state.hpp"
 #include "jsub/backend/host/builds.hpp"
 #include "jsub/job/token.hpp"
+#include "jsub/slurm/reasons.hpp"
 #include "jsub/transport/framing.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/hash.hpp"
@@ -106,8 +107,13 @@ private:
     void report_on(const BatchJob& batch) {
         job::Job job;
         job.tasks = {judge_task({{}, &batch, batch.tasks.empty() ? nullptr : &batch.tasks.begin()->second})};
-        const diagnosis::Diagnosis said = explain_reasons(batch, job, cloud_.profile)[job.tasks.front().reason];
-        if (!batch.has_ended()) return cloud_.events.activity(printable("Waiting: " + said.explanation));
+        const std::string& reason = job.tasks.front().reason;
+        if (!batch.has_ended()) {
+            if (std::exchange(last_reason_, reason) != reason && reason != "VMStarting")
+                cloud_.events.note(fmt::format("The build has not started: {}.", slurm::explain_reason(reason).words));
+            return;
+        }
+        const diagnosis::Diagnosis said = explain_reasons(batch, job, cloud_.profile)[reason];
         throw Error(Fault::failed,
                     fmt::format("the build ended as {}. {}\n{}", job.tasks.front().state.name(), said.explanation,
                                 join(said.lines, "\n")),
@@ -135,6 +141,7 @@ private:
     std::string marker_ = random_hex(16);
     std::string run_;
     bool has_secrets_ = false;
+    std::string last_reason_ = "WaitingForVM";
     transport::Reply reply_;
     transport::ReplyParser parser_{
         marker_, [this](const std::string& section, std::string_view bytes) { take(section, bytes); }};

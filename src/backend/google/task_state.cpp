@@ -25,7 +25,7 @@ bool is_lost_vm(std::optional<int> code) {
 std::pair<std::string, std::string> find_obstacle(const BatchJob& job) {
     static const std::vector<std::pair<std::string, std::string>> signs = {
         {"resource_pool_exhausted", "StockOut"},   {"stockout", "StockOut"},
-        {"not have enough resources", "StockOut"}, {"quota", "Quota"},
+        {"not have enough resources", "StockOut"}, {"quota", "CloudQuota"},
         {"agent reporting", "MissingRole"},        {"permission", "MissingRole"}};
     for (const std::string& event : job.events | std::views::reverse) {
         for (const auto& [sign, reason] : signs) {
@@ -90,7 +90,7 @@ job::Task judge_task(const TaskEvidence& evidence) {
         task.state = evidence.cancelled || evidence.job->is_ending() ? State::completing : State::running;
     } else {
         task.state = State::pending;
-        task.reason = in_batch == "RUNNING" ? "Starting" : reason_or(*evidence.job, "WaitingForVM");
+        task.reason = in_batch == "RUNNING" ? "VMStarting" : reason_or(*evidence.job, "WaitingForVM");
         task.restarts += evidence.record ? 1 : 0;
         task.started = 0;
         task.nodes.clear();
@@ -116,16 +116,13 @@ std::map<std::string, diagnosis::Diagnosis> explain_reasons(const BatchJob& batc
             has_ended || command == check ? command : ""};
     };
     return {
-        {"WaitingForVM",
-         {"", "Batch is getting a VM for it, which takes a minute or more, or other cells have their turn"}},
-        {"Starting", {"", "its VM has started, and is about to fetch the job"}},
         {"StockOut",
          obstacle("stock-out",
                   fmt::format("Google has no VM of this kind free in {}; another GPU or region may have one",
                               profile.region),
                   again)},
-        {"Quota",
-         obstacle("quota",
+        {"CloudQuota",
+         obstacle("cloud-quota",
                   fmt::format("the project's quota in {} is too low; Google's console raises it, under IAM & Admin",
                               profile.region),
                   again)},

@@ -1,7 +1,6 @@
 #include "jsub/backend/google/token.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "jsub/backend/cache.hpp"
 #include "jsub/util/display.hpp"
@@ -12,8 +11,8 @@
 namespace jsub::backend::google {
 namespace {
 
-// It must not expire on its way.
-constexpr std::int64_t token_margin = 60;
+// gcloud does not say when a token expires. It is within this time, and Google's first refusal shows when.
+constexpr std::int64_t longest_token_life = 3600;
 
 // The name changes when the user logs in anew, or turns to another account.
 fs::path token_file() {
@@ -38,43 +37,33 @@ std::string Token::get() {
             expiry_ = parse_number(cached.back()).value_or(0);
         }
     }
-    if (expiry_ < unix_time() + token_margin) ask_gcloud(false);
+    if (expiry_ < unix_time()) ask_gcloud();
     return value_;
 }
 
 void Token::replace(const std::string& refused) {
     const std::scoped_lock guard(lock_);
-    if (value_ == refused) ask_gcloud(true);
+    if (value_ == refused) ask_gcloud();
 }
 
-void Token::ask_gcloud(bool forces_refresh) {
-    Command command{{"gcloud", "config", "config-helper", "--quiet", "--format=json(credential)"}};
-    if (forces_refresh) command.words.emplace_back("--force-auth-refresh");
+void Token::ask_gcloud() {
     ProcessResult result;
     try {
-        result = run_process(command);
+        result = run_process({{"gcloud", "auth", "print-access-token", "--quiet"}});
     } catch (const Error& error) {
         if (error.fault() == Fault::interrupted) throw;
         throw Error(Fault::login_refused, fmt::format("Google Cloud needs gcloud: {}", error.what()),
                     "Install it, and run `gcloud auth login`.");
     }
-    const auto reply = nlohmann::json::parse(result.output, nullptr, false);
-    if (result.status != 0 || !reply.contains("credential")) {
+    if (result.status != 0 || words(result.output).size() != 1) {
         const bool is_offline = contains(result.error, "Max retries exceeded");
         throw Error(is_offline ? Fault::unreachable : Fault::login_refused,
                     "gcloud gave no token:\n" + last_lines(result.error),
                     is_offline ? "Check your network, and try again." : "Run `gcloud auth login`.");
     }
-    const auto& credential = reply["credential"];
-    value_ = credential.at("access_token");
-    const auto expiry = credential.value("token_expiry", nlohmann::json());
-    expiry_ = std::max(expiry.is_string() ? parse_time(expiry) : 0, unix_time() + 2 * token_margin);
+    value_ = trim(result.output);
+    expiry_ = unix_time() + longest_token_life;
     save_to_cache(token_file(), fmt::format("{} {}", value_, expiry_));
-}
-
-std::int64_t parse_time(const std::string& text) {
-    std::tm time{};
-    return strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &time) != nullptr ? timegm(&time) : 0;
 }
 
 }  // namespace jsub::backend::google

@@ -71,6 +71,8 @@ public:
         if (!project.is_settled())
             recipe_ = intent.pipeline != nullptr ? intent.pipeline->recipe
                                                  : environment::make_recipe(spec_.environment, project.files());
+        // What a cloud refuses should be refused before the hub is asked.
+        if (cluster.capabilities().rents_machines) std::ignore = plan_project(project, spec_, cluster.profile(), "RUN");
         HubCommits commits;
         pin_hub_datasets(spec_.datasets, commits);
         if (project.frozen && overrides.after.empty() && overrides.after_any.empty())

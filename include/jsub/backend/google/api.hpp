@@ -76,4 +76,7 @@ private:
 /// Bytes that are not UTF-8 become U+FFFD.
 std::string dump(const Json& value);
 
+/// Seconds since 1970 for `2027-01-02T08:30:00.5Z`, or 0.
+std::int64_t parse_time(const std::string& text);
+
 }  // namespace jsub::backend::google
