@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import files, functions, limits, listing, logs, metrics, models
+from benchmarks import cloud, files, functions, limits, listing, logs, metrics, models
 from benchmarks.bench import Bench
 from benchmarks.submits import Submits
 from harness import Cluster, SlurmLab
@@ -29,6 +29,7 @@ PARTS = {
     "files": files.many_files,
     "bulk": files.large_file,
     "model": models.large_model,
+    "cloud": cloud.submits,
 }
 
 

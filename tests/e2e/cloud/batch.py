@@ -15,8 +15,8 @@ ENDED = ("SUCCEEDED", "FAILED", "CANCELLED")
 OBSTACLES = {
     "stock-out": "VM in Managed Instance Group meets error: Batch Error: code - CODE_GCE_ZONE_RESOURCE_POOL_EXHAUSTED, "
                  "description - The zone does not have enough resources available to fulfill the request.",
-    "quota": "Quota checking process decides to delay scheduling for the job due to inadequate quotas "
-             "[Quota: NVIDIA_T4_GPUS, limit: 0, usage: 0, wanted: 1.].",
+    "cloud-quota": "Quota checking process decides to delay scheduling for the job due to inadequate quotas "
+                   "[Quota: NVIDIA_T4_GPUS, limit: 0, usage: 0, wanted: 1.].",
     "silence": "no VM has agent reporting correctly within the time window 1080 seconds."}
 
 
@@ -99,7 +99,8 @@ class Job:
     def _start_attempt(self, vm, index, attempt):
         self.tasks[index]["state"] = "RUNNING"
         (script,) = (one["script"]["text"] for one in self.spec["runnables"] if "script" in one)
-        variables = {"BATCH_TASK_INDEX": index, "BATCH_TASK_COUNT": len(self.tasks), "BATCH_TASK_RETRY_ATTEMPT": attempt}
+        variables = {"BATCH_TASK_INDEX": index, "BATCH_TASK_COUNT": len(self.tasks),
+                     "BATCH_TASK_RETRY_ATTEMPT": attempt}
         vm.start(script, self.spec["environment"]["variables"] | {key: str(one) for key, one in variables.items()},
                  has_docker=any("container" in one for one in self.spec["runnables"]))
 

@@ -57,7 +57,8 @@ class Api:
             require(name in known and known[name]["location"] == "query", f"{method['id']} has no parameter {name}")
             require(len(values) == 1 or known[name].get("repeated"), f"{name} is repeated")
             for value in values:
-                require(value in known[name].get("enum", [value]) or (name, value) == ("alt", "media"), f"{name}={value}")
+                is_media = (name, value) == ("alt", "media") and method.get("supportsMediaDownload")
+                require(is_media or value in known[name].get("enum", [value]), f"{name}={value}")
                 require(re.fullmatch(FORMATS.get(known[name].get("format"), "(?s).*"), value), f"{name}={value}")
         missing = {name for name, one in known.items() if one.get("required")} - query.keys() - in_path.keys()
         require(not missing, f"{method['id']} lacks {missing}")
@@ -82,6 +83,8 @@ class Api:
 
 class Discovery(dict):
     """By the service's name."""
+
+    PACKAGES = ["python=3.12", "google-api-python-client"]
 
     def __init__(self, environment):
         (folder,) = {path.resolve() for path in environment.glob("lib/*/site-packages/googleapiclient/*/documents")}

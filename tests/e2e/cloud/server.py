@@ -135,7 +135,8 @@ class Cloud:
         return token
 
     def call(self, api, method, request):
-        self.requests.append(request)
+        with self.lock:
+            self.requests.append(request)
         if isinstance(fault := self.fault(request), int):
             raise Refusal(fault, "Quota exceeded for requests per minute." if fault == 429 else "Backend Error")
         if fault == "cut before":

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import re
 import time
+from urllib.parse import quote
 
 from .messages import Media, Refusal, page_of, timestamp
 
@@ -27,6 +28,8 @@ class Storage:
         resource = {"kind": "storage#object", "bucket": bucket, "name": name, "size": str(len(content)),
                     "generation": str(self.generation), "metageneration": "1", "timeCreated": timestamp(),
                     "updated": timestamp(), "contentType": "application/octet-stream"}
+        resource["mediaLink"] = (f"http://127.0.0.1:{self.cloud.port}/download/storage/v1/b/{bucket}/o/"
+                                 f"{quote(name, safe='')}?generation={self.generation}&alt=media")
         resource |= {"metadata": metadata} if metadata else {}
         if not is_composite:
             resource["md5Hash"] = base64.b64encode(hashlib.md5(content).digest()).decode()
@@ -108,6 +111,9 @@ class Storage:
         self._objects(request)
         return {"kind": "storage#bucket", "name": request.given["bucket"], "iamConfiguration": {
             "uniformBucketLevelAccess": {"enabled": True}, "publicAccessPrevention": "inherited"}}
+
+    def buckets_getStorageLayout(self, request):
+        return {"kind": "storage#storageLayout", "bucket": request.given["bucket"], "locationType": "region"}
 
     def buckets_getIamPolicy(self, request):
         self._objects(request)

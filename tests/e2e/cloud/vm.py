@@ -8,17 +8,19 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 
-# Podman takes the place of Docker, which Batch sets up only for a job that has a container.
+# Podman takes the place of Docker, which Batch sets up only for a job that has a container. It changes no cgroup.
 BOOT = """
     set -e
     mount --bind "$1" /mnt
     for folder in "$4" /tmp /var/tmp /home /root /run; do [ ! -d "$folder" ] || mount -t tmpfs none "$folder"; done
     hostname "$2"
     [ -n "$3" ] || [ ! -e /usr/bin/podman ] || mount --bind /dev/null /usr/bin/podman
+    [ -z "$3" ] || mount -t cgroup2 -o ro none /sys/fs/cgroup
     cd /
     /mnt/.batch/script
     """
-PODMAN = {"CONTAINERS_CONF": '[containers]\ncgroups = "disabled"\ndefault_ulimits = []\n[engine]\nruntime = "runc"\n'
+VARIABLES = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root", "BUILDAH_ISOLATION": "chroot"}
+PODMAN = {"CONTAINERS_CONF": '[containers]\ncgroups = "disabled"\ndefault_ulimits = []\n[engine]\nruntime = "crun"\n'
                              'events_logger = "file"\ncgroup_manager = "cgroupfs"\nlock_type = "file"\n',
           "CONTAINERS_STORAGE_CONF": '[storage]\ndriver = "vfs"\ngraphroot = "/mnt/.batch/images"\n'
                                      'runroot = "/run/images"\n',
@@ -44,10 +46,9 @@ class Vm:
         variables = variables | self.cloud.variables(self.address) | {name: f"/mnt/.batch/{name}" for name in PODMAN}
         with open(self.cloud.folder / "output", "ab") as output:
             self.process = subprocess.Popen(
-                [*self.cloud.network.enter, "unshare", "--mount", "--pid", "--uts", "--fork", "--kill-child",
-                 "--mount-proc", "sh", "-c", BOOT, "sh", self.disk, self.name, "yes" * has_docker, REPOSITORY],
-                env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root"} | variables, stdin=subprocess.DEVNULL,
-                stdout=output, stderr=output)
+                [*self.cloud.network.enter, "unshare", "--mount", "--pid", "--uts", "--cgroup", "--fork",
+                 "--kill-child", "--mount-proc", "sh", "-c", BOOT, "sh", self.disk, self.name, "yes" * has_docker,
+                 REPOSITORY], env=VARIABLES | variables, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
 
     def wait(self, seconds):
         with contextlib.suppress(subprocess.TimeoutExpired):

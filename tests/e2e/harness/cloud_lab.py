@@ -1,8 +1,4 @@
-import json
-import time
-
 from cloud import Cloud, project
-from cloud.messages import timestamp
 from relay import Relay
 
 from .laptop import Laptop
@@ -26,9 +22,8 @@ class CloudLab(Laptop):
         self.log_in()
         self.relays = []
 
-    def log_in(self, seconds=3600):
-        credential = {"access_token": self.cloud.new_token(), "token_expiry": timestamp(time.time() + seconds)}
-        (self.folder / "credential").write_text(json.dumps({"credential": credential}))
+    def log_in(self):
+        (self.folder / "credential").write_text(self.cloud.new_token() + "\n")
 
     def init(self, *arguments, **options):
         return self.jsub("init", "--google", project.NAME, "--region", project.REGION, "--bucket", BUCKET, "--name",

@@ -194,7 +194,7 @@ def real_wheels(python_tools):
 
 @pytest.fixture(scope="session")
 def discovery(micromamba):
-    return Discovery(install_once(micromamba, "discovery", ["python=3.12", "google-api-python-client"]))
+    return Discovery(install_once(micromamba, "discovery", Discovery.PACKAGES))
 
 
 @pytest.fixture(scope="session")
