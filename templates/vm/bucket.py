@@ -124,24 +124,31 @@ def _metadata_of(facts: os.stat_result) -> dict[str, str]:
     return {"jsub-modified": str(facts.st_mtime_ns), "goog-reserved-posix-mode": f"{facts.st_mode & 0o777:03o}"}
 
 
-def pieces_of(file: Path, start: int, end: int, stamp: tuple[int, ...] | None = None) -> Iterator[bytes]:
-    """It raises if the file is shorter, or in the end lacks that stamp."""
+def pieces_of(file: Path, start: int, end: int, expected: os.stat_result | None = None) -> Iterator[bytes]:
+    """It raises if the file is shorter, or has been written to since it was as expected."""
     with open(file, "rb") as stream:
         stream.seek(start)
         while start < end and (piece := stream.read(min(BLOCK, end - start))):
             start += len(piece)
             yield piece
-        if start < end or stamp and stamp_of(os.fstat(stream.fileno())) != stamp:
+        # A rename over it changes only its ctime, and leaves this copy whole.
+        if start < end or expected and stamp_of(os.fstat(stream.fileno()))[:2] != stamp_of(expected)[:2]:
             raise FileChanged
 
 
-def upload(file: Path, path: Path, metadata: dict[str, str], may_grow: bool = False) -> Object:
-    facts = file.lstat()
+def upload(file: Path, path: Path, metadata: dict[str, str], may_grow: bool = False, generation: str = "") -> Object:
+    """With a `generation`, Google refuses unless the object still has that."""
+    facts, query = file.lstat(), generation and f"&ifGenerationMatch={generation}"
     metadata = {**metadata, **_metadata_of(facts)}
     if stat.S_ISLNK(facts.st_mode):
-        return _insert(path, 0, list, {**metadata, "jsub-link": quote(os.readlink(os.fsencode(file)))})
-    stamp = None if may_grow else stamp_of(facts)
-    return _insert(path, facts.st_size, lambda: pieces_of(file, 0, facts.st_size, stamp), metadata)
+        return _insert(path, 0, list, {**metadata, "jsub-link": quote(os.readlink(os.fsencode(file)))}, query)
+    expected = None if may_grow else facts
+    return _insert(path, facts.st_size, lambda: pieces_of(file, 0, facts.st_size, expected), metadata, query)
+
+
+def copy(path: Path, stored: Object, to: Path) -> None:
+    target = _url(to).removeprefix(endpoint("storage"))
+    _unless((404,), lambda: call("POST", f"{_url(path)}/copyTo/{target}?sourceGeneration={stored['generation']}"))
 
 
 def append(path: Path, stored: Object, part: Path) -> Object:

@@ -101,6 +101,19 @@ def fetch_environment(prefix: Path) -> None:
         (prefix / "image.tar").unlink()
 
 
+def complete_run(run: Path, other_files: list[str], secrets: list[bytes]) -> None:
+    """Fetches all that a task's script needs but its folders and datasets."""
+    (run / "secrets").touch(0o600)
+    (run / "secrets").write_bytes(b"".join(secret + b"\0" for secret in secrets))
+    (run / "bin/srun").chmod(0o755)
+    (run / "bin/scontrol").symlink_to("srun")
+    for name in other_files:
+        bucket.fetch(run / name)
+    fetch_archives(run.parents[1], fields_in(run / "snapshot"))
+    if prefix := (run / "env").read_text():
+        fetch_environment(Path(prefix))
+
+
 def fetch_datasets(run: Path, user_folder: Path, say: Callable[[str], None]) -> list[Path]:
     """Gives each its link in the user folder, and returns where they lie."""
     fields, found = fields_in(run / "datasets"), []
@@ -120,22 +133,3 @@ def fetch_datasets(run: Path, user_folder: Path, say: Callable[[str], None]) -> 
         found.append((name, path))
     (run / "datasets").write_bytes(os.fsencode("".join(f"{name}\0{path}\0" for name, path in found)))
     return [path for _, path in found]
-
-
-def unpack_project(run: Path, home: Path, cell: str) -> Path:
-    """`home` is the run that has the work folder."""
-    work = home / "work" / cell
-    work.mkdir(parents=True)
-    run_program("bash", "-c", 'source "$JSUB_RUN/helpers.sh" && jsub_unpack_in_order', folder=work,
-                variables={"JSUB_RUN": str(run)})
-    (home / "snapshot").touch()
-    (home / ".".join(filter(None, ["unpacked", cell]))).touch()
-    return work
-
-
-def uses_user_folder(run: Path, work: Path, user_folder: Path) -> bool:
-    """Whether the job's commands or its project name it."""
-    if any(word in (run / "job.sh").read_bytes() for word in (b"USERDIR", b"~/", b"$HOME", b"${HOME")):
-        return True
-    search = ["grep", "--recursive", "--quiet", "--fixed-strings", "-I", "-e", "USERDIR", "-e", str(user_folder)]
-    return subprocess.run([*search, work]).returncode == 0

@@ -1,5 +1,6 @@
 """What Google Cloud Batch runs on a VM. The job's definition gives it the variables that are read here."""
 
+import contextlib
 import os
 import sys
 import traceback
@@ -32,6 +33,8 @@ def main() -> int:
         return Task(Path(run), settings, job_id, secret).run() if job_id else build(Path(run), settings, secret)
     except Exception as error:
         traceback.print_exc()
+        with contextlib.suppress(Exception):
+            bucket.write(Path(run, "state/error"), traceback.format_exc()[-2000:].encode(errors="replace"))
         return NO_ACCESS if isinstance(error, Refused) and error.status == 403 else 1
 
 

@@ -13,31 +13,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import bucket
+from google_api import Refused
+from open_files import Writers
 
 # The files after one of this size wait for it, since they may say that it is there.
 LARGE = 8 << 20
 # A file that is open for longer is a database or a stream, and no checkpoint in the middle of being saved.
 LONGEST_SAVE = 300
-
-
-class OpenFiles:
-    """Notes the files that are open for writing, by device and inode, and since when they have been."""
-
-    def __init__(self) -> None:
-        self._since: dict[tuple[int, int], float] = {}
-
-    def look(self) -> dict[tuple[int, int], float]:
-        found = {}
-        for process in filter(str.isdigit, os.listdir("/proc")):
-            with contextlib.suppress(OSError):
-                for link in list(Path("/proc", process, "fd").iterdir()):
-                    with contextlib.suppress(OSError):
-                        if link.lstat().st_mode & stat.S_IWUSR and os.readlink(link).startswith("/mnt/"):
-                            facts = link.stat()
-                            key = facts.st_dev, facts.st_ino
-                            found[key] = self._since.get(key, time.monotonic())
-        self._since = found
-        return found
 
 
 class Mirror:
@@ -46,8 +28,12 @@ class Mirror:
     The object `notes` lists what objects cannot say: which of those files are gone, and the empty folders.
     """
 
-    def __init__(self, folder: Path, notes: Path, is_left_out: Callable[[Path], bool]) -> None:
+    def __init__(self, folder: Path, notes: Path, is_left_out: Callable[[Path], bool],
+                 metadata: dict[str, str] | None = None,
+                 keep_other: Callable[[Path, bucket.Object], None] | None = None) -> None:
+        """`keep_other` gets an object that someone else has written, before that is replaced."""
         self.folder, self._notes_path, self._is_left_out = folder, notes, is_left_out
+        self._metadata, self._keep_other = metadata or {}, keep_other
         self._first: set[Path] = set()
         self._known: dict[Path, tuple[int, ...]] = {}
         self._stored: dict[Path, bucket.Object] = {}
@@ -67,14 +53,15 @@ class Mirror:
                     elif stat.S_ISREG(facts.st_mode) or stat.S_ISLNK(facts.st_mode):
                         yield path, facts
 
-    def start(self, is_wanted: Callable[[Path], bool]) -> None:
-        """Brings back the wanted objects, and all that an earlier attempt has done here."""
+    def start(self, choose: Callable[[dict[Path, bucket.Object]], set[Path]] | None) -> None:
+        """Brings back the chosen objects, and all that an earlier attempt has done here."""
         self._first = {path for path, _ in self._walk(self.folder, [])}
         self._notes = json.loads(bucket.read(self._notes_path) or json.dumps(self._notes))
         written = set(map(Path, self._notes["written"]))
-        if written or is_wanted(self.folder):
-            self._stored = {path: one for path, one in bucket.list_under(self.folder)
-                            if (path in written or is_wanted(path)) and not self._is_left_out(path)}
+        if written or choose:
+            stored = {path: one for path, one in bucket.list_under(self.folder) if not self._is_left_out(path)}
+            wanted = written & stored.keys() | (choose(stored) if choose else set())
+            self._stored = {path: stored[path] for path in wanted}
         above_stored = {folder for path in self._stored for folder in path.parents}
         for path in self._first & (set(map(Path, self._notes["deleted"])) | above_stored):
             path.unlink()
@@ -96,16 +83,33 @@ class Mirror:
             digest.update(piece)
         return not stored or stored.get("md5Hash") == base64.b64encode(digest.digest()).decode()
 
-    def _store(self, path: Path, facts: os.stat_result, open_files: dict[tuple[int, int], float]) -> None:
-        """A file that is half written must not replace a whole one."""
-        since = open_files.get((facts.st_dev, facts.st_ino))
-        with contextlib.suppress(bucket.FileChanged, FileNotFoundError):
-            grows = since is not None and self._is_being_added_to(path)
-            if not grows and (bucket.stamp_of(path.lstat()) != bucket.stamp_of(facts)
-                              or since is not None and time.monotonic() - since < LONGEST_SAVE):
-                return
-            self._stored[path] = bucket.upload(path, path, {"jsub-sent": "yes"} if path in self._first else {}, grows)
-            self._known[path] = bucket.stamp_of(facts)
+    def _upload(self, path: Path, may_grow: bool) -> bucket.Object:
+        metadata = {**self._metadata, **({"jsub-sent": "yes"} if path in self._first else {})}
+        known = self._stored.get(path)
+        while self._keep_other:
+            try:
+                return bucket.upload(path, path, metadata, may_grow, known["generation"] if known else "0")
+            except Refused as error:
+                if error.status != 412:
+                    raise
+            if known := bucket.describe(path):
+                self._keep_other(path, known)
+        return bucket.upload(path, path, metadata, may_grow)
+
+    def _store(self, path: Path, seen: os.stat_result, writers: Writers, look: Callable[[], Writers],
+               is_last: bool) -> bool:
+        """Returns False if the file may be half written. At the very end that is better than none."""
+        try:
+            if bucket.stamp_of(facts := path.lstat()) != bucket.stamp_of(seen):
+                writers = look()
+            writer = writers.get((facts.st_dev, facts.st_ino))
+            if writer and not (time.monotonic() - writer.since > LONGEST_SAVE or self._is_being_added_to(path)
+                               or is_last and path not in self._stored):
+                return False
+            self._stored[path], self._known[path] = self._upload(path, writer is not None), bucket.stamp_of(facts)
+            return True
+        except (bucket.FileChanged, FileNotFoundError):
+            return False
 
     def _in_order(self, files: dict[Path, os.stat_result]) -> Iterator[list[Path]]:
         group: list[Path] = []
@@ -116,20 +120,26 @@ class Mirror:
             group.append(path)
         yield group
 
-    def sync(self, look_at_open_files: Callable[[], dict[tuple[int, int], float]]) -> bool:
-        """Returns whether all is stored. Until then it removes nothing, since a new checkpoint may replace an old."""
+    def sync(self, look: Callable[[], Writers], is_last: bool) -> set[Path]:
+        """Returns the files that are not stored. While there are any it removes none, since they may replace those."""
         empty: list[str] = []
         present = dict(self._walk(self.folder, empty))
-        open_files = look_at_open_files()
+        writers = look()
         changed = {path: facts for path, facts in present.items() if self._known.get(path) != bucket.stamp_of(facts)}
-        failures = []
+        left, failures = set(changed), []
+
+        def store(path: Path) -> None:
+            if self._store(path, changed[path], writers, look, is_last):
+                left.remove(path)
+
         for group in self._in_order(changed):
             try:
-                bucket.in_parallel(lambda path: self._store(path, changed[path], open_files), group)
+                bucket.in_parallel(store, group)
             except Exception as error:
                 failures.append(error)
-        is_whole = all(self._known.get(path) == bucket.stamp_of(facts) for path, facts in changed.items())
-        for path in self._known.keys() - present.keys() if is_whole else ():
+            if not is_last and any(changed[path].st_size >= LARGE for path in left.intersection(group)):
+                break
+        for path in () if left else self._known.keys() - present.keys():
             if path in self._stored:
                 bucket.remove(path, self._stored.pop(path)["generation"])
             del self._known[path]
@@ -140,4 +150,4 @@ class Mirror:
             self._notes = notes
         if failures:
             raise failures[0]
-        return is_whole
+        return left

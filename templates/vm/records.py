@@ -27,6 +27,10 @@ class Record:
         self.earlier_state = _parse(bucket.read(path)).get("state", "")
         self.is_final = self.earlier_state in FINAL
 
+    def reopen(self) -> None:
+        """For a cell that shares its VM. Unless it has completed, it runs again when the others do."""
+        self.is_final = self.earlier_state == "COMPLETED"
+
     def tell_script(self) -> None:
         if self._restarts:
             self._path.write_text(f"state={self.earlier_state if self.is_final else 'REQUEUED'}\n"

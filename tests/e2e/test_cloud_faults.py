@@ -19,12 +19,14 @@ pytestmark = pytest.mark.slow
 def test_init_prints_the_command_for_whatever_is_missing(fresh_cloud):
     lab, cloud = fresh_cloud, fresh_cloud.cloud
     cloud.project.disabled, cloud.project.user_lacks = {"batch", "secretmanager"}, {"batch.jobs.create"}
+    cloud.project.user_lacks.add("iam.serviceAccounts.actAs")
     cloud.project.bindings.clear()
     del cloud.storage.buckets[BUCKET]
     said = lab.init(status=1).stderr
     for command in ["gcloud services enable batch.googleapis.com secretmanager.googleapis.com --project=thesis",
                     f"gcloud storage buckets create gs://{BUCKET} --project=thesis --location=us-east1",
                     "--member=user:$(gcloud config get account) --role=roles/batch.jobsEditor",
+                    "--member=user:$(gcloud config get account) --role=roles/iam.serviceAccountUser",
                     f"thesis --member={project.VM_ACCOUNT} --role=roles/batch.agentReporter",
                     f"gs://{BUCKET} --member={project.VM_ACCOUNT} --role=roles/storage.objectAdmin"]:
         assert command in said
@@ -33,10 +35,11 @@ def test_init_prints_the_command_for_whatever_is_missing(fresh_cloud):
     cloud.storage.bindings[BUCKET].append({"role": "roles/storage.objectViewer", "members": ["allUsers"]})
     assert f"gs://{BUCKET} is public" in lab.init(status=1).stderr
     assert lab.objects() == {} and "cloud" not in lab.jsub("config").stdout
-    cloud.storage.bindings[BUCKET].clear()
+    cloud.storage.bindings[BUCKET].pop()
     zone = lab.jsub("init", "--google", "thesis", "--region", "us-east1-b", "--bucket", BUCKET, status=2)
     assert "no region us-east1-b" in zone.stderr
-    assert "each job gets a VM in us-east1" in lab.init().stdout
+    done = lab.init()
+    assert "each job gets a VM in us-east1" in done.stdout and "--clear-soft-delete" in done.stderr
 
 
 def test_the_token_is_cached_in_private_until_it_expires_or_is_refused(cloud_lab):

@@ -26,11 +26,13 @@ def stored(lab, ending):
     return next((content for name, content in lab.objects().items() if name.endswith(ending)), None)
 
 
-def preempt(lab, warns=True):
+def preempt(lab, warning="metadata"):
     """Google gives 30 seconds, of which this leaves as many as the VM needs."""
     (vm,) = lab.cloud.batch.vms()
-    vm.is_preempted = warns
-    until(lambda: not warns or re.match(b"state=(REQUEUED|PREEMPTED)", stored(lab, "state/task")), "its last record")
+    if warning == "shutdown":
+        vm.shut_down()
+    vm.is_preempted = bool(warning)
+    until(lambda: not warning or re.match(b"state=(REQUEUED|PREEMPTED)", stored(lab, "state/task")), "its last record")
     vm.end(50001)
     until(lambda: vm not in lab.cloud.batch.vms(), "the VM to go")
 
@@ -110,7 +112,8 @@ def test_the_resume_example(cloud_lab):
 
 
 @pytest.mark.slow
-def test_preempted_twice_a_job_finishes_from_its_checkpoint(cloud_lab):
+@pytest.mark.parametrize("warning", ["metadata", "shutdown"])
+def test_preempted_twice_a_job_finishes_from_its_checkpoint(cloud_lab, warning):
     lab = cloud_lab
     lab.write({"step.py": STEPPING, "sent": ""})
     job = lab.submit("entrypoint: [rm sent, mkdir empty, 'export MADE=$KEY-2; echo 1 >>~/own', python3 step.py,"
@@ -118,14 +121,14 @@ def test_preempted_twice_a_job_finishes_from_its_checkpoint(cloud_lab):
                      "job: {resume: {times: 1}, env: KEY, general: [spot]}", env={"KEY": "s3cret"})
     follower = lab.start("logs", "-f")
     lab.wait_for_output(job, "from 0")
-    preempt(lab)
+    preempt(lab, warning)
     # With no warning, only the periodic upload has the checkpoint.
     until(lambda: stored(lab, "work/history.csv") == b"0\n1\n" and b"from 1" in stored(lab, ".out"))
     assert stored(lab, "/progress") and not any(b"s3cret" in content for content in lab.objects().values())
     assert "s3cret" not in str([job.resource for job in lab.cloud.batch.jobs.values()])
     ((secret, _, _),) = lab.cloud.project.secrets.values()
     assert 2 * 86400 < int(secret["ttl"][:-1]) <= 16 * 86400
-    preempt(lab, warns=False)
+    preempt(lab, warning=None)
 
     lines = [line for line in follower.communicate()[0].splitlines() if line and not re.match("jsub:|Term", line)]
     assert lines == ["from 0", "=== jsub: attempt 2 ===", "from 1", "=== jsub: attempt 3 ===", "from 2", "finished",
@@ -136,7 +139,8 @@ def test_preempted_twice_a_job_finishes_from_its_checkpoint(cloud_lab):
 
 
 @pytest.mark.slow
-def test_a_checkpoint_that_is_half_written_replaces_no_whole_one(cloud_lab):
+@pytest.mark.parametrize("stop", ["metadata", "shutdown", "cancel"])
+def test_a_checkpoint_that_is_half_written_replaces_no_whole_one(cloud_lab, stop):
     lab = cloud_lab
     lab.write({"save.py": """
         import os, subprocess, time
@@ -156,8 +160,22 @@ def test_a_checkpoint_that_is_half_written_replaces_no_whole_one(cloud_lab):
     until(lambda: stored(lab, "work/model.pt") and stored(lab, "work/old.pt"))
     next(lab.cloud.batch.vms()[0].disk.rglob("log.txt")).write_text("is stored")
     lab.wait_for_output(job, "saving")
-    preempt(lab)
-    assert lab.jsub("logs", "-f").stdout.endswith("{'model.pt': 'whole', 'old.pt': 'whole'}\n")
+    if stop == "cancel":
+        lab.jsub("cancel", job["id"])
+        lab.jsub("rerun", "--continue")
+    else:
+        preempt(lab, stop)
+    new = "'new.pt': 'half', " * (stop == "cancel")
+    assert lab.jsub("logs", "-f").stdout.endswith(f"{{'model.pt': 'whole', {new}'old.pt': 'whole'}}\n")
+
+
+@pytest.mark.slow
+def test_what_a_program_saves_on_its_term_is_stored(cloud_lab):
+    job = cloud_lab.submit("entrypoint: cat saved || { trap 'printf \"\\\\0at last\" >saved; exit' TERM; echo up; "
+                           "while :; do sleep 0.1; done; }")
+    cloud_lab.wait_for_output(job, "up")
+    preempt(cloud_lab)
+    assert cloud_lab.jsub("logs", "-f").stdout.endswith("\0at last")
 
 
 @pytest.mark.slow

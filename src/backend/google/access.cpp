@@ -104,12 +104,20 @@ private:
         const ApiReply reply = on_project("POST", ":testIamPermissions", {{"permissions", asked}});
         const Strings given = reply.is_success() ? reply.body.value("permissions", Strings{}) : Strings{};
         for (const auto& [permission, role] : project_permissions) {
-            if (is_among(permission, given)) continue;
-            lack("you may not run jobs", grant_on_project(user_, role));
+            if (!is_among(permission, given)) lack("you may not run jobs", grant_on_project(user_, role));
+        }
+        const std::string email(split(account_, ':').back());
+        const ApiReply acting = cloud_.api.call(
+            {Service::iam,
+             "POST",
+             fmt::format("v1/projects/{}/serviceAccounts/{}:testIamPermissions", profile_.project, email),
+             {{"permissions", Strings{"iam.serviceAccounts.actAs"}}},
+             {403, 404}});
+        if (acting.is_success() && acting.body.value("permissions", Strings{}).empty()) {
             lack("you may not act as the VMs' service account",
                  fmt::format("gcloud iam service-accounts add-iam-policy-binding {} --project={} --member={} "
                              "--role=roles/iam.serviceAccountUser",
-                             split(account_, ':').back(), profile_.project, user_));
+                             email, profile_.project, user_));
         }
         if (!std::ranges::all_of(secret_permissions,
                                  [&](const std::string& permission) { return is_among(permission, given); }))
@@ -135,20 +143,35 @@ private:
                                 profile_.bucket));
     }
 
+    // A job replaces its checkpoint again and again.
+    void note_kept_versions(const Json& bucket) const {
+        if (bucket.value("/softDeletePolicy/retentionDurationSeconds"_json_pointer, "0") == "0" &&
+            !bucket.value("/versioning/enabled"_json_pointer, false))
+            return;
+        cloud_.events.note(
+            fmt::format("The bucket keeps what is replaced or deleted, and Google bills for that, which can be "
+                        "terabytes of checkpoints. To stop it:\n"
+                        "  gcloud storage buckets update gs://{} --clear-soft-delete --no-versioning",
+                        profile_.bucket));
+    }
+
     // Returns its policy, or null if that is not known.
     Json check_bucket() {
         const ApiReply bucket = on_bucket("?projection=full");
         if (bucket.status == 404) {
             lack("there is no bucket " + profile_.bucket,
                  fmt::format("gcloud storage buckets create gs://{} --project={} --location={} "
-                             "--uniform-bucket-level-access --public-access-prevention",
+                             "--uniform-bucket-level-access --public-access-prevention --soft-delete-duration=0",
                              profile_.bucket, profile_.project, profile_.region));
             return Json::object();
         }
         const ApiReply policy = on_bucket("/iam?optionsRequestedPolicyVersion=3");
         const ApiReply given =
             on_bucket("/iam/testPermissions?permissions=" + join(bucket_permissions, "&permissions="));
-        if (bucket.is_success()) refuse_if_public(bucket.body, policy);
+        if (bucket.is_success()) {
+            refuse_if_public(bucket.body, policy);
+            note_kept_versions(bucket.body);
+        }
         if (!bucket.is_success() || !given.is_success() ||
             given.body.value("permissions", Strings{}).size() < bucket_permissions.size())
             lack("you may not use the bucket, which may be someone else's",
@@ -164,10 +187,13 @@ private:
                 "You may not see the roles of the VMs' service account, so those were not checked.");
         const Strings broad = {"roles/owner", "roles/editor"};
         const Strings of_storage = {"roles/storage.admin", "roles/storage.objectAdmin", "roles/storage.objectUser"};
-        if (grants(policy.body, {account_}, broad)) return;
-        if (!grants(policy.body, {account_}, {"roles/batch.agentReporter"}))
+        const bool is_editor = grants(policy.body, {account_}, broad);
+        // A bucket of the same project is made with a role for its editors.
+        const bool lets_editors =
+            bucket_policy.empty() || grants(bucket_policy, {"projectEditor:" + profile_.project}, {});
+        if (!is_editor && !grants(policy.body, {account_}, {"roles/batch.agentReporter"}))
             lack("the VMs may not report to Batch", grant_on_project(account_, "roles/batch.agentReporter"));
-        if (!grants(policy.body, {account_}, of_storage) && !bucket_policy.is_null() &&
+        if (!(is_editor && lets_editors) && !grants(policy.body, {account_}, of_storage) && !bucket_policy.is_null() &&
             !grants(bucket_policy, {account_}, of_storage))
             lack("the VMs may not use the bucket", grant_on_bucket(account_, "roles/storage.objectAdmin"));
     }

@@ -15,7 +15,7 @@ namespace {
 constexpr int most_api_tries = 7;
 
 std::string name_of(Service service) {
-    static const Strings names = {"storage", "batch", "secretmanager", "cloudresourcemanager", "serviceusage"};
+    static const Strings names = {"storage", "batch", "secretmanager", "cloudresourcemanager", "serviceusage", "iam"};
     return names.at(static_cast<size_t>(service));
 }
 

@@ -42,7 +42,8 @@ std::string claim_id(Cloud& cloud, const RunId& run) {
 }
 
 void give_back_id(Cloud& cloud, const std::string& id) {
-    cloud.bucket.remove(cloud.path("ids/" + id));
+    // A request that is repeated must not remove the next claim.
+    if (const auto own = cloud.bucket.find(cloud.path("ids/" + id))) cloud.bucket.remove_if_unchanged(*own);
     save_to_cache(last_id_file(cloud), std::to_string(parse_number(id).value() - 1));
 }
 

@@ -25,7 +25,7 @@ constexpr size_t most_parallel_tasks = 5000;
 // The VM's program ends with 75 to be started again. The others are Batch's, for a VM that is preempted or lost.
 const std::vector<int> retried_statuses = {75, 50001, 50002, 50003, 50004, 50006};
 
-void check_environment(const jobfile::JobSpec& spec, const config::Profile& profile) {
+void check_can_run_on_vm(const jobfile::JobSpec& spec, const config::Profile& profile) {
     const jobfile::Environment& wanted = spec.environment;
     const auto refuse = [&](const std::string& action, const std::string& hint) {
         throw plan::unable_to(action, profile, capabilities(), hint);
@@ -49,7 +49,7 @@ void check_environment(const jobfile::JobSpec& spec, const config::Profile& prof
 }  // namespace
 
 void complete_plan(plan::JobPlan& plan, const config::Profile& profile) {
-    check_environment(plan.spec, profile);
+    check_can_run_on_vm(plan.spec, profile);
     if (!plan.options.has("time")) {
         plan.options.set({"time", slurm::format_duration(usual_time_limit)});
         plan.notes.push_back(
@@ -94,13 +94,15 @@ Order order_for(const plan::JobPlan& plan) {
 }
 
 std::string describe_order(const Order& order) {
-    const bool takes_turns = order.parallel != 0 && order.parallel < order.tasks;
-    return fmt::format("{}{}, {}for at most {}{}", describe_machines(order.machine, order.tasks),
-                       takes_turns ? fmt::format(", {} at a time", order.parallel) : "", order.tasks > 1 ? "each " : "",
-                       slurm::duration_in_words(order.limit),
-                       order.retries == 0 ? ""
-                                          : fmt::format(", and again up to {} times if it is {} or resumes",
-                                                        order.retries, order.machine.is_spot ? "preempted" : "lost"));
+    std::string text = describe_machines(order.machine, order.tasks);
+    const size_t at_once = order.parallel != 0 ? order.parallel : order.tasks;
+    if (at_once < order.tasks) text += fmt::format(", {} at a time", at_once);
+    text += fmt::format(", {}for at most {}", order.tasks > 1 ? "each " : "", slurm::duration_in_words(order.limit));
+    if (order.retries > 0)
+        text += fmt::format(", and again up to {} times if it is {} or resumes", order.retries,
+                            order.machine.is_spot ? "preempted" : "lost");
+    const auto in_a_row = static_cast<std::int64_t>((order.tasks + at_once - 1) / at_once) + order.retries;
+    return order.limit * in_a_row > longest_run ? text + ". Batch ends all of it after 14 days" : text;
 }
 
 Json batch_job_for(const Order& order, const config::Profile& profile) {
@@ -132,6 +134,8 @@ Json batch_job_for(const Order& order, const config::Profile& profile) {
     Json policy = {{"machineType", machine.type},
                    {"provisioningModel", machine.is_spot ? "SPOT" : "STANDARD"},
                    {"bootDisk", {{"image", machine.image}, {"sizeGb", std::to_string(machine.disk_gib)}}}};
+    // The fourth generation, such as N4 and C4, takes no other kind of disk.
+    if (machine.type.find('4') == 1) policy["bootDisk"]["type"] = "hyperdisk-balanced";
     if (!machine.accelerator.empty())
         policy["accelerators"].push_back({{"type", machine.accelerator}, {"count", std::to_string(machine.gpus)}});
     const Json instances =

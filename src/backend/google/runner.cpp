@@ -12,8 +12,10 @@
 namespace jsub::backend::google {
 namespace {
 
-// A VM that stores large files may take longer, and ends by itself.
-constexpr std::chrono::seconds longest_wait_for_cancel{60};
+// A single cell is not waited for.
+bool has_stopped(const Run& run) {
+    return !run.job || run.job->ended() || !run.state.contains("cancel");
+}
 
 }  // namespace
 
@@ -52,16 +54,17 @@ void BatchRunner::control(job::Action /*always cancel*/, const std::vector<job::
     });
     std::vector<RunId> ids = list_ids(*cloud_);
     std::erase_if(ids, [&](const RunId& id) { return std::ranges::count(jobs, id.token, &job::Job::token) == 0; });
+    std::chrono::milliseconds pause(300);
     // Reading a run is what tells Batch, once the VMs have stored their files or have not answered.
-    for (const auto end = Clock::now() + longest_wait_for_cancel; Clock::now() < end;
-         pause_for(std::chrono::milliseconds(500))) {
+    for (const auto end = Clock::now() + time_to_store; Clock::now() < end;
+         pause_for(pause = std::min(pause * 5 / 4, std::chrono::milliseconds(5000)))) {
         const std::vector<Run> runs = read_runs(*cloud_, ids, false);
-        if (std::ranges::all_of(
-                runs, [](const Run& run) { return !run.job || run.job->ended() || !run.state.contains("cancel"); }))
-            return;
+        if (std::ranges::all_of(runs, has_stopped)) return;
         cloud_->events.activity("Waiting for the VM to store its files");
     }
-    cloud_->events.note("A VM is still storing its files, and then ends by itself.");
+    cloud_->events.note(
+        "A VM is still storing its files, and then ends by itself. Run `jsub ps` later, so that Batch starts no VM for "
+        "the other cells.");
 }
 
 }  // namespace jsub::backend::google

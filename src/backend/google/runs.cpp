@@ -1,6 +1,7 @@
 #include "jsub/backend/google/runs.hpp"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include "jsub/backend/cache.hpp"
 #include "jsub/backend/google/task_state.hpp"
@@ -100,7 +101,8 @@ bool is_cancel_unheard(const Run& run) {
                                 [](const auto& entry) { return entry.second.starts_with("state=COMPLETING"); });
 }
 
-void tidy_up(Cloud& cloud, Run& run) {
+// What fails here is tried again by the next command.
+void tidy_up(Cloud& cloud, Run& run) try {
     const std::string& token = run.id.token;
     const bool is_over = run.job ? run.job->ended() : text_in(run, "owner") == "void";
     if (is_over && run.id.has_secrets) cloud.batch.remove_secrets(token);
@@ -113,8 +115,12 @@ void tidy_up(Cloud& cloud, Run& run) {
         if (!batch.is_ending() && (has_idle_tasks || is_cancel_unheard(run))) cloud.batch.cancel(token);
     } else if (is_over) {
         std::erase_if(batch.tasks, [](const auto& entry) { return entry.second.state == "SUCCEEDED"; });
-        cloud.bucket.write(cloud.state_path(token, "batch"), run.state["batch"] = format_batch_job(batch));
+        cloud.bucket.write(cloud.state_path(token, "batch"), format_batch_job(batch));
+        run.state["batch"] = format_batch_job(batch);
     }
+} catch (const Error& error) {
+    if (error.fault() == Fault::interrupted) throw;
+    spdlog::debug("{}", error.what());
 }
 
 // Batch is asked before the records are read, so that a task cannot end unseen between the two.

@@ -11,6 +11,7 @@
 #include "jsub/job/token.hpp"
 #include "jsub/project/project.hpp"
 #include "jsub/slurm/directives.hpp"
+#include "jsub/util/display.hpp"
 #include "jsub/util/parallel.hpp"
 
 namespace jsub::backend::google {
@@ -76,8 +77,11 @@ void add_usage(Cloud& cloud, Status& status, const job::Job& job, const StatusQu
     std::ranges::stable_sort(status.usage, {}, &job::NodeUsage::cell);
 }
 
-void add_causes(Cloud& cloud, Causes& causes, const job::Job& job, const BatchJob& batch, const StatusQuery& query) {
-    causes.by_reason = explain_reasons(batch, job, cloud.profile);
+void add_causes(Cloud& cloud, Causes& causes, const job::Job& job, const Run& run, const StatusQuery& query) {
+    causes.by_reason = explain_reasons(run.batch.value_or(BatchJob{}), job, cloud.profile);
+    if (run.state.contains("error"))
+        causes.by_reason["NoLastRecord"] = {
+            "no-record", "jsub's own program on its VM has failed.", {last_lines(run.state.at("error"))}};
     Strings paths;
     for (const job::Task& task : job.tasks) {
         const bool has_failed = task.ended && task.started != 0 && task.state != job::State::completed;
@@ -115,7 +119,7 @@ Status read_status(Cloud& cloud, const StatusQuery& query) {
     if (query.detail != StatusQuery::Detail::none && !runs.empty())
         add_usage(cloud, status, status.jobs.front(), query);
     if (query.detail == StatusQuery::Detail::causes && !runs.empty())
-        add_causes(cloud, status.causes, status.jobs.front(), runs.front().batch.value_or(BatchJob{}), query);
+        add_causes(cloud, status.causes, status.jobs.front(), runs.front(), query);
     status.now = unix_time();
     return status;
 }

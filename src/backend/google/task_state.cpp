@@ -28,6 +28,7 @@ std::pair<std::string, std::string> find_obstacle(const BatchJob& job) {
         {"not have enough resources", "StockOut"}, {"quota", "CloudQuota"},
         {"agent reporting", "MissingRole"},        {"permission", "MissingRole"}};
     for (const std::string& event : job.events | std::views::reverse) {
+        if (contains(event, "to RUNNING")) break;
         for (const auto& [sign, reason] : signs) {
             if (contains(to_lower(event), sign)) return {reason, event};
         }
@@ -56,7 +57,7 @@ void end_as_batch_says(job::Task& task, const TaskEvidence& evidence) {
     if (code == timed_out_code) return end(State::timeout, "");
     if (is_lost_vm(code)) return end(State::node_fail, "LostVM");
     if (code == no_access_code) return end(State::failed, "NoBucketAccess");
-    if (code) return end(State::failed, "NoLastRecord");
+    if (code || evidence.record) return end(State::failed, "NoLastRecord");
     end(State::boot_fail, reason_or(*evidence.job, "NoVM"));
 }
 

@@ -26,7 +26,7 @@ void check_copies(const plan::JobPlan& plan, const backend::Amount& project, con
                   const backend::Events& events) {
     const size_t copies = plan::count_work_folders(plan);
     const backend::Amount all{.files = copies * project.files, .bytes = copies * project.bytes};
-    if (copies == 1) return;
+    if (copies == 1 || backend::capabilities_of(profile).rents_machines) return;
     if (all.files > profile.file_limit()) {
         throw Error(Fault::failed,
                     fmt::format("{} work folders of {} would pass the limit of {} files", copies,

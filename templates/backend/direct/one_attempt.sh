@@ -13,6 +13,8 @@ main() {
     name_log "${job_stderr:-$job_stdout}" && printf '%s' "$log"
     return
   fi
+  # A machine that shuts down sends TERM to every process.
+  trap : TERM
   run_attempt "$3" "$4"
   end_task "$3" "${ending:-FAILED}" "status=$status"
 }

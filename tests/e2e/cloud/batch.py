@@ -82,7 +82,7 @@ class Job:
                 code = vm.wait(int(self.spec["maxRunDuration"][:-1]))
                 lock.acquire()
                 self._end_attempt(index, attempt, code)
-                if code != 0 and (vm.end_code or (index, attempt + 1) in self.waiting):
+                if vm.end_code:
                     vm = self._delete(vm)
             if vm:
                 self._delete(vm)

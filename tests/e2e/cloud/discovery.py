@@ -5,7 +5,7 @@ import json
 import re
 from urllib.parse import unquote
 
-SERVICES = ["storage", "batch", "secretmanager", "cloudresourcemanager", "serviceusage"]
+SERVICES = ["storage", "batch", "secretmanager", "cloudresourcemanager", "serviceusage", "iam"]
 TYPES = {"string": str, "boolean": bool, "integer": int, "number": (int, float), "array": list, "object": dict}
 TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z"
 FORMATS = {"int64": r"-?\d+", "uint64": r"\d+", "int32": r"-?\d+", "uint32": r"\d+", "google-duration": r"\d+(\.\d+)?s",

@@ -27,6 +27,8 @@ class Project:
     def projects_testIamPermissions(self, request):
         return {"permissions": sorted(set(request.body["permissions"]) - self.user_lacks)}
 
+    projects_serviceAccounts_testIamPermissions = projects_testIamPermissions
+
     def projects_getIamPolicy(self, request):
         return {"bindings": self.bindings}
 

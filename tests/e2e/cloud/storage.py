@@ -7,6 +7,7 @@ import time
 from urllib.parse import quote
 
 from .messages import Media, Refusal, page_of, timestamp
+from .project import NAME
 
 
 class Storage:
@@ -17,7 +18,8 @@ class Storage:
         self.generation = 0
 
     def create_bucket(self, name):
-        self.bindings[name], self.buckets[name] = [], {}
+        self.buckets[name] = {}
+        self.bindings[name] = [{"role": "roles/storage.legacyObjectOwner", "members": [f"projectEditor:{NAME}"]}]
 
     def put(self, bucket, name, content, metadata=None, is_composite=False):
         if re.search("[\r\n]", name) or len(name.encode()) > 1024 or name in ("", ".", ".."):
@@ -95,6 +97,8 @@ class Storage:
 
     def objects_copy(self, request):
         resource, content = self._find(request, "sourceBucket", "sourceObject")
+        if request.given.get("sourceGeneration") not in (None, resource["generation"]):
+            raise Refusal(404, "No such object")
         return self.put(request.given["destinationBucket"], request.given["destinationObject"], content,
                         resource.get("metadata"))
 
@@ -110,7 +114,8 @@ class Storage:
     def buckets_get(self, request):
         self._objects(request)
         return {"kind": "storage#bucket", "name": request.given["bucket"], "iamConfiguration": {
-            "uniformBucketLevelAccess": {"enabled": True}, "publicAccessPrevention": "inherited"}}
+            "uniformBucketLevelAccess": {"enabled": True}, "publicAccessPrevention": "inherited"},
+            "softDeletePolicy": {"retentionDurationSeconds": "604800"}}
 
     def buckets_getStorageLayout(self, request):
         return {"kind": "storage#storageLayout", "bucket": request.given["bucket"], "locationType": "region"}

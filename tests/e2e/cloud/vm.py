@@ -57,6 +57,11 @@ class Vm:
         self.end(50005)
         return self.wait(None)
 
+    def shut_down(self):
+        """As systemd does, this sends TERM to every process but the first."""
+        subprocess.run(["nsenter", f"--pid=/proc/{self.process.pid}/ns/pid_for_children",
+                        *self.cloud.network.enter[1:], "sh", "-c", "kill -TERM -1"], check=True)
+
     def end(self, code):
         self.end_code = code
         if self.process:

@@ -13,7 +13,7 @@ namespace jsub::backend::google {
 
 using Json = nlohmann::json;
 
-enum class Service { storage, batch, secretmanager, cloudresourcemanager, serviceusage };
+enum class Service { storage, batch, secretmanager, cloudresourcemanager, serviceusage, iam };
 
 /// One request to one of Google's REST APIs.
 struct ApiCall {

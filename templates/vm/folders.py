@@ -1,0 +1,75 @@
+"""Sets up the folders that a task may write in, and which the bucket keeps."""
+
+from __future__ import annotations
+
+import collections
+import shutil
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import bucket
+import inputs
+from mirror import Mirror
+
+_NAMES_OF_HOME = ["USERDIR", "~/", "$HOME", "${HOME", '"HOME"', "'HOME'", ".home()", "expanduser"]
+
+
+def own_name(name: str, cell: str) -> str:
+    return f"{name}.{cell}" if cell else name
+
+
+def make_work_folder(run: Path, home: Path, cell: str, logs: set[Path]) -> Mirror:
+    """`home` is the run that has the work folder."""
+    work = home / "work" / cell
+    work.mkdir(parents=True)
+    inputs.run_program("bash", "-c", 'source "$JSUB_RUN/helpers.sh" && jsub_unpack_in_order', folder=work,
+                       variables={"JSUB_RUN": str(run)})
+    (home / "snapshot").touch()
+    (home / own_name("unpacked", cell)).touch()
+    mirror = Mirror(work, home / "notes" / own_name("work", cell), logs.__contains__)
+    mirror.start(lambda stored: set(stored))
+    return mirror
+
+
+def names_user_folder(run: Path, work: Path, user_folder: Path) -> bool:
+    """Whether the job's commands or its files do. The script always has the folder's path."""
+    def has(words: list[str], place: Path) -> bool:
+        return subprocess.run(["grep", "-rqIF", "--", "\n".join(words), place]).returncode == 0
+
+    return has(_NAMES_OF_HOME, run / "job.sh") or has([*_NAMES_OF_HOME, str(user_folder)], work)
+
+
+def _what_fits(stored: dict[Path, bucket.Object], folder: Path, say: Callable[[str], None]) -> set[Path]:
+    """It leaves half of the free disk to the job."""
+    sizes: collections.Counter[str] = collections.Counter()
+    for path, one in stored.items():
+        sizes[path.relative_to(folder).parts[0]] += int(one["size"])
+    for name, size in sizes.most_common():
+        if sum(sizes.values()) > shutil.disk_usage(folder).free / 2:
+            say(f"{name} in the user folder has {size >> 30} GiB, and is not copied, since `disk` is too small")
+            del sizes[name]
+    return {path for path in stored if path.relative_to(folder).parts[0] in sizes}
+
+
+def make_user_folder(folder: Path, notes: Path, job: str, logs: set[Path], unwanted: set[Path] | None,
+                     say: Callable[[str], None]) -> Mirror:
+    """It copies all but what lies in `unwanted`, or with None only what the task itself has written before."""
+    def is_left_out(path: Path) -> bool:
+        """It is the job's home too, where programs keep their caches in hidden folders."""
+        return path.relative_to(folder).parts[0].startswith(".") or path in logs or ".jsub-slash." in path.name
+
+    def choose(stored: dict[Path, bucket.Object]) -> set[Path]:
+        wanted = {path: one for path, one in stored.items() if not (unwanted or set()) & {path, *path.parents}}
+        return _what_fits(wanted, folder, say)
+
+    def keep_other(path: Path, other: bucket.Object) -> None:
+        author = other.get("metadata", {}).get("jsub-job")
+        if author != job:
+            copy = path.with_name(f"{path.name}.job-{author}" if author else f"{path.name}.before-{job}")
+            bucket.copy(path, other, copy)
+            say(f"the bucket had another {path.relative_to(folder)} in the user folder, which it keeps as {copy.name}")
+
+    mirror = Mirror(folder, notes, is_left_out, {"jsub-job": job}, keep_other)
+    mirror.start(None if unwanted is None else choose)
+    return mirror
