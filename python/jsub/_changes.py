@@ -15,24 +15,35 @@ from typing import Any
 from . import _source
 
 _READING_METHODS = {"get", "items", "keys", "values", "copy", "index", "count"}
+_READERS = {"print", "len", "str", "repr", "sorted", "int", "float", "json.dumps", "logging.info", "pprint"}
 
 
 class Change(IntEnum):
     # It is passed to a library.
     POSSIBLE = 1
-    # It is passed to the project's own code, or gets another name, or a method of it is called.
+    # It is passed to code of the project's that changes things, or gets another name, or a method of it is called.
     LIKELY = 2
     SURE = 3
     # Its name is bound anew.
     REPLACED = 4
 
 
-def _is_own_code(module: ModuleType, callee: ast.expr) -> bool:
+def _may_change_arguments(module: ModuleType, callee: ast.expr) -> bool:
+    """A library is taken not to. A function of the project's does if it does more than read them."""
     first, *rest = ast.unparse(callee).split(".")
     thing = vars(module).get(first)
     while rest and isinstance(thing, ModuleType):
         thing = vars(thing).get(rest.pop(0))
-    return first == "setattr" or bool(_source.source_of(sys.modules.get(getattr(thing, "__module__", None) or "")))
+    home = sys.modules.get(getattr(thing, "__module__", None) or "")
+    if not home or not _source.source_of(home):
+        return first == "setattr"
+    name = getattr(thing, "__name__", "")
+    definition = next((one for one in _source.statements_of(home) if getattr(one, "name", None) == name), None)
+    if not isinstance(definition, _source.FUNCTIONS):
+        return True
+    calls = (node.func for node in ast.walk(definition) if isinstance(node, ast.Call))
+    stores = (node for node in ast.walk(definition) if isinstance(node, (ast.Attribute, ast.Subscript)))
+    return any(map(_source.names_set_by, stores)) or not all(ast.unparse(one) in _READERS for one in calls)
 
 
 def _changes_by(module: ModuleType, node: ast.AST) -> Iterator[tuple[ast.AST, Change]]:
@@ -41,9 +52,11 @@ def _changes_by(module: ModuleType, node: ast.AST) -> Iterator[tuple[ast.AST, Ch
     elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Name):
         yield node.value, Change.LIKELY
     elif isinstance(node, ast.Call):
+        if found := re.fullmatch(r"vars\(([\w.]+)\)\.update", ast.unparse(node.func)):
+            yield ast.parse(found[1], mode="eval").body, Change.LIKELY
         if getattr(node.func, "attr", "") not in _READING_METHODS:
             yield node.func, Change.LIKELY if isinstance(node.func, ast.Attribute) else Change.POSSIBLE
-        change = Change.LIKELY if _is_own_code(module, node.func) else Change.POSSIBLE
+        change = Change.LIKELY if _may_change_arguments(module, node.func) else Change.POSSIBLE
         for argument in [*node.args, *(one.value for one in node.keywords)]:
             is_view = isinstance(argument, ast.Call) and ast.unparse(argument.func) == "vars" and argument.args
             yield argument.args[0] if is_view and isinstance(argument, ast.Call) else argument, change

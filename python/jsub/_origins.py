@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import re
 from enum import Enum
 from types import ModuleType
@@ -13,9 +14,9 @@ from . import _source
 class Origin(Enum):
     """Each is a pattern for the names that show it. A job finds what these miss, by comparing values."""
 
-    MACHINE = (r"(^|_)(devices?|cuda|gpus?|mps|cpu_count|rank|cwd|home|hostname)($|_)|^(__file__|environ|getenv|getcwd|"
-               r"expanduser|expandvars|resolve|abspath|realpath|absolute|gethostname|sched_getaffinity|platform|"
-               r"tempfile|exists|is_dir|isdir|executable)$")
+    MACHINE = (r"(^|_)(devices?|cuda|gpus?|mps|cpu_count|(get|local)_rank|cwd|home|hostname)($|_)|^(__file__|environ|"
+               r"getenv|getcwd|expanduser|expandvars|resolve|abspath|realpath|absolute|gethostname|sched_getaffinity|"
+               r"platform|tempfile|exists|is_dir|isdir|executable)$")
     CHANCE = r"^(rand.*|shuffle|uuid.*|secrets|urandom|time|now|utcnow|today|getpid|input|set|hash)$"
     FILE = r"^(open|read_.*|.*load|load_.*)$"
     # Anything but constants, and operators on them.
@@ -71,6 +72,8 @@ def names_from(origin: Origin, module: ModuleType) -> set[str]:
             assigned |= own
         if _reads(statement, origin, names):
             names |= own | _receivers_in(statement) & assigned
+        if origin is Origin.CHANCE and isinstance(statement, ast.Expr) and "shuffle(" in ast.unparse(statement):
+            names |= {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)} & assigned
     return names
 
 
@@ -79,6 +82,12 @@ def _variable_read_by(node: ast.AST) -> str | None:
     if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("environ.get", "getenv")) and node.args:
         return str(node.args[0].value) if isinstance(node.args[0], ast.Constant) else None
     return None
+
+
+@functools.lru_cache(maxsize=None)
+def variables_read_by(module: ModuleType) -> frozenset[str]:
+    nodes = (node for statement in _source.imported_statements(module) for node in ast.walk(statement))
+    return frozenset(filter(None, map(_variable_read_by, nodes)))
 
 
 def variables_behind(module: ModuleType, name: str) -> set[str]:

@@ -42,8 +42,9 @@ class Packer:
 
     def __init__(self) -> None:
         self.script = _script.path()
-        # What goes by name from the script, and the folders and modules that other such things are imported from.
+        # What goes by name from the script; all functions and classes; the folders and modules that those come from.
         self.from_script: dict[int, Any] = {}
+        self.definitions: dict[int, Any] = {}
         self.roots: set[str] = set()
         self.modules: dict[ModuleType, None] = {}
         # The name of the first thing that has had to go by value.
@@ -101,6 +102,7 @@ def _pickler_from(base: type) -> Any:
             return importlib.import_module, (thing.__name__,)
         if not isinstance(thing, (FunctionType, type)):
             return NotImplemented
+        pickler.packer.definitions[id(thing)] = thing
         if (reduced := pickler.packer.reduce_by_name(thing)) is not None:
             return reduced
         if base is not pickle.Pickler:

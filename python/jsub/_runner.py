@@ -78,7 +78,7 @@ class _Launcher:
     def check_variables(self) -> None:
         for name in set(self.facts["variables"]) - os.environ.keys():
             raise RuntimeError(
-                f"the script computes a global from the variable {name}, which was set where it was launched, and is "
+                f"the code reads the variable {name}, which was set where it was launched, and is "
                 f"not in the job. Give the executor `env={{{name!r}: None}}` to pass it on, or another value for it.")
 
     def import_script(self) -> None:
@@ -112,12 +112,12 @@ class _Launcher:
 
     def call(self, number: int) -> Any:
         self.check_version()
-        self.check_variables()
         self.enter_project()
         sys.argv[:] = self.facts["argv"] or sys.argv
         if self.facts["script"]:
             self.import_script()
         self.set_globals()
+        self.check_variables()
         first = self.facts["parts"][bisect.bisect(self.facts["parts"], number) - 1]
         function = pickle.loads(self.archive.read("function"))
         positional, keywords = pickle.loads(pickle.loads(self.archive.read(f"calls/{first}"))[number - first])

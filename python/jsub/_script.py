@@ -37,10 +37,12 @@ def is_installed(file: Path) -> bool:
 # A program may launch jobs for hours, while its user goes on editing.
 RUNNING_SOURCE = script.read_bytes() if (script := path()) and not os.environ.get(IN_JOB) else b""
 _STARTED = time.time()
+FIRST_VARIABLES = dict(os.environ)
 
 
 def is_as_imported(module: ModuleType) -> bool:
-    return os.path.getmtime(str(module.__file__)) < _STARTED
+    """A job gets another module as its file now is, and the script as it was."""
+    return module is sys.modules["__main__"] or os.path.getmtime(str(module.__file__)) < _STARTED
 
 
 @functools.lru_cache(maxsize=None)

@@ -223,7 +223,7 @@ def test_a_job_refuses_a_global_that_is_its_machines_as_well_as_the_scripts(loca
         """, program=libraries).stdout.splitlines()
     assert said[1].startswith("`WHERE` is '../") and "assign `WHERE` under" in said[1]
     assert said[2].startswith("`PLACES['up'][0]` is '../")
-    assert said[3].startswith("`CHANGED['home']` is ") and "may also have been changed" in said[3]
+    assert said[3].startswith("`CHANGED['home']` is ") and "may have been changed" in said[3]
 
 
 def test_a_job_has_what_helpers_and_a_prompt_have_changed_in_modules(local_lab):
@@ -247,6 +247,36 @@ def test_a_job_has_what_helpers_and_a_prompt_have_changed_in_modules(local_lab):
         """})
     program = "import jsub, setup_run as s; s.configure(0.5); s.place(); print(jsub.run(s.train).result())"
     assert local_lab.python(None, "-c", program).stdout == local_lab.python(program).stdout == "(0.5, 'new', 7, True)\n"
+
+
+def test_a_job_sees_a_module_of_settings_as_the_script_does(local_lab):
+    local_lab.write({"config.py": """
+        import math, random
+
+        SEED, STEPS, TYPE, ACTIVATION = random.random(), int(1e6), float, math.sin
+        lora_rank = random.random()
+        alpha = 2 * lora_rank
+
+        class Model:
+            layers, _rate = 1, 0
+
+            @classmethod
+            def tune(cls, rate):
+                cls._rate = rate
+
+        def read():
+            return SEED, STEPS, TYPE, ACTIVATION, lora_rank, alpha, Model.layers, Model._rate, globals().get("ADDED")
+        """})
+    local_lab.python("""
+        import math, config, jsub
+
+        if __name__ == "__main__":
+            for name, value in {"STEPS": 3, "ADDED": True}.items():
+                setattr(config, name, value)
+            config.TYPE, config.ACTIVATION, config.Model.layers = int, math.cos, 4
+            config.Model.tune(0.5)
+            assert jsub.run(config.read).result() == config.read()
+        """)
 
 
 def test_a_script_that_is_edited_while_it_runs_sends_what_is_running(local_lab):
@@ -275,11 +305,16 @@ def test_a_global_never_falls_back_to_its_default_for_lack_of_a_variable(lab):
         def train():
             return RATE
 
+        def mode():
+            return os.getenv("MODE")
+
         if __name__ == "__main__":
             without, passed = jsub.Executor().submit(train), jsub.Executor(env={"LR": None}).submit(train)
             print(passed.result(), without.exception())
+            os.environ["MODE"] = "fast"
+            assert "variable MODE" in str(jsub.run(mode).futures()[0].exception())
         """, env={"LR": "0.5"}).stdout
-    assert said.startswith("0.5 the script computes a global from the variable LR")
+    assert said.startswith("0.5 the code reads the variable LR")
 
 
 def test_a_sweep_has_the_results_of_its_reruns_and_never_an_earlier_attempts_error(local_lab):
