@@ -22,8 +22,10 @@ void check_container_runtime(const JobPlan& plan, const config::Profile& profile
 void check_needs_no_queue(const JobPlan& plan, const config::Profile& profile, const Capabilities& capabilities) {
     const jobfile::JobSpec& spec = plan.spec;
     if (!spec.key.empty() || !spec.after.empty() || !spec.after_any.empty() || plan.options.has("dependency")) {
-        throw unable_to("wait for another, or be one of a pipeline", profile, capabilities,
-                        "Submit each job from a file of its own, once `jsub wait` has returned for the one before.");
+        throw unable_to(
+            "wait for another, or be one of a pipeline", profile, capabilities,
+            spec.call ? "`max_workers` needs that for single calls. Leave it out, or use `map`."
+                      : "Submit each job from a file of its own, once `jsub wait` has returned for the one before.");
     }
     if (plan.options.has("hold") || plan.options.has("begin"))
         throw unable_to("be held", profile, capabilities, "Submit it when it is to start.");

@@ -22,6 +22,7 @@ using enum Outlook;
 constexpr std::array reason_rules = {
     ReasonRule{"WaitingForVM", later, "it waits for its VM, which takes a minute or more, or for its turn"},
     ReasonRule{"VMStarting", later, "its VM has started, and is about to fetch the job"},
+    ReasonRule{"VMRestarting", later, "it was preempted, or resumes, and its next attempt is about to start"},
     ReasonRule{"StockOut", later, "the region has no VM of this kind free", "jsub why {id}"},
     ReasonRule{"CloudQuota", later, "the project's quota is too low for its VM", "jsub why {id}"},
     ReasonRule{"MissingRole", later, "its VM seems to lack a role", "jsub why {id}"},

@@ -206,5 +206,9 @@ def download(path: Path, stored: Object, file: Path | None = None) -> None:
 def fetch(path: Path) -> bool:
     """Downloads an object, or all those of a folder. Returns whether there were any."""
     found = [(path, stored)] if (stored := describe(path)) else list(list_under(path))
+    # The VM may have run an earlier task, when the folder had more.
+    for file in set(path.rglob("*")) - {one for one, _ in found} if path.is_dir() else ():
+        if file.is_symlink() or not file.is_dir():
+            file.unlink()
     in_parallel(lambda one: download(*one), found)
     return bool(found)

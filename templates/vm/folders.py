@@ -12,7 +12,7 @@ import bucket
 import inputs
 from mirror import Mirror
 
-_NAMES_OF_HOME = ["USERDIR", "~/", "$HOME", "${HOME", '"HOME"', "'HOME'", ".home()", "expanduser"]
+_NAMES_OF_HOME = ["USERDIR", "~/", "cd ~", "$HOME", "${HOME", '"HOME"', "'HOME'", ".home()", "expanduser"]
 
 
 def own_name(name: str, cell: str) -> str:
@@ -22,7 +22,7 @@ def own_name(name: str, cell: str) -> str:
 def make_work_folder(run: Path, home: Path, cell: str, logs: set[Path]) -> Mirror:
     """`home` is the run that has the work folder."""
     work = home / "work" / cell
-    work.mkdir(parents=True)
+    work.mkdir(parents=True, exist_ok=True)
     inputs.run_program("bash", "-c", 'source "$JSUB_RUN/helpers.sh" && jsub_unpack_in_order', folder=work,
                        variables={"JSUB_RUN": str(run)})
     (home / "snapshot").touch()
@@ -52,6 +52,24 @@ def _what_fits(stored: dict[Path, bucket.Object], folder: Path, say: Callable[[s
     return {path for path in stored if path.relative_to(folder).parts[0] in sizes}
 
 
+def _keeping_others(job: str, say: Callable[[str], None]) -> Callable[[Path, bucket.Object], None]:
+    def keep(path: Path, other: bucket.Object) -> None:
+        author = other.get("metadata", {}).get("jsub-job")
+        if author != job:
+            copy = path.with_name(f"{path.name}.job-{author}" if author else f"{path.name}.before-{job}")
+            bucket.copy(path, other, copy)
+            say(f"the bucket had another {path}, which it keeps as {copy.name}")
+
+    return keep
+
+
+def make_bucket_folder(notes: Path, job: str, left_out: set[Path], say: Callable[[str], None]) -> Mirror:
+    """For what a job writes anywhere else under /mnt/BUCKET."""
+    mirror = Mirror(Path(*notes.parts[:3]), notes, left_out.__contains__, {"jsub-job": job}, _keeping_others(job, say))
+    mirror.start(None)
+    return mirror
+
+
 def make_user_folder(folder: Path, notes: Path, job: str, logs: set[Path], unwanted: set[Path] | None,
                      say: Callable[[str], None]) -> Mirror:
     """It copies all but what lies in `unwanted`, or with None only what the task itself has written before."""
@@ -63,13 +81,6 @@ def make_user_folder(folder: Path, notes: Path, job: str, logs: set[Path], unwan
         wanted = {path: one for path, one in stored.items() if not (unwanted or set()) & {path, *path.parents}}
         return _what_fits(wanted, folder, say)
 
-    def keep_other(path: Path, other: bucket.Object) -> None:
-        author = other.get("metadata", {}).get("jsub-job")
-        if author != job:
-            copy = path.with_name(f"{path.name}.job-{author}" if author else f"{path.name}.before-{job}")
-            bucket.copy(path, other, copy)
-            say(f"the bucket had another {path.relative_to(folder)} in the user folder, which it keeps as {copy.name}")
-
-    mirror = Mirror(folder, notes, is_left_out, {"jsub-job": job}, keep_other)
+    mirror = Mirror(folder, notes, is_left_out, {"jsub-job": job}, _keeping_others(job, say))
     mirror.start(None if unwanted is None else choose)
     return mirror

@@ -6,6 +6,7 @@ import base64
 import contextlib
 import hashlib
 import json
+import math
 import os
 import stat
 import time
@@ -18,8 +19,10 @@ from open_files import Writers
 
 # The files after one of this size wait for it, since they may say that it is there.
 LARGE = 8 << 20
-# A file that is open for longer is a database or a stream, and no checkpoint in the middle of being saved.
-LONGEST_SAVE = 300
+# A file that is open for longer than a slow save would take is a database or a stream, and is stored as it is.
+SECONDS_TO_SAVE, BYTES_IN_A_SECOND = 30, 20 << 20
+# A file may have been opened this long before it was first seen so.
+SECONDS_UNSEEN = 0.3
 
 
 class Mirror:
@@ -96,17 +99,33 @@ class Mirror:
                 self._keep_other(path, known)
         return bucket.upload(path, path, metadata, may_grow)
 
-    def _store(self, path: Path, seen: os.stat_result, writers: Writers, look: Callable[[], Writers],
-               is_last: bool) -> bool:
-        """Returns False if the file may be half written. At the very end that is better than none."""
+    def _is_half_written(self, path: Path, facts: os.stat_result, writers: Writers) -> bool:
+        writer = writers.get((facts.st_dev, facts.st_ino))
+        if not writer or time.time() - writer.since > SECONDS_TO_SAVE + facts.st_size / BYTES_IN_A_SECOND:
+            return False
+        with contextlib.suppress(bucket.FileChanged, FileNotFoundError):
+            return not self._is_being_added_to(path)
+        return True
+
+    def _choose(self, changed: dict[Path, os.stat_result], writers: Writers, is_last: bool) -> set[Path]:
+        """What was written after a half-written file was opened may count on it, and so waits for it.
+
+        At the very end nothing waits, and half a file is better than none.
+        """
+        half = {path for path, facts in changed.items() if self._is_half_written(path, facts, writers)}
+        if is_last:
+            return changed.keys() - (half & self._stored.keys())
+        opened = min((writers[changed[path].st_dev, changed[path].st_ino].since for path in half), default=math.inf)
+        return {path for path in changed.keys() - half if changed[path].st_ctime < opened - SECONDS_UNSEEN}
+
+    def _store(self, path: Path, seen: os.stat_result, writers: Writers, look: Callable[[], Writers]) -> bool:
+        """Returns False if the file is being written anew."""
         try:
             if bucket.stamp_of(facts := path.lstat()) != bucket.stamp_of(seen):
-                writers = look()
-            writer = writers.get((facts.st_dev, facts.st_ino))
-            if writer and not (time.monotonic() - writer.since > LONGEST_SAVE or self._is_being_added_to(path)
-                               or is_last and path not in self._stored):
-                return False
-            self._stored[path], self._known[path] = self._upload(path, writer is not None), bucket.stamp_of(facts)
+                if self._is_half_written(path, facts, writers := look()):
+                    return False
+            self._stored[path] = self._upload(path, may_grow=(facts.st_dev, facts.st_ino) in writers)
+            self._known[path] = bucket.stamp_of(facts)
             return True
         except (bucket.FileChanged, FileNotFoundError):
             return False
@@ -129,10 +148,10 @@ class Mirror:
         left, failures = set(changed), []
 
         def store(path: Path) -> None:
-            if self._store(path, changed[path], writers, look, is_last):
+            if self._store(path, changed[path], writers, look):
                 left.remove(path)
 
-        for group in self._in_order(changed):
+        for group in self._in_order({path: changed[path] for path in self._choose(changed, writers, is_last)}):
             try:
                 bucket.in_parallel(store, group)
             except Exception as error:

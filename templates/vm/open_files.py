@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
+import signal
 import stat
 import time
 from pathlib import Path
@@ -14,17 +16,17 @@ SECONDS_UNTIL_KILL = 8.5
 
 
 class Writer(NamedTuple):
-    process: Path
     since: float
+    handles_term: bool
 
 
 # By device and inode.
 Writers = dict[tuple[int, int], Writer]
 
 
-def _is_alive(process: Path) -> bool:
-    """One that is exiting has lost its program before it closes its files."""
-    return os.path.exists(process / "exe")
+def _handles_term(process: Path) -> bool:
+    masks = re.findall(r"Sig(?:Cgt|Ign):\s*(\w+)", (process / "status").read_text(errors="replace"))
+    return any(int(mask, 16) >> (signal.SIGTERM - 1) & 1 for mask in masks)
 
 
 class OpenFiles:
@@ -42,18 +44,16 @@ class OpenFiles:
                         if link.lstat().st_mode & stat.S_IWUSR and os.readlink(link).startswith("/mnt/"):
                             facts = link.stat()
                             known = self._latest.get(key := (facts.st_dev, facts.st_ino))
-                            found[key] = Writer(process, known.since if known else time.monotonic())
+                            found[key] = Writer(known.since if known else time.time(), _handles_term(process))
         self._latest = found
         return found
 
     def note(self, found: Writers, has_had_term: bool) -> None:
-        """A file that is opened after the TERM is the program's answer to that, unless the KILL finds it open."""
+        """A program that handles the TERM answers for its own files, unless the KILL finds them open."""
         if not has_had_term:
-            self._unfinished = found
+            self._unfinished = {key: writer for key, writer in found.items() if not writer.handles_term}
             return
         self._stopped_at = self._stopped_at or time.monotonic()
-        self._unfinished = {key: writer for key, writer in self._unfinished.items()
-                            if key in found or not _is_alive(writer.process)}
         if time.monotonic() - self._stopped_at > SECONDS_UNTIL_KILL:
             self._unfinished.update(found)
 

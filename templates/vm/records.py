@@ -27,14 +27,10 @@ class Record:
         self.earlier_state = _parse(bucket.read(path)).get("state", "")
         self.is_final = self.earlier_state in FINAL
 
-    def reopen(self) -> None:
-        """For a cell that shares its VM. Unless it has completed, it runs again when the others do."""
-        self.is_final = self.earlier_state == "COMPLETED"
-
     def tell_script(self) -> None:
+        """Of the cells that share a VM, the script skips those that it takes to have completed."""
         if self._restarts:
-            self._path.write_text(f"state={self.earlier_state if self.is_final else 'REQUEUED'}\n"
-                                  f"attempt={self._restarts}\n")
+            self._path.write_text(f"state={'COMPLETED' if self.is_final else 'REQUEUED'}\nattempt={self._restarts}\n")
 
     def read_from_script(self) -> tuple[str, str]:
         facts = _parse(self._path.read_bytes() if self._path.exists() else None)

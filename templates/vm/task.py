@@ -105,6 +105,8 @@ class Task:
         is_named = folders.names_user_folder(run, self._mirrors[0].folder, user_folder)
         self._mirrors.append(folders.make_user_folder(user_folder, home / "notes" / own_name("user", self._cells[0]),
                                                       self._name, logs, unwanted if is_named else None, self._say))
+        self._mirrors.append(folders.make_bucket_folder(home / "notes" / own_name("bucket", self._cells[0]), self._name,
+                                                        {run.parents[1], user_folder, *logs, *unwanted}, self._say))
 
     def _prepare(self) -> None:
         key, *secrets = inputs.read_secrets(self._secret) or [b""]
@@ -136,6 +138,17 @@ class Task:
                 self._usage[path] = samples
         return left
 
+    def _sync_while_running(self) -> None:
+        """A cell that shares its VM ends by itself, once its files are stored."""
+        outcomes = [record.read_from_script() for record in self._records]
+        left = self._sync_files(self._open_files.look)
+        for record, mirror, (state, status) in zip(self._records, self._mirrors, outcomes):
+            has_ended = len(self._records) > 1 and state in ("COMPLETED", "FAILED") and not record.is_final
+            if has_ended and not self._ending.state and not any(mirror.folder in path.parents for path in left):
+                self._sync_logs()
+                with self._record_lock:
+                    record.store(state, status)
+
     def _run_script(self) -> None:
         script = subprocess.Popen([*self._command, "run"], stdin=subprocess.DEVNULL, start_new_session=True,
                                   env={**os.environ, "HOME": self._settings["user_folder"]})
@@ -149,7 +162,7 @@ class Task:
             before = time.monotonic()
             try:
                 if not self._ending.state:
-                    self._sync_files(self._open_files.look)
+                    self._sync_while_running()
             except Exception as error:
                 self._say(f"cannot store all of the job's files: {error}")
             took = time.monotonic() - before
@@ -172,8 +185,9 @@ class Task:
         cut_short = {} if states <= {"COMPLETED", "FAILED"} else self._open_files.cut_short()
         threading.Thread(target=self._sync_logs, daemon=True).start()
         try:
-            for path in sorted(self._sync_files(lambda: cut_short, is_last="REQUEUED" not in states)):
-                self._say(f"{path.name} was being written when the job was stopped, so the bucket keeps what it had")
+            if left := self._sync_files(lambda: cut_short, is_last="REQUEUED" not in states):
+                names = ", ".join(sorted(path.name for path in left)[:10])
+                self._say(f"the job was stopped as it wrote a file, so the bucket keeps what it had of {names}")
         except Exception as error:
             self._say(f"cannot store all of the job's files: {error}")
             outcomes = [("FAILED", "1") if state == "COMPLETED" else (state, status) for state, status in outcomes]
@@ -190,8 +204,6 @@ class Task:
             return ["CANCELLED"]
         paths = {path for pair in self._log_paths.values() for path in pair} - {os.devnull}
         self._logs = [Log(Path(path), self._run) for path in paths]
-        for record in self._records:
-            record.reopen()
         self._store_records("RUNNING")
         try:
             with self._ending.interrupting():

@@ -179,6 +179,38 @@ def test_what_a_program_saves_on_its_term_is_stored(cloud_lab):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("handler", ["signal.signal(15, lambda *_: (db.close(), os._exit(0)))", ""])
+def test_a_database_and_the_file_that_counts_its_rows_stay_in_step(cloud_lab, handler):
+    cloud_lab.write({"fill.py": f"""
+        import os, signal, sqlite3, time
+        db, done = sqlite3.connect("db"), os.path.exists("done")
+        db.execute("create table if not exists rows (n)")
+        {handler}
+        if not done:
+            db.execute("insert into rows values (1)"), db.commit(), open("done", "w").close()
+        print("rows", *db.execute("select count(*) from rows").fetchone())
+        time.sleep(0 if "SLURM_RESTART_COUNT" in os.environ else 600)
+        """})
+    cloud_lab.wait_for_output(cloud_lab.submit("entrypoint: python3 fill.py"), "rows 1")
+    preempt(cloud_lab)
+    assert cloud_lab.jsub("logs", "-f").stdout.endswith("===\nrows 1\n")
+
+
+@pytest.mark.slow
+def test_packed_cells_end_by_themselves_and_do_not_run_again(cloud_lab):
+    lab = cloud_lab
+    job = lab.submit("entrypoint: echo . >>count; test $n$SLURM_RESTART_COUNT = 2 && sleep 600; exit $((n % 2))\n"
+                     "job: {log: '${JSUB_WORKDIR}/log'}", "--sweep", "n=0..2", "--pack", "3")
+    until(lambda: [row["state"] for row in lab.json("ps", job["id"])] == ["COMPLETED", "FAILED", "RUNNING"])
+    preempt(lab, warning=None)
+    lab.jsub("wait", status=1)
+    assert [row["state"] for row in lab.json("ps", job["id"])] == ["COMPLETED", "FAILED", "COMPLETED"]
+    assert [lab.jsub("cat", "-j", f"1_{n}", "count").stdout for n in range(3)] == [".\n", ".\n", ".\n.\n"]
+    assert lab.run("entrypoint: mkdir /mnt/thesis-jobs/out; echo 1 | tee /mnt/thesis-jobs/out/a\n"
+                   "job: {log: '${JSUB_WORKDIR}/log'}") == lab.jsub("cat", "gs://thesis-jobs/out/a").stdout == "1\n"
+
+
+@pytest.mark.slow
 def test_each_way_to_lose_a_vm_has_its_state(cloud_lab):
     lab = cloud_lab
     for end, state, cause in [(preempt, "PREEMPTED", "preempted"),

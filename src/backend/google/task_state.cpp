@@ -91,7 +91,9 @@ job::Task judge_task(const TaskEvidence& evidence) {
         task.state = evidence.cancelled || evidence.job->is_ending() ? State::completing : State::running;
     } else {
         task.state = State::pending;
-        task.reason = in_batch == "RUNNING" ? "VMStarting" : reason_or(*evidence.job, "WaitingForVM");
+        task.reason = in_batch != "RUNNING" ? reason_or(*evidence.job, "WaitingForVM")
+                      : evidence.record     ? "VMRestarting"
+                                            : "VMStarting";
         task.restarts += evidence.record ? 1 : 0;
         task.started = 0;
         task.nodes.clear();
@@ -144,8 +146,8 @@ std::map<std::string, diagnosis::Diagnosis> explain_reasons(const BatchJob& batc
          {"node-failure", "Its VM was lost, and it has no attempts left.", last_events, again + " --continue"}},
         {"NoLastRecord",
          {"no-record",
-          "jsub's own program on its VM ended before it had stored the outcome. An `image` of your own needs Python "
-          "3.9.",
+          "Its VM has not stored how it ended. Batch ends a whole job after 14 days, and an `image` of your own needs "
+          "Python 3.9.",
           last_events}},
         {"CancelledInBatch", {"cancelled", "Someone cancelled it in Batch, and not with jsub.", last_events}},
         {"NoRecordInBatch",
