@@ -79,4 +79,8 @@ bool keeps_array_size(const Variable& variable) {
     return is_among(variable.name, Strings{"SLURM_ARRAY_TASK_COUNT", "SLURM_ARRAY_TASK_MIN", "SLURM_ARRAY_TASK_MAX"});
 }
 
+bool is_added_by_jsub(const Variable& variable) {
+    return keeps_array_size(variable) || variable.name == project_variable;
+}
+
 }  // namespace jsub::jobfile

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "jsub/jobfile/variables.hpp"
 #include "jsub/snapshot/reading.hpp"
 #include "jsub/util/archive.hpp"
 #include "jsub/util/display.hpp"
@@ -11,9 +12,6 @@
 
 namespace jsub::project {
 namespace {
-
-// The job finds its modules by where they lay in this folder.
-const std::string project_variable = "JSUB_PROJECT";
 
 // With no environment of its own, a job on this machine gets the Python that launched it.
 std::string interpreter_for(const jobfile::JobSpec& spec, const std::string& given) {
@@ -31,7 +29,7 @@ void set_call(Project& project, jobfile::FunctionCall call, jobfile::Sweep sweep
     spec.needs = spec.earlier_jobs = {};
     spec.sweep_as.reset();
     spec.options.push_back({"array", {}, true});
-    spec.variables.push_back({project_variable, project.folder, false});
+    spec.variables.push_back({jobfile::project_variable, project.folder, false});
     spec.name = call.function.substr(call.function.rfind('.') + 1);
     spec.entrypoint = std::move(entrypoint);
     spec.sweep = std::move(sweep);

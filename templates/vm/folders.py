@@ -63,24 +63,28 @@ def _keeping_others(job: str, say: Callable[[str], None]) -> Callable[[Path, buc
     return keep
 
 
-def make_bucket_folder(notes: Path, job: str, left_out: set[Path], say: Callable[[str], None]) -> Mirror:
+def make_bucket_folder(notes: Path, job: str, left_out: set[Path], datasets: list[Path],
+                       say: Callable[[str], None]) -> Mirror:
     """For what a job writes anywhere else under /mnt/BUCKET."""
-    mirror = Mirror(Path(*notes.parts[:3]), notes, left_out.__contains__, {"jsub-job": job}, _keeping_others(job, say))
+    mirror = Mirror(Path(*notes.parts[:3]), notes, left_out.__contains__, {"jsub-job": job}, _keeping_others(job, say),
+                    [one for one in datasets if not left_out.intersection(one.parents)])
     mirror.start(None)
     return mirror
 
 
-def make_user_folder(folder: Path, notes: Path, job: str, logs: set[Path], unwanted: set[Path] | None,
+def make_user_folder(folder: Path, notes: Path, job: str, logs: set[Path], datasets: list[Path], copies_all: bool,
                      say: Callable[[str], None]) -> Mirror:
-    """It copies all but what lies in `unwanted`, or with None only what the task itself has written before."""
+    """Without `copies_all`, it gets only what the task itself has written before."""
+    unwanted = {folder / "slurm_log", *datasets}
+
     def is_left_out(path: Path) -> bool:
         """It is the job's home too, where programs keep their caches in hidden folders."""
         return path.relative_to(folder).parts[0].startswith(".") or path in logs or ".jsub-slash." in path.name
 
     def choose(stored: dict[Path, bucket.Object]) -> set[Path]:
-        wanted = {path: one for path, one in stored.items() if not (unwanted or set()) & {path, *path.parents}}
+        wanted = {path: one for path, one in stored.items() if not unwanted & {path, *path.parents}}
         return _what_fits(wanted, folder, say)
 
-    mirror = Mirror(folder, notes, is_left_out, {"jsub-job": job}, _keeping_others(job, say))
-    mirror.start(None if unwanted is None else choose)
+    mirror = Mirror(folder, notes, is_left_out, {"jsub-job": job}, _keeping_others(job, say), datasets)
+    mirror.start(choose if copies_all else None)
     return mirror

@@ -10,7 +10,7 @@ import math
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import bucket
@@ -33,8 +33,13 @@ class Mirror:
 
     def __init__(self, folder: Path, notes: Path, is_left_out: Callable[[Path], bool],
                  metadata: dict[str, str] | None = None,
-                 keep_other: Callable[[Path, bucket.Object], None] | None = None) -> None:
-        """`keep_other` gets an object that someone else has written, before that is replaced."""
+                 keep_other: Callable[[Path, bucket.Object], None] | None = None,
+                 datasets: Iterable[Path] = ()) -> None:
+        """`keep_other` gets an object that someone else has written, before that is replaced.
+
+        `datasets` may have millions of files, so they are searched only when asked, and then for new files alone.
+        """
+        self._datasets, self._ready_at = {one for one in datasets if folder in one.parents}, math.inf
         self.folder, self._notes_path, self._is_left_out = folder, notes, is_left_out
         self._metadata, self._keep_other = metadata or {}, keep_other
         self._first: set[Path] = set()
@@ -47,7 +52,7 @@ class Mirror:
             paths = list(folder.iterdir())
             empty += [] if paths or folder == self.folder else [str(folder)]
             for path in paths:
-                if path.name == "__pycache__" or self._is_left_out(path):
+                if path.name == "__pycache__" or self._is_left_out(path) or path in self._datasets:
                     continue
                 with contextlib.suppress(FileNotFoundError):
                     facts = path.lstat()
@@ -75,6 +80,7 @@ class Mirror:
             with contextlib.suppress(FileExistsError, NotADirectoryError):
                 folder.mkdir(parents=True, exist_ok=True)
         self._known = {path: bucket.stamp_of(facts) for path, facts in self._walk(self.folder, [])}
+        self._ready_at = time.time()
 
     def _is_being_added_to(self, path: Path) -> bool:
         """Such as a table of metrics, of which any first part is of use."""
@@ -139,10 +145,12 @@ class Mirror:
             group.append(path)
         yield group
 
-    def sync(self, look: Callable[[], Writers], is_last: bool) -> set[Path]:
+    def sync(self, look: Callable[[], Writers], is_last: bool, with_datasets: bool) -> set[Path]:
         """Returns the files that are not stored. While there are any it removes none, since they may replace those."""
         empty: list[str] = []
         present = dict(self._walk(self.folder, empty))
+        for dataset in filter(Path.is_dir, self._datasets if with_datasets else ()):
+            present.update((path, facts) for path, facts in self._walk(dataset, []) if facts.st_ctime > self._ready_at)
         writers = look()
         changed = {path: facts for path, facts in present.items() if self._known.get(path) != bucket.stamp_of(facts)}
         left, failures = set(changed), []
@@ -163,7 +171,9 @@ class Mirror:
                 bucket.remove(path, self._stored.pop(path)["generation"])
             del self._known[path]
         notes = {"deleted": sorted(map(str, self._first - self._known.keys())), "folders": sorted(empty),
-                 "written": sorted({*self._notes["written"], *map(str, changed)} & set(map(str, self._stored)))}
+                 "written": []}
+        if self._keep_other:
+            notes["written"] = sorted({*self._notes["written"], *map(str, changed)} & set(map(str, self._stored)))
         if notes != self._notes:
             bucket.write(self._notes_path, json.dumps(notes).encode())
             self._notes = notes

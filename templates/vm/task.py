@@ -100,13 +100,13 @@ class Task:
         home, logs = run.with_name(self._settings["work_token"]), {log.path for log in self._logs}
         for folder in [user_folder / "slurm_log", *(Path(path).parent for path in self._opened_logs)]:
             folder.mkdir(parents=True, exist_ok=True)
-        unwanted = {user_folder / "slurm_log", *inputs.fetch_datasets(run, user_folder, self._say)}
+        datasets = inputs.fetch_datasets(run, user_folder, self._say)
         self._mirrors = [folders.make_work_folder(run, home, cell, logs) for cell in self._cells]
         is_named = folders.names_user_folder(run, self._mirrors[0].folder, user_folder)
         self._mirrors.append(folders.make_user_folder(user_folder, home / "notes" / own_name("user", self._cells[0]),
-                                                      self._name, logs, unwanted if is_named else None, self._say))
+                                                      self._name, logs, datasets, is_named, self._say))
         self._mirrors.append(folders.make_bucket_folder(home / "notes" / own_name("bucket", self._cells[0]), self._name,
-                                                        {run.parents[1], user_folder, *logs, *unwanted}, self._say))
+                                                        {run.parents[1], user_folder, *logs}, datasets, self._say))
 
     def _prepare(self) -> None:
         key, *secrets = inputs.read_secrets(self._secret) or [b""]
@@ -123,13 +123,13 @@ class Task:
         with open(self._run / "queue/plan", "a") as plan:
             print(f"job_seconds={seconds}", file=plan)
 
-    def _sync_files(self, look: Callable[[], Writers], is_last: bool = False) -> set[Path]:
+    def _sync_files(self, look: Callable[[], Writers], is_last: bool = False, has_time: bool = False) -> set[Path]:
         """The progress is read first and stored last, so that it never says more than the files do."""
         if self._records[0].is_superseded():
             self._ending.request("CANCELLED")
             os._exit(1)
         progress = self._progress.read()
-        left = {path for mirror in self._mirrors for path in mirror.sync(look, is_last)}
+        left = {path for mirror in self._mirrors for path in mirror.sync(look, is_last, with_datasets=has_time)}
         if not left:
             self._progress.store(progress)
         for path in self._run.glob("usage/*"):
@@ -185,7 +185,7 @@ class Task:
         cut_short = {} if states <= {"COMPLETED", "FAILED"} else self._open_files.cut_short()
         threading.Thread(target=self._sync_logs, daemon=True).start()
         try:
-            if left := self._sync_files(lambda: cut_short, is_last="REQUEUED" not in states):
+            if left := self._sync_files(lambda: cut_short, "REQUEUED" not in states, not self._ending.is_preempted):
                 names = ", ".join(sorted(path.name for path in left)[:10])
                 self._say(f"the job was stopped as it wrote a file, so the bucket keeps what it had of {names}")
         except Exception as error:

@@ -35,4 +35,4 @@ def test_a_call_outlives_its_script_and_can_be_rerun_on_its_frozen_code(user):
         assert user.python(None, "-c", f"import jsub; print(jsub.Job('{one}').result())").stdout == "{'score': 101}\n"
     (row,) = user.json("results", again)
     assert (row["name"], row["values"], row["metrics"]) == ("train", {"seed": "100"}, {"score": 101})
-    assert user.json("show", job)["command"] == "train(seed=100)"
+    assert (user.json("show", job)["command"], user.json("show", job)["variables"]) == ("train(seed=100)", [])

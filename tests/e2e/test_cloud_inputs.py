@@ -83,6 +83,8 @@ def test_datasets_come_from_uploads_urls_and_other_buckets(lab, site):
     again = lab.jsub("rerun", "-f")
     assert again.stdout == "new packed plain sets/one/a" and "own was uploaded anew" in again.stderr
     assert lab.jsub("ls").stdout == "own\nslurm_log\n"
+    lab.run("entrypoint: cd $JSUB_DATASET_OWN; echo made >index\ndatasets: [{path: own}]")
+    assert lab.jsub("ls", "own").stdout == "a\nindex\n"
     assert lab.jsub("ls", "gs://shared/sets").stdout == "one\none-more\n"
 
 

@@ -14,4 +14,10 @@ bool keeps_array_size(const Variable& variable);
 /// Puts a job's own variables in the place of the shared ones, so that what is built from one gets the job's value.
 void merge_variables(std::vector<Variable>& variables, const std::vector<Variable>& own);
 
+/// A function's job finds its modules by where they lay in this folder.
+inline const std::string project_variable = "JSUB_PROJECT";
+
+/// Whether jsub has added it, so that it is not shown as the user's.
+bool is_added_by_jsub(const Variable& variable);
+
 }  // namespace jsub::jobfile

@@ -46,6 +46,10 @@ void check_can_run_on_vm(const jobfile::JobSpec& spec, const config::Profile& pr
         refuse("have a dataset from the Hugging Face hub", "Let the program fetch it, or use `jsub upload`.");
 }
 
+std::chrono::seconds time_beside_job(const plan::JobPlan& plan) {
+    return (plan.spec.datasets.empty() ? time_to_fetch : time_to_fetch_datasets) + time_to_store;
+}
+
 }  // namespace
 
 void complete_plan(plan::JobPlan& plan, const config::Profile& profile) {
@@ -55,7 +59,7 @@ void complete_plan(plan::JobPlan& plan, const config::Profile& profile) {
         plan.notes.push_back(
             fmt::format("The job sets no `time`, so it gets {}.", slurm::duration_in_words(usual_time_limit)));
     }
-    const std::chrono::seconds longest = longest_run - time_to_fetch - time_to_store;
+    const std::chrono::seconds longest = longest_run - time_beside_job(plan);
     if (time_limit_of(plan).count() == 0 || time_limit_of(plan) > longest)
         throw plan::unable_to("run for over " + slurm::duration_in_words(longest), profile, capabilities(),
                               "Give a shorter `time`.");
@@ -86,7 +90,7 @@ Order order_for(const plan::JobPlan& plan) {
     }
     const size_t throttle = contains(array, "%") ? parse_number<size_t>(split(array, '%').back()).value_or(0) : 0;
     return {.machine = choose_machine(plan.options),
-            .limit = time_to_fetch + time_limit_of(plan) + time_to_store,
+            .limit = time_limit_of(plan) + time_beside_job(plan),
             .retries = plan.options.has("no-requeue") ? 0 : most_retries,
             .tasks = tasks,
             .parallel = std::min({throttle, tasks, most_parallel_tasks}),

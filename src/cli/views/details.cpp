@@ -30,7 +30,7 @@ Strings option_texts(const ops::JobDetails& details) {
 Strings variable_texts(const jobfile::JobSpec& spec) {
     Strings texts;
     for (const jobfile::Variable& variable : spec.variables) {
-        if (jobfile::keeps_array_size(variable) || is_among(variable.name, spec.sweep.keys)) continue;
+        if (jobfile::is_added_by_jsub(variable) || is_among(variable.name, spec.sweep.keys)) continue;
         texts.push_back(variable.name + (variable.value ? '=' + *variable.value : " (a secret)"));
     }
     return texts;

@@ -74,7 +74,7 @@ job::Description describe_job(const project::Project& project, const jobfile::Jo
     const jobfile::Sweep arguments = spec.call ? spec.call->arguments : jobfile::Sweep{};
     Strings variables;
     for (const jobfile::Variable& variable : spec.variables) {
-        if (variable.value && !jobfile::keeps_array_size(variable))
+        if (variable.value && !jobfile::is_added_by_jsub(variable))
             variables.push_back(variable.name + '=' + *variable.value);
     }
     slurm::Options merged;

@@ -4,7 +4,7 @@
 
 # main RUN ID TASK RESTARTS logs|run
 main() {
-  local id=$2 claimed=() log status ending
+  local in_root=${1%/runs/*} id=$2 claimed=() log status ending
   open_run "$1" || exit
   while ((${#claimed[@]} < job_gpus)); do claimed+=(yes); done
   describe_task "$3"

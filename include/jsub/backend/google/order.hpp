@@ -9,6 +9,7 @@ namespace jsub::backend::google {
 
 /// A VM is also needed before the job's own time, to fetch its inputs, and after it, to store its files.
 constexpr std::chrono::minutes time_to_fetch{5};
+constexpr std::chrono::minutes time_to_fetch_datasets{50};
 constexpr std::chrono::minutes time_to_store{10};
 
 /// What Batch is asked to run.
