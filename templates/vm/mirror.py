@@ -170,10 +170,9 @@ class Mirror:
             if path in self._stored:
                 bucket.remove(path, self._stored.pop(path)["generation"])
             del self._known[path]
+        written = {*self._notes["written"], *map(str, changed)} if self._keep_other else set()
         notes = {"deleted": sorted(map(str, self._first - self._known.keys())), "folders": sorted(empty),
-                 "written": []}
-        if self._keep_other:
-            notes["written"] = sorted({*self._notes["written"], *map(str, changed)} & set(map(str, self._stored)))
+                 "written": sorted(written & set(map(str, self._stored)))}
         if notes != self._notes:
             bucket.write(self._notes_path, json.dumps(notes).encode())
             self._notes = notes
