@@ -19,12 +19,12 @@ namespace {
 
 struct BackendKind {
     plan::Capabilities (*capabilities)();
-    Backend (*make)(const config::Profile&, const Events&, transport::Caller);
+    Backend (*make)(const config::Profile&, const Events&, const transport::Caller&);
 };
 
 template <typename ItsRunner, typename ItsSite, BundleText text>
-Backend make_on_host(const config::Profile& profile, const Events& events, transport::Caller caller) {
-    const auto host = std::make_shared<Host>(profile, events, capabilities_of(profile), text, std::move(caller));
+Backend make_on_host(const config::Profile& profile, const Events& events, const transport::Caller& caller) {
+    const auto host = std::make_shared<Host>(profile, events, capabilities_of(profile), text, caller);
     return {std::make_unique<ItsRunner>(host), std::make_unique<HostStore>(host),
             std::make_unique<HostFiles>(host), std::make_unique<HostEnvironments>(host),
             std::make_unique<ItsSite>(host),   std::make_unique<HostSessions>(host)};
@@ -47,11 +47,11 @@ Host plain_host(const config::Profile& profile, const Events& events) {
 
 }  // namespace
 
-Cluster::Cluster(config::Profile profile, Events events, transport::Caller caller)
+Cluster::Cluster(config::Profile profile, Events events, const transport::Caller& caller)
     : profile_(std::move(profile)),
       events_(std::move(events)),
       capabilities_(capabilities_of(profile_)),
-      backend_(kind_of(profile_).make(profile_, events_, std::move(caller))) {}
+      backend_(kind_of(profile_).make(profile_, events_, caller)) {}
 
 Sessions& Cluster::sessions() const {
     if (backend_.sessions) return *backend_.sessions;

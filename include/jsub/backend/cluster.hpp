@@ -30,7 +30,7 @@ struct Backend {
 class Cluster {
 public:
     /// A test may give a `caller`, which then answers in place of the host.
-    Cluster(config::Profile profile, Events events, transport::Caller caller = {});
+    Cluster(config::Profile profile, Events events, const transport::Caller& caller = {});
 
     [[nodiscard]] const config::Profile& profile() const { return profile_; }
     [[nodiscard]] const Events& events() const { return events_; }

@@ -31,7 +31,7 @@ plan::Capabilities capabilities() {
             .complete = complete_plan};
 }
 
-Backend make_backend(const config::Profile& profile, const Events& events, transport::Caller /*caller*/) {
+Backend make_backend(const config::Profile& profile, const Events& events, const transport::Caller& /*caller*/) {
     const auto cloud = std::make_shared<Cloud>(profile, events);
     return {std::make_unique<BatchRunner>(cloud), std::make_unique<BucketStore>(cloud),
             std::make_unique<BucketFiles>(cloud), std::make_unique<BucketEnvironments>(cloud),

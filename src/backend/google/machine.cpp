@@ -130,7 +130,7 @@ Machine smallest_machine(const slurm::Options& options) {
                     "Ask for less, or give another `machine-type`.");
     }
     // A CPU costs about as much as 7.5 GiB.
-    const Machine best = std::ranges::min(machines, {}, [](const Machine& machine) {
+    Machine best = std::ranges::min(machines, {}, [](const Machine& machine) {
         return std::pair(machine.gpus, machine.cpus * 7680 + machine.memory_mib);
     });
     if (best.gpu_type == "h100" && least.gpus <= 4 && least.type.empty() && !options.has("spot"))

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
-
 #include "jsub/backend/google/logs.hpp"
 #include "jsub/backend/google/metrics.hpp"
 #include "jsub/backend/google/runs.hpp"
@@ -25,9 +23,9 @@ constexpr size_t most_logs_to_explain = 8;
 constexpr size_t lines_to_explain = 200;
 
 std::vector<Run> read_latest(Cloud& cloud, const std::vector<RunId>& ids, const std::string& project) {
-    for (const RunId& id : ids | std::views::reverse) {
-        if (!project.empty() && id.project != project) continue;
-        if (std::vector<Run> runs = read_runs(cloud, {id}, false); runs.front().job) return runs;
+    for (auto id = ids.rbegin(); id != ids.rend(); ++id) {
+        if (!project.empty() && id->project != project) continue;
+        if (std::vector<Run> runs = read_runs(cloud, {*id}, false); runs.front().job) return runs;
     }
     return {};
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
-
 #include "jsub/job/evidence.hpp"
 #include "jsub/util/display.hpp"
 
@@ -27,7 +25,7 @@ std::pair<std::string, std::string> find_obstacle(const BatchJob& job) {
         {"resource_pool_exhausted", "StockOut"},   {"stockout", "StockOut"},
         {"not have enough resources", "StockOut"}, {"quota", "CloudQuota"},
         {"agent reporting", "MissingRole"},        {"permission", "MissingRole"}};
-    for (const std::string& event : job.events | std::views::reverse) {
+    for (const std::string& event : Strings(job.events.rbegin(), job.events.rend())) {
         if (contains(event, "to RUNNING")) break;
         for (const auto& [sign, reason] : signs) {
             if (contains(to_lower(event), sign)) return {reason, event};

@@ -77,7 +77,8 @@ Explanation explain_job(backend::Cluster& cluster, const job::Ids& ids) {
     if (const auto known = status.causes.by_reason.find(task.reason); known != status.causes.by_reason.end()) {
         const diagnosis::Diagnosis& said = known->second;
         if (task.ended) explanation.failure = said;
-        if (!task.ended) explanation.waiting = {{slurm::Outlook::later, said.explanation, said.command}};
+        if (!task.ended)
+            explanation.waiting = diagnosis::Waiting{{slurm::Outlook::later, said.explanation, said.command}};
     } else if (task.state == job::State::pending) {
         explanation.waiting = diagnosis::explain_wait(job, task, status.causes.wait);
     } else if (task.ended && task.state != job::State::completed) {
