@@ -92,6 +92,14 @@ def test_what_cannot_run_is_refused_before_anything_is_rented(cloud_lab):
 
 
 @pytest.mark.slow
+def test_a_job_goes_to_the_cloud_only_if_no_other_cluster_takes_it_and_can_be_moved_there(cloud_lab):
+    job = cloud_lab.submit("entrypoint: echo ran", "-C", "cloud,local")
+    cloud_lab.jsub("wait", "local:1")
+    assert job["cluster"] == "local" and not cloud_lab.cloud.batch.jobs
+    assert cloud_lab.jsub("rerun", "local:1", "-C", "cloud", "-f").stdout == "ran\n"
+
+
+@pytest.mark.slow
 def test_the_hello_and_sweep_examples(cloud_lab):
     lab = cloud_lab
     copy_example("hello", lab.project)

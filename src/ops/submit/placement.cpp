@@ -16,6 +16,7 @@ constexpr std::chrono::minutes same_start{1};
 Prospect foresee(backend::Cluster& cluster, project::Project project, const plan::Overrides& overrides) {
     report_pending_submits(cluster);
     Prospect prospect{cluster.profile().name};
+    prospect.costs_money = cluster.capabilities().rents_machines;
     prospect.has_earlier_job = has_broken_submit(cluster.profile(), project.folder);
     const bool is_pipeline = !project.jobs.empty();
     std::vector<jobfile::JobSpec> specs = is_pipeline ? project.jobs : std::vector{project.spec};
@@ -64,7 +65,7 @@ std::vector<Prospect> rank_clusters(const Strings& names, const project::Project
     }
     std::ranges::stable_sort(prospects, {}, [&](const Prospect& prospect) {
         const auto wait = prospect.wait.value_or(std::chrono::seconds::max());
-        return std::tuple(prospect.problem.has_value(), !prospect.has_earlier_job,
+        return std::tuple(prospect.problem.has_value(), !prospect.has_earlier_job, prospect.costs_money,
                           wait - soonest < same_start ? soonest : wait);
     });
     return prospects;

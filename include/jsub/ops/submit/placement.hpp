@@ -17,6 +17,7 @@ struct Prospect {
     std::optional<std::chrono::seconds> wait = {};
     /// An earlier submit of the project broke off there, and did queue a job.
     bool has_earlier_job = false;
+    bool costs_money = false;
 };
 
 /// The clusters, best first: one that has the job of a submit that broke off, and then by when the job would start.
