@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import math
+import os
 import pickle
 import reprlib
 from collections.abc import Iterable, Mapping
@@ -48,10 +50,32 @@ def _first_difference(path: str, sent: Any, own: Any, seen: dict[int, Any], is_i
     return next(filter(None, found), "")
 
 
+def _pickle_without_sharing(value: Any) -> bytes:
+    pickler = pickle.Pickler(file := io.BytesIO())
+    pickler.fast = True
+    pickler.dump(value)
+    return file.getvalue()
+
+
+def pickle_alike(sent: Any, own: Any) -> bool:
+    """Equal values may differ in which of their strings are one object."""
+    with contextlib.suppress(Exception):
+        if (pickled := pickle.dumps(sent)) == pickle.dumps(own):
+            return True
+        return len(pickled) < 1 << 16 and _pickle_without_sharing(sent) == _pickle_without_sharing(own)
+    return False
+
+
+def ids_within(values: list[Any]) -> set[int]:
+    found: set[int] = set()
+    with contextlib.suppress(Exception), open(os.devnull, "wb") as nowhere:
+        type("Walker", (pickle.Pickler,), {"persistent_id": lambda _, one: found.add(id(one))})(nowhere).dump(values)
+    return found
+
+
 def difference(name: str, sent: Any, own: Any, settled: Iterable[Any]) -> str:
     """Empty if there is none, apart from that in the objects of `settled`."""
-    with contextlib.suppress(Exception):
-        if pickle.dumps(sent) == pickle.dumps(own):
-            return ""
+    if pickle_alike(sent, own):
+        return ""
     seen = {id(one): one for one in settled if _parts_of(one, True) is not None}
     return _first_difference(name, sent, own, seen, False)

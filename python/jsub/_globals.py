@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import logging
 import os
 import pickle
 import sys
@@ -12,7 +13,7 @@ from pathlib import PurePath
 from types import FunctionType, ModuleType
 from typing import Any
 
-from . import _changes, _origins, _reach, _script, _source
+from . import _changes, _origins, _reach, _script, _secrets, _source
 from ._changes import Change
 from ._origins import Origin
 from ._pickling import Packer
@@ -27,20 +28,20 @@ NEITHER = ("The source does not show which is meant. For the script's value, ass
            '`if __name__ == "__main__":`. For the job\'s, compute it in the function.')
 
 
-def _size_as_sent(packer: Packer, name: str, value: Any, is_needed: bool) -> int:
-    """0 for one that cannot be sent and is not needed, such as a lock. It is left as the job's import makes it."""
+def _pickle(packer: Packer, name: str, value: Any, is_needed: bool, is_changed: bool) -> bytes:
+    """Empty for one that cannot be sent and is not needed, such as a lock. It is left as the job's import makes it."""
     try:
-        return len(packer.dump(value) if is_needed else packer.dump_by_name(value))
+        return packer.dump(value) if is_needed or is_changed and not callable(value) else packer.dump_by_name(value)
     except Exception as error:
         if is_needed:
             raise pickle.PicklingError(f"the job needs the global `{name}`, which the script sets as it runs, "
                                        f"and which cannot be sent: {error}") from error
-        return 0
+        return b""
 
 
 def _is_data(value: Any) -> bool:
     """An object with no state is a marker, which means something only by its identity."""
-    if isinstance(value, (ModuleType, FunctionType, type)):
+    if isinstance(value, (ModuleType, FunctionType, type, logging.Logger, logging.LoggerAdapter)):
         return False
     is_empty = type(value).__bases__ == (object,) and getattr(value, "__dict__", None) == {}
     return type(value) is not object and not is_empty
@@ -66,19 +67,17 @@ def _resolve(module: ModuleType, path: tuple[str, ...]) -> tuple[Place, Any, boo
     if isinstance(value, ModuleType):
         return (value, "*"), None, False
     if isinstance(value, type) and rest and (home := _reach.home_of(value)):
+        while rest[1:] and isinstance(vars(value).get(rest[0]), type):
+            value = vars(value)[rest.pop(0)]
         attribute = vars(value).get(rest[0])
         is_method = isinstance(attribute, (classmethod, staticmethod))
-        return (home, f"{value.__name__}.{'*' if is_method else rest[0]}"), attribute, len(rest) == 1
+        return (home, f"{value.__qualname__}.{'*' if is_method else rest[0]}"), attribute, len(rest) == 1
     return (module, name), value, not rest
 
 
 def _is_alias(name: str, value: Any) -> bool:
     """Such as `activation = relu`, which a program may have pointed elsewhere."""
     return isinstance(value, (FunctionType, type)) and value.__name__ != name.rpartition(".")[2]
-
-
-def _announce(name: str, cause: str) -> None:
-    _script.say_once(f"The job computes `{name}` anew, since it {cause}.")
 
 
 class Globals:
@@ -96,6 +95,8 @@ class Globals:
         self.variables: set[str] = set()
         self._changed_by_script: set[Place] = set()
         self._changes = self._find_changes()
+        self._note_changed_constants()
+        self._add_what_is_read()
         self._add_changes_to_modules()
         self._add_what_is_read()
         self._add_other_names()
@@ -131,16 +132,18 @@ class Globals:
             used += dict.fromkeys(one for one in _source.modules_imported_by(module) if one not in used)
         return [one for one in used if one is not self._main]
 
-    def _add_changes_to_modules(self) -> None:
-        """Such as `config.LR = 0.1`, or `cfg.merge(file)` after `from config import cfg`."""
+    def _note_changed_constants(self) -> None:
         for module in filter(_script.is_as_imported, self._used_modules):
             for name, constant in _changes.constants_of(module).items():
                 if not _is_still(vars(module).get(name, constant), constant):
                     self._changes.setdefault((module, name), Change.SURE)
+
+    def _add_changes_to_modules(self) -> None:
+        """Also those that no code is seen to read, such as a `config.LR = 0.1` that is read through `vars(config)`."""
         for (module, name), change in list(self._changes.items()):
             if module is not self._main and name in vars(module):
                 if change >= Change.SURE or _can_change(vars(module)[name]):
-                    self._add(module, name, vars(module)[name], change)
+                    self._add(module, name, vars(module)[name], change, is_read=False)
 
     def _add_what_is_read(self) -> None:
         """What is sent may in turn be of a class that reads more."""
@@ -151,11 +154,11 @@ class Globals:
             for (module, name), value in sorted(read.items(), key=lambda one: (one[0][0].__name__, one[0][1])):
                 change, owner = self._changes.get((module, name)), name.rpartition(".")[0]
                 # What goes by value brings its globals and its attributes along.
-                if module is self._main and (owner in later or not self._packer.from_script):
+                if module is self._main and (owner.partition(".")[0] in later or not self._packer.from_script):
                     continue
                 if module is self._main and name in later or change is Change.REPLACED:
                     self._add(module, name, value, Change.REPLACED)
-                elif (_is_data(value) or _is_alias(name, value)) and (change or _script.is_as_imported(module)):
+                elif _is_data(value) or _is_alias(name, value):
                     self._add(module, name, value, change)
 
     def _add_other_names(self) -> None:
@@ -170,7 +173,7 @@ class Globals:
     @functools.cached_property
     def _names_by_object(self) -> dict[int, list[Place]]:
         names: dict[int, list[Place]] = {}
-        for module in filter(_source.source_of, dict.fromkeys(list(sys.modules.values()))):
+        for module in dict.fromkeys(filter(_source.source_of, list(sys.modules.values()))):
             for name, value in vars(module).items():
                 names.setdefault(id(value), []).append((module, name))
         return names
@@ -181,22 +184,42 @@ class Globals:
         own = change if change is Change.REPLACED or _can_change(value) else None
         return max([own or 0, *(self._changes.get(place, 0) for place in places)]) >= Change.LIKELY
 
-    def _add(self, module: ModuleType, name: str, value: Any, change: Change | None) -> None:
+    def _leave_to_job(self, module: ModuleType, name: str, cause: str) -> None:
+        _script.say_once(f"The job computes `{name}` anew, since it {cause}.")
+        self.variables |= _origins.variables_behind(module, name) & os.environ.keys()
+
+    def _keeps_secret(self, module: ModuleType, name: str, value: Any, pickled: bytes, is_needed: bool,
+                      is_read: bool) -> bool:
+        variables = _secrets.variables_in(pickled)
+        if not variables and not _secrets.is_named_as_one(name, value):
+            return False
+        if is_needed and is_read:
+            raise pickle.PicklingError(
+                f"the global `{name}` seems to hold a secret, and would be stored with the run. Let the function read "
+                f"that from a variable, which `env={{{min(variables, default='NAME')!r}: None}}` passes on.")
+        self._leave_to_job(module, name, "seems to hold a secret")
+        self.variables |= variables if is_read else set()
+        return True
+
+    def _add(self, module: ModuleType, name: str, value: Any, change: Change | None, is_read: bool = True) -> None:
         is_replaced = change is Change.REPLACED
         if (module, name) in self._judged or not is_replaced and name in _source.names_of_libraries(module):
             return
         self._judged.add((module, name))
         origins = set() if is_replaced else {one for one in Origin if name in _origins.names_from(one, module)}
-        is_explained = Origin.CHANCE in origins or self._is_changed(module, name, value, change)
-        if Origin.MACHINE in origins and not is_explained:
-            _announce(name, "depends on the machine")
-            self.variables |= _origins.variables_behind(module, name) & os.environ.keys()
+        is_changed = self._is_changed(module, name, value, change)
+        is_explained = is_changed or Origin.CHANCE in origins
+        is_of_method = name.count(".") > 1 and name.endswith("defaults__")
+        if not is_explained and (is_of_method or not _script.is_as_imported(module)):
             return
+        if Origin.MACHINE in origins and not is_explained:
+            return self._leave_to_job(module, name, "depends on the machine")
         is_needed = (module, name) in self._changed_by_script or is_replaced and module is self._main
-        size = _size_as_sent(self._packer, name, value, is_needed)
-        if not size and not callable(value):
-            _announce(name, "cannot be pickled")
-        if not size or size > LARGEST_SENT_UNASKED and module is not self._main and not is_explained:
+        pickled = _pickle(self._packer, name, value, is_needed, is_changed)
+        if not pickled and not callable(value):
+            self._leave_to_job(module, name, "cannot be pickled")
+        is_too_large = len(pickled) > LARGEST_SENT_UNASKED and module is not self._main and not is_explained
+        if not pickled or is_too_large or self._keeps_secret(module, name, value, pickled, is_needed, is_read):
             return
         self.values[key := ("__main__" if module is self._main else module.__name__, name)] = value
         if Origin.MACHINE in origins and Origin.FILE not in origins:

@@ -29,6 +29,8 @@ _known: dict[tuple[ModuleType, Origin], set[str]] = {}
 
 def _reads(node: ast.AST, origin: Origin, known: set[str]) -> bool:
     """A setting that is merely called `device` is no sign of the machine, so only what is read counts."""
+    if origin is Origin.CHANCE and any(isinstance(one, (ast.Set, ast.SetComp)) for one in ast.walk(node)):
+        return True
     kinds = (ast.Name, ast.Attribute)
     read = (one for one in ast.walk(node) if isinstance(one, kinds) and isinstance(one.ctx, ast.Load))
     words = (one.id if isinstance(one, ast.Name) else one.attr for one in read)
@@ -45,8 +47,12 @@ def _receivers_in(statement: ast.stmt) -> set[str]:
 def _parts_of_definition(statement: ast.stmt, origin: Origin, known: set[str]) -> set[str]:
     """The attributes of a class, or the defaults of a function and the globals that it assigns."""
     if isinstance(statement, ast.ClassDef):
-        return {f"{statement.name}.{name}" for line in statement.body if _reads(line, origin, known)
-                for name in _source.names_set_in(line)}
+        inner = {name for line in statement.body for name in _parts_of_definition(line, origin, known)}
+        fields = [line for line in statement.body if _reads(line, origin, known)]
+        inner.update(name for line in fields for name in _source.names_set_in(line))
+        # Those of a dataclass are the defaults of its constructor too.
+        inner.update("__init__.__defaults__" for line in fields if isinstance(line, ast.AnnAssign))
+        return {f"{statement.name}.{name}" for name in inner}
     if not isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef)):
         return set()
     lines = (line for line in ast.walk(statement) if isinstance(line, ast.Assign) and _reads(line, origin, known))
@@ -95,7 +101,8 @@ def variables_behind(module: ModuleType, name: str) -> set[str]:
     wanted = {name.partition(".")[0]}
     variables: set[str] = set()
     for statement in reversed(_source.imported_statements(module)):
-        if wanted & (_source.names_set_in(statement) | _receivers_in(statement) & names_from(Origin.MACHINE, module)):
+        assigned = _source.names_set_in(statement) | _source.declared_global_in(statement)
+        if wanted & (assigned | _receivers_in(statement) & names_from(Origin.MACHINE, module)):
             wanted.update(node.id for node in ast.walk(statement) if isinstance(node, ast.Name))
             variables.update(filter(None, map(_variable_read_by, ast.walk(statement))))
     return variables

@@ -9,7 +9,7 @@ import io
 import pickle
 import sys
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import IO, Any
 
 from . import _changes, _script
@@ -26,6 +26,14 @@ def unwrap(function: Any, depth: int) -> Any:
     for _ in range(depth):
         function = function.__wrapped__
     return function
+
+
+def find_definition(module: ModuleType, name: str) -> Any:
+    """The module's function or class of that qualified name, or for no name the module."""
+    found: Any = module
+    for part in filter(None, name.split(".")):
+        found = getattr(found, part, None)
+    return found.__func__ if isinstance(found, MethodType) else found
 
 
 def _find_by_name(thing: Any) -> tuple[Any, int] | None:

@@ -12,6 +12,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from . import _source
+from ._pickling import find_definition
 
 # A longer list is data, and no table of functions.
 LONGEST_SEARCHED = 10_000
@@ -59,7 +60,8 @@ def _attributes_of(thing: Any) -> dict[str, Any]:
     """The data of a function or a class, without the methods that it has defined itself."""
     if isinstance(thing, FunctionType):
         defaults = {"__defaults__": thing.__defaults__, "__kwdefaults__": thing.__kwdefaults__}
-        return {key: value for key, value in defaults.items() if value}
+        own = {key: value for key, value in vars(thing).items() if not key.startswith("__")}
+        return {**own, **{key: value for key, value in defaults.items() if value}}
     return {key: value for key, value in vars(thing).items()
             if not issubclass(thing, Enum) and not key.startswith(("__", "_abc_"))
             and (not hasattr(type(value), "__get__") or isinstance(value, FunctionType) and value.__name__ != key)}
@@ -74,8 +76,8 @@ def read_by(definitions: Iterable[Any], modules: list[ModuleType]) -> dict[Place
             continue
         seen[id(thing)], read = thing, {}
         home = home_of(thing) if isinstance(thing, (FunctionType, type)) else None
-        if home and vars(home).get(thing.__name__) is thing:
-            read.update({(home, f"{thing.__name__}.{key}"): value for key, value in _attributes_of(thing).items()})
+        if home and find_definition(home, thing.__qualname__) is thing:
+            read.update({(home, f"{thing.__qualname__}.{key}"): value for key, value in _attributes_of(thing).items()})
         if isinstance(thing, FunctionType):
             own = sys.modules.get(thing.__globals__.get("__name__", ""))
             if own is sys.modules["__main__"] or _source.source_of(own):

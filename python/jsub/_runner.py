@@ -23,8 +23,8 @@ from types import ModuleType
 from typing import Any
 
 from . import _script
-from ._comparing import difference
-from ._pickling import PROTOCOL
+from ._comparing import difference, ids_within, pickle_alike
+from ._pickling import PROTOCOL, find_definition
 
 # A larger result stays in a file of its own, until it is asked for.
 LARGEST_SENT_UNASKED = 1 << 15
@@ -103,12 +103,20 @@ class _Launcher:
         values = pickle.loads(self.archive.read("globals"))
         doubted = {id(values[key]) for key in doubts}
         settled = [value for value in values.values() if id(value) not in doubted]
-        for (module_name, name), value in values.items():
-            module, (owner, _, attribute) = importlib.import_module(module_name), name.rpartition(".")
-            holder, advice = getattr(module, owner) if owner else module, doubts.get((module_name, name))
-            if advice and (found := difference(name, value, getattr(holder, attribute, value), settled)):
-                raise RuntimeError(f"{found}. {advice}")
-            setattr(holder, attribute, value)
+        places = {(module, name): (find_definition(importlib.import_module(module), name.rpartition(".")[0]),
+                                   name.rpartition(".")[2]) for module, name in values}
+        own = {key: getattr(*place, None) for key, place in places.items()}
+        different = {key for key in values if not hasattr(*places[key]) or not pickle_alike(values[key], own[key])}
+        # Other objects may refer to the job's own, so an equal one stays, unless something that was sent refers to it.
+        in_use = ids_within([values[key] for key in different])
+        for key, value in values.items():
+            if key in doubts and key in different and (found := difference(key[1], value, own[key], settled)):
+                raise RuntimeError(f"{found}. {doubts[key]}")
+            if places[key][1] == "__defaults__" and len(value) == len(own[key] or ()):
+                value = tuple(mine if pickle_alike(sent, mine) and id(sent) not in map(id, values.values()) else sent
+                              for sent, mine in zip(value, own[key] or ()))
+            if key in different or id(value) in in_use:
+                setattr(*places[key], value)
 
     def call(self, number: int) -> Any:
         self.check_version()

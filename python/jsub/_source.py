@@ -31,7 +31,7 @@ def statements_of(module: ModuleType) -> list[ast.stmt]:
     if module is sys.modules["__main__"]:
         return ast.parse(_script.RUNNING_SOURCE).body
     file = source_of(module)
-    return ast.parse(file.read_bytes()).body if file else []
+    return ast.parse(file.read_bytes(), str(file)).body if file else []
 
 
 @functools.lru_cache(maxsize=None)
@@ -73,11 +73,12 @@ def declared_global_in(statement: ast.stmt) -> set[str]:
 
 def imports_in(module: ModuleType, statement: ast.stmt) -> Iterator[tuple[Any, ast.alias]]:
     """For each name that it imports, the module that this is, or else comes from."""
+    package = module.__package__ or ""
     for node in ast.walk(statement):
         if isinstance(node, ast.Import):
             yield from ((sys.modules.get(alias.name), alias) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and (module.__package__ or not node.level):
-            origin = importlib.util.resolve_name("." * node.level + (node.module or ""), module.__package__)
+        elif isinstance(node, ast.ImportFrom) and node.level <= len(list(filter(None, package.split(".")))):
+            origin = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
             yield from ((sys.modules.get(f"{origin}.{alias.name}", sys.modules.get(origin)), alias)
                         for alias in node.names)
 

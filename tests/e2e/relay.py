@@ -61,14 +61,14 @@ class Relay:
     def deliver(self, line, sink, direction):
         for due, piece in iter(line.get, None):
             time.sleep(max(0, due - time.monotonic()))
-            allowed = self.allowance[direction]
+            # It is counted before it is sent, since a test may change the allowance as soon as it has arrived.
+            if (allowed := self.allowance[direction]) is not None:
+                self.allowance[direction] = allowed - len(piece) if allowed >= len(piece) else None
             with contextlib.suppress(OSError, ValueError):
                 if sink not in self.silent:
                     sink.sendall(piece[:allowed])
-                if allowed is not None:
-                    self.allowance[direction] = allowed - len(piece) if allowed >= len(piece) else None
-                    if allowed < len(piece):
-                        self.cut()
+                if allowed is not None and allowed < len(piece):
+                    self.cut()
         with contextlib.suppress(OSError):
             if sink not in self.silent:
                 sink.shutdown(socket.SHUT_WR)

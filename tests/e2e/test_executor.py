@@ -279,6 +279,59 @@ def test_a_job_sees_a_module_of_settings_as_the_script_does(local_lab):
         """)
 
 
+def test_no_secret_is_stored_with_a_global(local_lab):
+    local_lab.write({"library/site-packages/settings.py": "import os\ndef load(): return {'a': os.environ['API_KEY']}"})
+    local_lab.python("""
+        import glob, os, pickle, sys, zipfile, jsub
+        sys.path.append(os.path.abspath("library/site-packages"))
+        import settings
+
+        SETTINGS, CHANGED = settings.load(), settings.load()
+
+        def unchanged(): return SETTINGS["a"][::-1]
+        def changed(): return CHANGED
+
+        if __name__ == "__main__":
+            CHANGED["lr"] = 1
+            pool = jsub.Executor(env={"API_KEY": None})
+            assert pool.submit(unchanged).result() == "yek-terc3s"
+            (archive,) = glob.glob(os.path.expanduser("~/.local/share/jsub/*/runs/*/call.zip"))
+            assert b"s3cret" not in zipfile.ZipFile(archive).read("globals")
+            try:
+                pool.submit(changed)
+                assert False
+            except pickle.PicklingError as error:
+                assert "env={'API_KEY': None}" in str(error)
+        """, env={"API_KEY": "s3cret-key"})
+
+
+def test_loggers_defaults_and_shared_objects_are_as_in_the_script(local_lab):
+    local_lab.python("""
+        import dataclasses, logging, random, jsub
+
+        log, generator = logging.getLogger(__name__), random.Random(0)
+
+        @dataclasses.dataclass
+        class Config:
+            seed: float = random.random()
+            layers: list = dataclasses.field(default_factory=list)
+
+            class Optimizer:
+                lr = 1
+
+            def draw(self, source=generator):
+                return source.random()
+
+        def train():
+            log.info("starting"), generator.seed(5)
+            return Config().seed, Config().layers, Config.Optimizer.lr, Config().draw()
+
+        if __name__ == "__main__":
+            Config.Optimizer.lr = 2
+            assert jsub.run(train).result() == train()
+        """)
+
+
 def test_a_script_that_is_edited_while_it_runs_sends_what_is_running(local_lab):
     said = local_lab.python("""
         import pathlib, jsub
@@ -441,7 +494,8 @@ def test_large_arguments_arrive_and_a_large_result_waits_until_it_is_asked_for(l
             """, run=lab.start, stdin=-1)
         assert child.stdout.readline() == "None\n" and relay.allowance["down"]
         relay.allowance["down"] = None
-        assert child.communicate("\n", lab.timeout)[0] == "True 11000000\n"
+        printed, said = child.communicate("\n", lab.timeout)
+        assert printed == "True 11000000\n", said
 
 
 def test_futures_and_their_output_survive_a_lost_link(lab):
