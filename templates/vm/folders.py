@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import collections
+import re
 import shutil
 import subprocess
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -33,11 +35,26 @@ def make_work_folder(run: Path, home: Path, cell: str, logs: set[Path]) -> Mirro
 
 
 def names_user_folder(run: Path, work: Path, user_folder: Path) -> bool:
-    """Whether the job's commands or its files do. The script always has the folder's path."""
-    def has(words: list[str], place: Path) -> bool:
-        return subprocess.run(["grep", "-rqIF", "--", "\n".join(words), place]).returncode == 0
+    """Whether the job's commands, values, arguments or files do."""
+    names = [*_NAMES_OF_HOME, str(user_folder)]
+    # These lines of the script always have the folder's path.
+    texts = [re.sub(rb"(?m)^(#SBATCH|  jsub_enter_workdir) .*", b"", (run / "job.sh").read_bytes())]
+    texts += [path.read_bytes() for path in run.glob("state/cells")]
+    for archive in map(zipfile.ZipFile, run.glob("call.zip")):
+        texts += [archive.read(name) for name in archive.namelist() if name.startswith(("calls/", "func", "globals"))]
+    return (any(name.encode() in text for name in names for text in texts)
+            or subprocess.run(["grep", "-rqIF", "--", "\n".join(names), work]).returncode == 0)
 
-    return has(_NAMES_OF_HOME, run / "job.sh") or has([*_NAMES_OF_HOME, str(user_folder)], work)
+
+def clear(folder: Path, kept: set[Path]) -> None:
+    """Removes what an earlier task has left on this VM, which the bucket may not have."""
+    for path in set(folder.iterdir()) - kept:
+        if path.is_symlink() or not path.is_dir():
+            path.unlink()
+        elif any(path in one.parents for one in kept):
+            clear(path, kept)
+        else:
+            shutil.rmtree(path)
 
 
 def _what_fits(stored: dict[Path, bucket.Object], folder: Path, say: Callable[[str], None]) -> set[Path]:

@@ -37,6 +37,8 @@ def unpack_run(run: Path) -> Any:
     content, at = gzip.decompress(bucket.read(run / "files") or b""), 0
     if not content:
         raise Unprepared("the job has been removed")
+    if os.path.ismount(top := Path(*run.parts[:3])):
+        raise Unprepared(f"the VM's image mounts something at {top}, where jsub keeps and removes its own copies")
     # The VM may have run another task before.
     shutil.rmtree(run.parent, ignore_errors=True)
     while at < len(content):

@@ -23,6 +23,7 @@ LARGE = 8 << 20
 SECONDS_TO_SAVE, BYTES_IN_A_SECOND = 30, 20 << 20
 # A file may have been opened this long before it was first seen so.
 SECONDS_UNSEEN = 0.3
+TEXT_SUFFIXES = {".csv", ".tsv", ".jsonl", ".log", ".txt", ".out", ".err"}
 
 
 class Mirror:
@@ -39,7 +40,8 @@ class Mirror:
 
         `datasets` may have millions of files, so they are searched only when asked, and then for new files alone.
         """
-        self._datasets, self._ready_at = {one for one in datasets if folder in one.parents}, math.inf
+        self._datasets = {one for one in datasets if folder in one.parents and one.is_dir()}
+        self._ready_at = math.inf
         self.folder, self._notes_path, self._is_left_out = folder, notes, is_left_out
         self._metadata, self._keep_other = metadata or {}, keep_other
         self._first: set[Path] = set()
@@ -70,6 +72,7 @@ class Mirror:
             stored = {path: one for path, one in bucket.list_under(self.folder) if not self._is_left_out(path)}
             wanted = written & stored.keys() | (choose(stored) if choose else set())
             self._stored = {path: stored[path] for path in wanted}
+        self._drop_conflicts()
         above_stored = {folder for path in self._stored for folder in path.parents}
         for path in self._first & (set(map(Path, self._notes["deleted"])) | above_stored):
             path.unlink()
@@ -82,11 +85,21 @@ class Mirror:
         self._known = {path: bucket.stamp_of(facts) for path, facts in self._walk(self.folder, [])}
         self._ready_at = time.time()
 
+    def _drop_conflicts(self) -> None:
+        """A file may have become a folder, or the reverse, while its removal waited."""
+        for path in list(self._stored):
+            for above in self._stored.keys() & path.parents:
+                if path in self._stored:
+                    older = min(path, above, key=lambda one: int(self._stored[one]["generation"]))
+                    bucket.remove(older, self._stored.pop(older)["generation"])
+
     def _is_being_added_to(self, path: Path) -> bool:
         """Such as a table of metrics, of which any first part is of use."""
         with open(path, "rb") as stream:
-            if b"\0" in stream.read(4096) and "tfevents" not in path.name or path.suffix == ".json":
-                return False
+            start = stream.read(4096)
+        is_text = b"\0" not in start and path.suffix != ".json" if start else path.suffix in TEXT_SUFFIXES
+        if not is_text and "tfevents" not in path.name:
+            return False
         digest, stored = hashlib.md5(), self._stored.get(path)
         for piece in bucket.pieces_of(path, 0, int(stored["size"]) if stored else 0):
             digest.update(piece)
@@ -149,7 +162,7 @@ class Mirror:
         """Returns the files that are not stored. While there are any it removes none, since they may replace those."""
         empty: list[str] = []
         present = dict(self._walk(self.folder, empty))
-        for dataset in filter(Path.is_dir, self._datasets if with_datasets else ()):
+        for dataset in self._datasets if with_datasets else ():
             present.update((path, facts) for path, facts in self._walk(dataset, []) if facts.st_ctime > self._ready_at)
         writers = look()
         changed = {path: facts for path, facts in present.items() if self._known.get(path) != bucket.stamp_of(facts)}
@@ -167,6 +180,8 @@ class Mirror:
             if not is_last and any(changed[path].st_size >= LARGE for path in left.intersection(group)):
                 break
         for path in () if left else self._known.keys() - present.keys():
+            if self._datasets.intersection(path.parents):
+                continue
             if path in self._stored:
                 bucket.remove(path, self._stored.pop(path)["generation"])
             del self._known[path]

@@ -34,8 +34,11 @@ class Progress:
                 self._latest = files
         return self._latest
 
+    def is_new(self, files: dict[str, str]) -> bool:
+        return bool(files) and files != self._stored
+
     def store(self, files: dict[str, str]) -> None:
-        if files and files != self._stored:
+        if self.is_new(files):
             bucket.write(self._folder, self._cipher(json.dumps(files).encode(), "-e"))
             self._stored = files
 

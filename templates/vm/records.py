@@ -42,6 +42,6 @@ class Record:
 
     def store(self, state: str, status: str = "") -> None:
         if not self.is_final:
-            self.is_final = state in FINAL
             text = f"state={state}\nstatus={status}\n{self._facts}time={int(time.time())}\n"
             bucket.write(self._path, os.fsencode(text))
+            self.is_final = state in FINAL

@@ -98,6 +98,8 @@ class Task:
     def _prepare_folders(self) -> None:
         run, user_folder = self._run, Path(self._settings["user_folder"])
         home, logs = run.with_name(self._settings["work_token"]), {log.path for log in self._logs}
+        own = {path for path in run.parents[1].iterdir() if path != user_folder} | set(user_folder.glob(".*"))
+        folders.clear(Path(*run.parts[:3]), own | logs | set(map(Path, inputs.fields_in(run / "datasets")[1::2])))
         for folder in [user_folder / "slurm_log", *(Path(path).parent for path in self._opened_logs)]:
             folder.mkdir(parents=True, exist_ok=True)
         datasets = inputs.fetch_datasets(run, user_folder, self._say)
@@ -123,13 +125,19 @@ class Task:
         with open(self._run / "queue/plan", "a") as plan:
             print(f"job_seconds={seconds}", file=plan)
 
-    def _sync_files(self, look: Callable[[], Writers], is_last: bool = False, has_time: bool = False) -> set[Path]:
+    def _sync_files(self, look: Callable[[], Writers], is_last: bool = False, with_datasets: bool = False) -> set[Path]:
         """The progress is read first and stored last, so that it never says more than the files do."""
-        if self._records[0].is_superseded():
+        if any(record.is_superseded() for record in [one for one in self._records if not one.is_final][:1]):
             self._ending.request("CANCELLED")
             os._exit(1)
-        progress = self._progress.read()
-        left = {path for mirror in self._mirrors for path in mirror.sync(look, is_last, with_datasets=has_time)}
+        progress, left, failures = self._progress.read(), set(), []
+        for mirror in self._mirrors:
+            try:
+                left |= mirror.sync(look, is_last, with_datasets or self._progress.is_new(progress))
+            except Exception as error:
+                failures.append(error)
+        if failures:
+            raise failures[0]
         if not left:
             self._progress.store(progress)
         for path in self._run.glob("usage/*"):
@@ -138,16 +146,21 @@ class Task:
                 self._usage[path] = samples
         return left
 
+    def _is_stored(self, cell: int, left: set[Path]) -> bool:
+        """Any file outside the other cells' folders may be this one's."""
+        others = {mirror.folder for mirror in self._mirrors[:len(self._cells)]} - {self._mirrors[cell].folder}
+        return all(others.intersection(path.parents) for path in left)
+
     def _sync_while_running(self) -> None:
         """A cell that shares its VM ends by itself, once its files are stored."""
-        outcomes = [record.read_from_script() for record in self._records]
-        left = self._sync_files(self._open_files.look)
-        for record, mirror, (state, status) in zip(self._records, self._mirrors, outcomes):
-            has_ended = len(self._records) > 1 and state in ("COMPLETED", "FAILED") and not record.is_final
-            if has_ended and not self._ending.state and not any(mirror.folder in path.parents for path in left):
+        outcomes = {cell: record.read_from_script() for cell, record in enumerate(self._records) if not record.is_final}
+        ended = [cell for cell, (state, _) in outcomes.items() if state in ("COMPLETED", "FAILED") and self._cells[1:]]
+        left = self._sync_files(self._open_files.look, with_datasets=bool(ended))
+        for cell in ended:
+            if not self._ending.state and self._is_stored(cell, left):
                 self._sync_logs()
                 with self._record_lock:
-                    record.store(state, status)
+                    self._records[cell].store(*outcomes[cell])
 
     def _run_script(self) -> None:
         script = subprocess.Popen([*self._command, "run"], stdin=subprocess.DEVNULL, start_new_session=True,
@@ -183,11 +196,14 @@ class Task:
         outcomes = [self._judge(*record.read_from_script()) for record in self._records]
         states = {state for state, _ in outcomes}
         cut_short = {} if states <= {"COMPLETED", "FAILED"} else self._open_files.cut_short()
+        with_datasets = not self._ending.is_preempted or "COMPLETED" in states
         threading.Thread(target=self._sync_logs, daemon=True).start()
         try:
-            if left := self._sync_files(lambda: cut_short, "REQUEUED" not in states, not self._ending.is_preempted):
+            if left := self._sync_files(lambda: cut_short, "REQUEUED" not in states, with_datasets):
                 names = ", ".join(sorted(path.name for path in left)[:10])
                 self._say(f"the job was stopped as it wrote a file, so the bucket keeps what it had of {names}")
+                outcomes = [one if "REQUEUED" not in states or self._is_stored(cell, left) else ("REQUEUED", "")
+                            for cell, one in enumerate(outcomes)]
         except Exception as error:
             self._say(f"cannot store all of the job's files: {error}")
             outcomes = [("FAILED", "1") if state == "COMPLETED" else (state, status) for state, status in outcomes]

@@ -101,8 +101,9 @@ def test_a_job_replaces_no_file_of_the_user_folder_that_it_has_not_seen(lab):
     lab.jsub("upload", "../rows")
     lab.run("entrypoint: cd; echo $n >>rows", "--sweep", "n=0..1", "--max-parallel", "1")
     lab.run("entrypoint: cd; echo other >>rows")
+    assert lab.run("entrypoint: cat $n", "--sweep", "n=/mnt/thesis-jobs/jsub/user/rows").endswith("other\n")
     assert {name: lab.jsub("cat", name).stdout for name in lab.jsub("ls").stdout.split()[:-1]} == {
-        "rows": "other\n", "rows.before-1_0": "uploaded\n", "rows.job-1_0": "0\n", "rows.job-1_1": "0\n1\n"}
+        "rows": "other\n", "rows.before-1_0": "uploaded\n", "rows.job-1_0": "0\n", "rows.job-1_1": "1\n"}
 
 
 def test_no_transfer_loses_a_newer_file_or_leaves_its_folder(lab):

@@ -205,6 +205,22 @@ def test_a_database_and_the_file_that_counts_its_rows_stay_in_step(cloud_lab, ha
 
 
 @pytest.mark.slow
+def test_a_resumed_job_has_what_its_finished_commands_added_to_a_dataset(cloud_lab):
+    lab = cloud_lab
+    lab.write({"../data/raw": "raw\n"})
+    lab.jsub("upload", "../data")
+    job = lab.submit("""
+        entrypoint: [cd $JSUB_DATASET_DATA, echo made >>cache,
+                     'test -n "$SLURM_RESTART_COUNT" || { echo up; sleep 600; }', cat raw cache]
+        job: {resume: {times: 1}}
+        datasets: [{path: data}]
+        """)
+    lab.wait_for_output(job, "up")
+    preempt(lab)
+    assert lab.jsub("logs", "-f").stdout.endswith("===\nraw\nmade\n")
+
+
+@pytest.mark.slow
 def test_packed_cells_end_by_themselves_and_do_not_run_again(cloud_lab):
     lab = cloud_lab
     job = lab.submit("entrypoint: echo . >>count; test $n$SLURM_RESTART_COUNT = 2 && sleep 600; exit $((n % 2))\n"
