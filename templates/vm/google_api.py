@@ -70,7 +70,8 @@ def _retrying(action: Callable[[], T]) -> T:
 
 
 def ask_metadata(path: str) -> bytes:
-    host = os.environ.get("GCE_METADATA_HOST") or os.environ.get("GCE_METADATA_ROOT") or "metadata.google.internal"
+    given = (os.environ.get(f"GCE_METADATA_{name}") for name in ("HOST", "ROOT", "IP"))
+    host = next(filter(None, given), "metadata.google.internal")
     return _retrying(lambda: _exchange("GET", f"http://{host}/computeMetadata/v1/{path}", {"Metadata-Flavor": "Google"},
                                        None, lambda reply: reply.read()))
 

@@ -83,6 +83,7 @@ def test_what_cannot_run_is_refused_before_anything_is_rented(cloud_lab):
                             ("environment: {venv: ~/venv}", "that jsub has not built"),
                             ("environment: {container: 'oras://a/b'}", "an image of Apptainer's"),
                             ("datasets: ['hf://a/b']", "Hugging Face"),
+                            ("datasets: ['gs://thesis-jobs']", "the job's own files"),
                             ("jobs: {a: {entrypoint: ls}, b: {entrypoint: ls}}", "pipeline")]:
         start = "" if "jobs:" in job_file else "entrypoint: echo $n\n"
         assert words in cloud_lab.refused(start + job_file, status=2)

@@ -69,7 +69,7 @@ RULES = [
     ('#include "jsub/backend/slurm/site.hpp"', "src/backend/host/a.cpp", "src/backend/cluster.cpp",
      "belongs in backend/slurm/ or backend/cluster.cpp"),
     ('#include "jsub/backend/direct/site.hpp"', "src/backend/slurm/a.cpp", "src/backend/direct/a.cpp",
-     "belongs in backend/direct/ or backend/cluster.cpp"),
+     "belongs in backend/direct/ or backend/google/"),
     ('#include "jsub/transport/request.hpp"', "src/ops/a.cpp", "src/backend/a.cpp",
      "belongs in backend/ or transport/"),
     ('if (profile.scheduler == "none")', "src/plan/a.cpp", "src/config/a.cpp", "`.scheduler` belongs in"),

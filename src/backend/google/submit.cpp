@@ -122,6 +122,11 @@ private:
     }
 
     void check_dataset(const std::string& name, const std::string& path) {
+        if (cloud_.profile.user_folder().starts_with(path + '/') || path == cloud_.profile.user_folder()) {
+            return report(Rejected{{Fault::usage,
+                                    printable(fmt::format("the dataset {} would have the job's own files in it", name)),
+                                    "Give a folder inside your user folder, or beside jsub's."}});
+        }
         bool is_object = false;
         bool is_folder = false;
         if (path.starts_with(config::buckets_folder))
