@@ -86,9 +86,8 @@ def test_while_batch_does_not_answer_no_job_looks_ended(cloud_lab):
     job = lab.submit("entrypoint: echo up; sleep 600")
     lab.wait_for_output(job, "up")
     lab.cloud.fault = lambda request: 503 if request.method.startswith("batch.") else None
-    listed, refused = lab.start("ps", "--json"), lab.start("submit")
-    assert [row["state"] for row in json.loads(listed.communicate()[0])] == ["UNKNOWN"] and listed.returncode == 1
-    assert "cannot reach Google's batch API" in refused.communicate()[1]
+    assert [row["state"] for row in lab.json("ps", status=1)] == ["UNKNOWN"]
+    assert "cannot reach Google's batch API" in lab.refused(status=None)
     lab.cloud.fault = lambda request: 429 if request.method.endswith("jobs.create") else None
     assert "Quota exceeded" in lab.refused()
     assert [row["state"] for row in lab.json("ps")] == ["RUNNING"]
