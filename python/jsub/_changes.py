@@ -15,6 +15,7 @@ from typing import Any
 from . import _source
 
 _READING_METHODS = {"get", "items", "keys", "values", "copy", "index", "count"}
+_CHANGERS = re.compile(r"\b(setattr|delattr|shuffle|heap[a-z]+|insort\w*|update|copyto|\w+_)$")
 _READERS = {"print", "len", "str", "repr", "sorted", "int", "float", "json.dumps", "logging.info", "pprint"}
 
 
@@ -29,14 +30,14 @@ class Change(IntEnum):
 
 
 def _may_change_arguments(module: ModuleType, callee: ast.expr) -> bool:
-    """A library is taken not to. A function of the project's does if it does more than read them."""
+    """Few of a library's functions do. A function of the project's does if it does more than read them."""
     first, *rest = ast.unparse(callee).split(".")
     thing = vars(module).get(first)
     while rest and isinstance(thing, ModuleType):
         thing = vars(thing).get(rest.pop(0))
     home = sys.modules.get(getattr(thing, "__module__", None) or "")
     if not home or not _source.source_of(home):
-        return first == "setattr"
+        return bool(_CHANGERS.search(ast.unparse(callee)))
     name = getattr(thing, "__name__", "")
     definition = next((one for one in _source.statements_of(home) if getattr(one, "name", None) == name), None)
     if not isinstance(definition, _source.FUNCTIONS):

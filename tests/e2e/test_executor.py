@@ -200,11 +200,13 @@ def test_a_job_refuses_a_global_that_is_its_machines_as_well_as_the_scripts(loca
         WHERE, PLACES = os.path.relpath("/"), {"up": [os.path.relpath("/")]}
         CHANGED = {"home": os.getcwd(), "lr": 0}
         READ = {"home": os.getcwd()}
+        SHUFFLED = [os.getcwd(), "other"]
         NOISE, SAME = numpy.random.rand(3), numpy.arange(3) * float("nan")
 
         def where(): return WHERE
         def places(): return PLACES
         def changed(): return CHANGED
+        def shuffled(): return SHUFFLED
         def arrays(): return NOISE.tolist(), len(SAME)
 
         def read():
@@ -215,15 +217,16 @@ def test_a_job_refuses_a_global_that_is_its_machines_as_well_as_the_scripts(loca
             settings["lr"] = 0.5
 
         if __name__ == "__main__":
-            override(CHANGED), print(len(PLACES), len(READ))
+            override(CHANGED), print(len(PLACES), len(READ)), numpy.random.shuffle(SHUFFLED)
             pool = jsub.Executor()
-            for future in [pool.submit(function) for function in (where, places, changed)]:
+            for future in [pool.submit(function) for function in (where, places, changed, shuffled)]:
                 print(future.exception())
             assert pool.submit(read).result() and pool.submit(arrays).result() == arrays()
         """, program=libraries).stdout.splitlines()
     assert said[1].startswith("`WHERE` is '../") and "assign `WHERE` under" in said[1]
     assert said[2].startswith("`PLACES['up'][0]` is '../")
     assert said[3].startswith("`CHANGED['home']` is ") and "may have been changed" in said[3]
+    assert "`SHUFFLED` is computed from the machine" in said[4]
 
 
 def test_a_job_has_what_helpers_and_a_prompt_have_changed_in_modules(local_lab):
