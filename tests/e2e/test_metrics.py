@@ -96,6 +96,7 @@ def test_only_what_is_new_crosses_the_wire(host_lab):
         # Lightning writes its file anew when it gets another column.
         table.write_text("f1,step,loss\n" + "".join(f"1,{step},{-noise.random()}\n" for step in range(60_000)))
         assert metrics(lab, "--metric", "loss", "--best", "max")[0]["loss"] < 0
+        lab.jsub("cancel", job["id"])
 
 
 @pytest.mark.slow
