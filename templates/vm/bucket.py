@@ -43,9 +43,10 @@ def in_parallel(action: Callable[[T], object], items: Iterable[T]) -> None:
 
 
 def _split(path: Path) -> tuple[str, str]:
-    """A name must be UTF-8 with no line end. Other bytes become %XX."""
-    name = re.sub("[\r\n\udc80-\udcff]", lambda found: quote(os.fsencode(found[0])), "/".join(path.parts[3:]))
-    return path.parts[2], name
+    """A name must be UTF-8 with no line end. Other bytes become %XX, and a hash keeps it from another file's name."""
+    given = "/".join(path.parts[3:])
+    name = re.sub("[\r\n\udc80-\udcff]", lambda found: quote(os.fsencode(found[0])), given)
+    return path.parts[2], name if name == given else f"{name}~{hashlib.md5(os.fsencode(given)).hexdigest()[:8]}"
 
 
 def _url(path: Path) -> str:

@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import collections
-import re
 import shutil
-import subprocess
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,7 +11,9 @@ import bucket
 import inputs
 from mirror import Mirror
 
-_NAMES_OF_HOME = ["USERDIR", "~/", "cd ~", "$HOME", "${HOME", '"HOME"', "'HOME'", ".home()", "expanduser"]
+# The user folder is the job's home too, where programs keep these caches and logins.
+_NOT_STORED = {".cache", ".local", ".config", ".conda", ".mamba", ".npm", ".nv", ".triton", ".keras", ".netrc", ".ssh",
+               ".aws", ".docker", ".kaggle", ".huggingface", ".gsutil", ".boto", ".git-credentials", ".pypirc"}
 
 
 def own_name(name: str, cell: str) -> str:
@@ -32,18 +31,6 @@ def make_work_folder(run: Path, home: Path, cell: str, logs: set[Path]) -> Mirro
     mirror = Mirror(work, home / "notes" / own_name("work", cell), logs.__contains__)
     mirror.start(lambda stored: set(stored))
     return mirror
-
-
-def names_user_folder(run: Path, work: Path, user_folder: Path) -> bool:
-    """Whether the job's commands, values, arguments or files do."""
-    names = [*_NAMES_OF_HOME, str(user_folder)]
-    # These lines of the script always have the folder's path.
-    texts = [re.sub(rb"(?m)^(#SBATCH|  jsub_enter_workdir) .*", b"", (run / "job.sh").read_bytes())]
-    texts += [path.read_bytes() for path in run.glob("state/cells")]
-    for archive in map(zipfile.ZipFile, run.glob("call.zip")):
-        texts += [archive.read(name) for name in archive.namelist() if name.startswith(("calls/", "func", "globals"))]
-    return (any(name.encode() in text for name in names for text in texts)
-            or subprocess.run(["grep", "-rqIF", "--", "\n".join(names), work]).returncode == 0)
 
 
 def clear(folder: Path, kept: set[Path]) -> None:
@@ -89,19 +76,17 @@ def make_bucket_folder(notes: Path, job: str, left_out: set[Path], datasets: lis
     return mirror
 
 
-def make_user_folder(folder: Path, notes: Path, job: str, logs: set[Path], datasets: list[Path], copies_all: bool,
+def make_user_folder(folder: Path, notes: Path, job: str, logs: set[Path], datasets: list[Path],
                      say: Callable[[str], None]) -> Mirror:
-    """Without `copies_all`, it gets only what the task itself has written before."""
     unwanted = {folder / "slurm_log", *datasets}
 
     def is_left_out(path: Path) -> bool:
-        """It is the job's home too, where programs keep their caches in hidden folders."""
-        return path.relative_to(folder).parts[0].startswith(".") or path in logs or ".jsub-slash." in path.name
+        return path.relative_to(folder).parts[0] in _NOT_STORED or path in logs or ".jsub-slash." in path.name
 
     def choose(stored: dict[Path, bucket.Object]) -> set[Path]:
         wanted = {path: one for path, one in stored.items() if not unwanted & {path, *path.parents}}
         return _what_fits(wanted, folder, say)
 
     mirror = Mirror(folder, notes, is_left_out, {"jsub-job": job}, _keeping_others(job, say), datasets)
-    mirror.start(choose if copies_all else None)
+    mirror.start(choose)
     return mirror

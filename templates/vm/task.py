@@ -98,15 +98,14 @@ class Task:
     def _prepare_folders(self) -> None:
         run, user_folder = self._run, Path(self._settings["user_folder"])
         home, logs = run.with_name(self._settings["work_token"]), {log.path for log in self._logs}
-        own = {path for path in run.parents[1].iterdir() if path != user_folder} | set(user_folder.glob(".*"))
+        own = {path for path in run.parents[1].iterdir() if path != user_folder} | {user_folder / ".cache"}
         folders.clear(Path(*run.parts[:3]), own | logs | set(map(Path, inputs.fields_in(run / "datasets")[1::2])))
         for folder in [user_folder / "slurm_log", *(Path(path).parent for path in self._opened_logs)]:
             folder.mkdir(parents=True, exist_ok=True)
         datasets = inputs.fetch_datasets(run, user_folder, self._say)
         self._mirrors = [folders.make_work_folder(run, home, cell, logs) for cell in self._cells]
-        is_named = folders.names_user_folder(run, self._mirrors[0].folder, user_folder)
         self._mirrors.append(folders.make_user_folder(user_folder, home / "notes" / own_name("user", self._cells[0]),
-                                                      self._name, logs, datasets, is_named, self._say))
+                                                      self._name, logs, datasets, self._say))
         self._mirrors.append(folders.make_bucket_folder(home / "notes" / own_name("bucket", self._cells[0]), self._name,
                                                         {run.parents[1], user_folder, *logs}, datasets, self._say))
 

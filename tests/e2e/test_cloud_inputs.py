@@ -90,20 +90,22 @@ def test_datasets_come_from_uploads_urls_and_other_buckets(lab, site):
 
 def test_one_job_finds_in_the_user_folder_what_another_has_left(lab):
     lab.write({"count.py": "import os; print('.', file=open(os.environ['JSUB_USERDIR'] + '/count', 'a'))"})
-    lab.run("entrypoint: python3 count.py; mkdir ~/.cache; touch ~/.cache/large ~/gone")
+    lab.run("entrypoint: python3 count.py; mkdir ~/.cache; touch ~/.cache/large ~/gone ~/.done")
     lab.run("entrypoint: python3 count.py")
-    lab.run("entrypoint: rm ~/gone")
-    assert lab.jsub("cat", "count").stdout == ".\n.\n" and lab.jsub("ls", "-a").stdout == "count\nslurm_log\n"
+    lab.run("entrypoint: cd; test -e .done && rm gone")
+    assert lab.jsub("cat", "count").stdout == ".\n.\n" and lab.jsub("ls", "-a").stdout == ".done\ncount\nslurm_log\n"
 
 
 def test_a_job_replaces_no_file_of_the_user_folder_that_it_has_not_seen(lab):
     lab.write({"../rows": "uploaded\n"})
+    job = lab.submit("entrypoint: echo up; until test -e go; do sleep 0.1; done; cd; echo own >>rows")
+    lab.wait_for_output(job, "up")
     lab.jsub("upload", "../rows")
+    (next(lab.cloud.batch.vms()[0].disk.rglob("jsub.yaml")).parent / "go").touch()
+    lab.jsub("wait")
     lab.run("entrypoint: cd; echo $n >>rows", "--sweep", "n=0..1", "--max-parallel", "1")
-    lab.run("entrypoint: cd; echo other >>rows")
-    assert lab.run("entrypoint: cat $n", "--sweep", "n=/mnt/thesis-jobs/jsub/user/rows").endswith("other\n")
     assert {name: lab.jsub("cat", name).stdout for name in lab.jsub("ls").stdout.split()[:-1]} == {
-        "rows": "other\n", "rows.before-1_0": "uploaded\n", "rows.job-1_0": "0\n", "rows.job-1_1": "1\n"}
+        "rows": "own\n0\n1\n", "rows.before-1": "uploaded\n"}
 
 
 def test_no_transfer_loses_a_newer_file_or_leaves_its_folder(lab):

@@ -262,7 +262,8 @@ def test_a_job_that_outstays_its_time_or_kills_its_shell_leaves_its_files_and_no
 def test_results_of_any_name_and_kind_and_a_long_log_come_back(cloud_lab):
     lab = cloud_lab
     lab.write({"changed": "old", "same": "", "make.sh": r"""
-        mkdir -p 'a b/é'; echo 1 >'a b/é/%41#?+'; echo 2 >$'line\nend'; ln -s changed link; echo new >changed
+        mkdir -p 'a b/é'; echo 1 >'a b/é/%41#?+'; echo 2 >$'line\nend'; echo 3 >line%0Aend
+        ln -s changed link; echo new >changed
         printf '#!/bin/sh' >program; chmod +x program
         seq 400000; until test -e go; do sleep 0.1; done; seq 400001 500000
         """})
@@ -274,7 +275,9 @@ def test_results_of_any_name_and_kind_and_a_long_log_come_back(cloud_lab):
     lab.write({"out/changed": "mine"})
     lab.jsub("download", "-j", job["id"], "out")
     out = lab.project / "out"
-    assert tree(out) == {"a b/é/%41#?+", "line%0Aend", "link", "changed", "changed.local", "program", "go"}
+    (odd,) = out.glob("line%0Aend~*")
+    assert (odd.read_text(), (out / "line%0Aend").read_text()) == ("2\n", "3\n")
+    assert tree(out) == {"a b/é/%41#?+", "line%0Aend", odd.name, "link", "changed", "changed.local", "program", "go"}
     assert (out / "link").is_symlink() and (out / "link").read_text() == "new\n"
     assert (out / "program").stat().st_mode & 0o100
     assert lab.json("download", "-j", job["id"], "out")["files"] == 0
