@@ -16,6 +16,7 @@ from . import _source
 
 _READING_METHODS = {"get", "items", "keys", "values", "copy", "index", "count"}
 _CHANGERS = re.compile(r"\b(setattr|delattr|shuffle|heap[a-z]+|insort\w*|update|copyto|\w+_)$")
+_LAUNCHERS = {"submit", "map", "sweep", "run"}
 _READERS = {"print", "len", "str", "repr", "sorted", "int", "float", "json.dumps", "logging.info", "pprint"}
 
 
@@ -29,22 +30,25 @@ class Change(IntEnum):
     REPLACED = 4
 
 
-def _may_change_arguments(module: ModuleType, callee: ast.expr) -> bool:
-    """Few of a library's functions do. A function of the project's does if it does more than read them."""
+def _change_to_arguments(module: ModuleType, callee: ast.expr) -> Change | None:
+    """None if the function only reads them."""
     first, *rest = ast.unparse(callee).split(".")
     thing = vars(module).get(first)
     while rest and isinstance(thing, ModuleType):
         thing = vars(thing).get(rest.pop(0))
     home = sys.modules.get(getattr(thing, "__module__", None) or "")
     if not home or not _source.source_of(home):
-        return bool(_CHANGERS.search(ast.unparse(callee)))
+        if ast.unparse(callee) in _READERS or getattr(callee, "attr", "") in _LAUNCHERS:
+            return None
+        return Change.LIKELY if _CHANGERS.search(ast.unparse(callee)) else Change.POSSIBLE
     name = getattr(thing, "__name__", "")
     definition = next((one for one in _source.statements_of(home) if getattr(one, "name", None) == name), None)
     if not isinstance(definition, _source.FUNCTIONS):
-        return True
+        return Change.LIKELY
     calls = (node.func for node in ast.walk(definition) if isinstance(node, ast.Call))
     stores = (node for node in ast.walk(definition) if isinstance(node, (ast.Attribute, ast.Subscript)))
-    return any(map(_source.names_set_by, stores)) or not all(ast.unparse(one) in _READERS for one in calls)
+    only_reads = not any(map(_source.names_set_by, stores)) and all(ast.unparse(one) in _READERS for one in calls)
+    return None if only_reads else Change.LIKELY
 
 
 def _changes_by(module: ModuleType, node: ast.AST) -> Iterator[tuple[ast.AST, Change]]:
@@ -57,7 +61,8 @@ def _changes_by(module: ModuleType, node: ast.AST) -> Iterator[tuple[ast.AST, Ch
             yield ast.parse(found[1], mode="eval").body, Change.LIKELY
         if getattr(node.func, "attr", "") not in _READING_METHODS:
             yield node.func, Change.LIKELY if isinstance(node.func, ast.Attribute) else Change.POSSIBLE
-        change = Change.LIKELY if _may_change_arguments(module, node.func) else Change.POSSIBLE
+        if not (change := _change_to_arguments(module, node.func)):
+            return
         for argument in [*node.args, *(one.value for one in node.keywords)]:
             is_view = isinstance(argument, ast.Call) and ast.unparse(argument.func) == "vars" and argument.args
             yield argument.args[0] if is_view and isinstance(argument, ast.Call) else argument, change

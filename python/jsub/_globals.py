@@ -208,7 +208,9 @@ class Globals:
         self._judged.add((module, name))
         origins = set() if is_replaced else {one for one in Origin if name in _origins.names_from(one, module)}
         is_changed = self._is_changed(module, name, value, change)
-        is_explained = is_changed or Origin.CHANCE in origins
+        # Leaving it to the job would drop whatever a library has done to it.
+        is_in_doubt = Origin.MACHINE in origins and bool(change) and _can_change(value) and not callable(value)
+        is_explained = is_changed or is_in_doubt or Origin.CHANCE in origins
         is_of_method = name.count(".") > 1 and name.endswith("defaults__")
         if not is_explained and (is_of_method or not _script.is_as_imported(module)):
             return

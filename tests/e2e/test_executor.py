@@ -195,18 +195,20 @@ def test_a_job_has_the_scripts_changes_to_other_modules_but_its_own_paths(local_
 
 def test_a_job_refuses_a_global_that_is_its_machines_as_well_as_the_scripts(local_lab, libraries):
     said = local_lab.python("""
-        import os, numpy, jsub
+        import operator, os, numpy, jsub
 
         WHERE, PLACES = os.path.relpath("/"), {"up": [os.path.relpath("/")]}
         CHANGED = {"home": os.getcwd(), "lr": 0}
         READ = {"home": os.getcwd()}
         SHUFFLED = [os.getcwd(), "other"]
+        EXTENDED = [os.getcwd()]
         NOISE, SAME = numpy.random.rand(3), numpy.arange(3) * float("nan")
 
         def where(): return WHERE
         def places(): return PLACES
         def changed(): return CHANGED
         def shuffled(): return SHUFFLED
+        def extended(): return EXTENDED
         def arrays(): return NOISE.tolist(), len(SAME)
 
         def read():
@@ -218,15 +220,16 @@ def test_a_job_refuses_a_global_that_is_its_machines_as_well_as_the_scripts(loca
 
         if __name__ == "__main__":
             override(CHANGED), print(len(PLACES), len(READ)), numpy.random.shuffle(SHUFFLED)
+            operator.iadd(EXTENDED, ["more"])
             pool = jsub.Executor()
-            for future in [pool.submit(function) for function in (where, places, changed, shuffled)]:
+            for future in [pool.submit(function) for function in (where, places, changed, shuffled, extended)]:
                 print(future.exception())
             assert pool.submit(read).result() and pool.submit(arrays).result() == arrays()
         """, program=libraries).stdout.splitlines()
     assert said[1].startswith("`WHERE` is '../") and "assign `WHERE` under" in said[1]
     assert said[2].startswith("`PLACES['up'][0]` is '../")
     assert said[3].startswith("`CHANGED['home']` is ") and "may have been changed" in said[3]
-    assert "`SHUFFLED` is computed from the machine" in said[4]
+    assert "`SHUFFLED` is computed from the machine" in said[4] and "`EXTENDED` is computed from" in said[5]
 
 
 def test_a_job_has_what_helpers_and_a_prompt_have_changed_in_modules(local_lab):
