@@ -17,6 +17,12 @@ Cloud::Cloud(config::Profile its_profile, Events its_events)
     }
 }
 
+void Cloud::send(const fs::path& file, const std::string& to) {
+    std::uint64_t done = 0;
+    bucket.upload(file, to,
+                  [&, total = fs::file_size(file)](size_t count) { events.progress("Sending", done += count, total); });
+}
+
 Host Cloud::as_host(transport::Caller caller) const {
     config::Profile on_vm = profile;
     on_vm.local = "true";

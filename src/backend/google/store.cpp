@@ -107,10 +107,7 @@ bool BucketStore::has_dataset(const std::string& key) {
 
 // Each VM unpacks an archive for itself.
 void BucketStore::add_dataset(const std::string& key, const fs::path& file, const std::optional<std::string>& name) {
-    std::uint64_t done = 0;
-    cloud_->bucket.upload(
-        file, dataset_path(key) + (name ? '/' + *name : ""),
-        [&, total = fs::file_size(file)](size_t count) { cloud_->events.progress("Sending", done += count, total); });
+    cloud_->send(file, dataset_path(key) + (name ? '/' + *name : ""));
 }
 
 void BucketStore::add_hub_dataset(const std::string& /*key*/, const HubFiles& /*wanted*/) {

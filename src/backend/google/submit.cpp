@@ -98,13 +98,6 @@ private:
         call_.snapshot.push_back(new_archive_);
     }
 
-    void upload_with_progress(const fs::path& file, const std::string& path) {
-        std::uint64_t done = 0;
-        cloud_.bucket.upload(file, path, [&, total = fs::file_size(file)](size_t count) {
-            cloud_.events.progress("Sending", done += count, total);
-        });
-    }
-
     void report(SubmitOutcome obstacle) {
         const std::scoped_lock guard(lock_);
         obstacle_ = std::move(obstacle);
@@ -115,7 +108,7 @@ private:
     }
 
     void check_archive(const std::string& name) {
-        if (name == new_archive_) return upload_with_progress(scratch_.path() / "archive", cloud_.archive_path(name));
+        if (name == new_archive_) return cloud_.send(scratch_.path() / "archive", cloud_.archive_path(name));
         if (keep_from_clean(cloud_.bucket.find(cloud_.archive_path(name)))) return;
         const std::scoped_lock guard(lock_);
         missing_archives_.push_back(name);
@@ -161,7 +154,7 @@ private:
 
     void store_call_archive() {
         const project::Project& project = request_.project;
-        if (!project.call_archive.empty()) return upload_with_progress(project.call_archive, order_.run + "/call.zip");
+        if (!project.call_archive.empty()) return cloud_.send(project.call_archive, order_.run + "/call.zip");
         cloud_.bucket.copy(cloud_.profile.run_folder(project.frozen.value().token) + "/call.zip",
                            order_.run + "/call.zip");
     }

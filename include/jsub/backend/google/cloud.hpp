@@ -23,6 +23,9 @@ struct Cloud {
         return profile.run_folder(token) + "/state/" + name;
     }
 
+    /// Uploads one file, and reports its progress.
+    void send(const fs::path& file, const std::string& to);
+
     /// A VM is a host with no scheduler, so that backend's scripts serve. `caller` runs them, if they are to be run.
     [[nodiscard]] Host as_host(transport::Caller caller = {}) const;
 };
