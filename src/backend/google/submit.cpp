@@ -56,7 +56,7 @@ public:
         if (request_.upload != nullptr) pack_changed_files();
         if (request_.meanwhile) request_.meanwhile();
         // The run is stored beside the checks, with the build that it had last time.
-        const std::string expected = prefix_ =
+        const std::string expected =
             call_.env_path.empty() ? read_file(last_build_file()).value_or("") : call_.env_path;
         try {
             in_parallel(first_round(expected));
