@@ -13,6 +13,7 @@
 #include "jsub/config/settings.hpp"
 #include "jsub/config/store.hpp"
 #include "jsub/plan/fitting.hpp"
+#include "jsub/transport/shell_keeper.hpp"
 
 namespace jsub::backend {
 namespace {
@@ -66,6 +67,10 @@ int serve_transport(const Strings& arguments, const std::array<int, 3>& streams)
     const RsyncServer server = read_rsync_server(arguments);
     Host host = plain_host(config::load_config().select(server.cluster), {});
     return run_rsync_server(host, server, streams);
+}
+
+std::optional<int> keep_shell_if_asked(std::string_view verb) {
+    return verb == transport::keeper_command ? std::optional(transport::run_keeper()) : std::nullopt;
 }
 
 }  // namespace jsub::backend

@@ -101,6 +101,7 @@ std::optional<int> serve_other_program(const CLI::App& app, const std::string& v
                                        Terminal& terminal) {
     if (verb == backend::transport_command)
         return backend::serve_transport(rest, {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
+    if (const auto status = backend::keep_shell_if_asked(verb)) return status;
     if (verb == ops::refresh_command && rest.size() == 2) return ops::refresh_completions(rest[0], rest[1]);
     if (verb == "--complete" || (verb == "--complete-line" && rest.size() == 1)) {
         terminal.print(complete(app, verb == "--complete" ? rest : words_so_far(rest.front())));

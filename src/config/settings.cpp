@@ -37,6 +37,9 @@ constexpr ValueKind cluster_path{
 
 constexpr ValueKind some_seconds{"a number of seconds, at least 5",
                                  [](std::string_view v) { return parse_number<std::uint16_t>(v) >= 5; }};
+constexpr ValueKind idle_seconds{
+    "a number of seconds up to 1800, or 0 to keep no shell waiting",
+    [](std::string_view v) { return parse_number<std::uint16_t>(v).value_or(UINT16_MAX) <= 1800; }};
 constexpr ValueKind node_path{"an absolute path, which may hold variables such as $TMPDIR",
                               [](std::string_view v) { return contains("/$~", v.substr(0, 1)); }};
 constexpr ValueKind web_address{"an address that starts with http:// or https://", [](std::string_view v) {
@@ -71,6 +74,7 @@ constexpr std::array settings = {
     Setting{"jump", &Settings::jump, &ssh_word},
     Setting{"ssh_config", &Settings::ssh_config, &any_text},
     Setting{"timeout", &Settings::timeout, &some_seconds, "40"},
+    Setting{"keep_shell", &Settings::keep_shell, &idle_seconds, "300"},
     Setting{"project", &Settings::project, &google_name},
     Setting{"region", &Settings::region, &google_name},
     Setting{"bucket", &Settings::bucket, &google_name},

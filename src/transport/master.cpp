@@ -2,18 +2,20 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <mutex>
 
+#include "jsub/transport/local_socket.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/hash.hpp"
 
 namespace jsub::transport {
 namespace {
+
+// A server may have refused a session only because other commands had many.
+constexpr auto refusal_lasts = std::chrono::minutes(10);
 
 // A socket's path may have only 86 bytes on macOS, so it cannot lie under the home folder. ssh expands a `%` in it.
 fs::path socket_folder() {
@@ -42,11 +44,7 @@ std::string socket_name(const Target& target) {
 }
 
 bool is_listening(const fs::path& path) {
-    const Fd probe(socket(AF_UNIX, SOCK_STREAM, 0));
-    sockaddr_un address{};
-    address.sun_family = AF_UNIX;
-    path.native().copy(address.sun_path, sizeof address.sun_path - 1);
-    return connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+    return static_cast<bool>(connect_to(path));
 }
 
 // Options come first, since ssh keeps the first value that it gets.
@@ -63,7 +61,10 @@ SshSettings ask_ssh_settings(const Target& target) {
     const ProcessResult printed = run_process(ssh_command({}, target, {"-G"}));
     SshSettings settings;
     for (const std::string_view line : records(printed.output)) {
-        if (const auto halves = split(line, ' ', 2); halves.size() == 2) settings.emplace(halves[0], halves[1]);
+        const auto halves = split(line, ' ', 2);
+        if (halves.size() < 2) continue;
+        std::string& value = settings[std::string(halves[0])];
+        value.append(value.empty() ? "" : " ").append(halves[1]);
     }
     return settings;
 }
@@ -105,13 +106,29 @@ void Master::ensure_running() {
     const Fd only_login = lock(socket_.string() + ".lock");
     if (is_listening(socket_)) return;
 
-    fs::remove(socket_);
+    for (const fs::path& stale : {socket_, many_sessions_file(), few_sessions_file()}) fs::remove(stale);
     const SshSettings settings = ask_ssh_settings(target_);
     if (const fs::path own = may_borrow_ ? users_own_socket(settings) : ""; !own.empty() && is_listening(own)) {
         fs::create_symlink(own, socket_);
     } else {
         log_in(settings);
     }
+}
+
+Strings Master::sent_variables() const {
+    return words(ask_ssh_settings(target_)["sendenv"]);
+}
+
+std::optional<bool> Master::allows_several_sessions() const {
+    std::error_code none;
+    const auto refused = fs::last_write_time(few_sessions_file(), none);
+    if (!none && refused > fs::file_time_type::clock::now() - refusal_lasts) return false;
+    return none && fs::exists(many_sessions_file(), none) ? std::optional(true) : std::nullopt;
+}
+
+void Master::note_sessions(bool allows_several) const {
+    replace_file(allows_several ? many_sessions_file() : few_sessions_file(), "");
+    if (allows_several) fs::remove(few_sessions_file());
 }
 
 void Master::distrust() {

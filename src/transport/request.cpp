@@ -32,6 +32,13 @@ std::string script_with_inputs(const Request& request) {
     return text.append(request.script);
 }
 
+std::string with_first_stage(const Request& request, const std::string& marker, const std::string& body) {
+    const std::string script = shell_join(argument_words(request, marker)) + '\n' + body;
+    // A start-up file that reads a few lines gets only empty ones.
+    return std::string(16, '\n') +
+           replace_all(protocol_script("first_stage"), "LENGTH", std::to_string(script.size())) + '\0' + script;
+}
+
 }  // namespace
 
 std::string stray_output(const Reply& reply) {
@@ -56,10 +63,23 @@ std::string loader_command(Shell shell) {
 }
 
 std::string loader_input(const Request& request, const std::string& marker) {
-    const std::string script = shell_join(argument_words(request, marker)) + '\n' + stored_script(request);
-    // A start-up file that reads a few lines gets only empty ones.
-    return std::string(16, '\n') +
-           replace_all(protocol_script("first_stage"), "LENGTH", std::to_string(script.size())) + '\0' + script;
+    return with_first_stage(request, marker, stored_script(request));
+}
+
+std::string waiting_shell_input(const Target& target, const std::string& marker) {
+    // The laptop ends it first, unless that sleeps.
+    const auto idle = target.keep_shell + std::chrono::seconds(10);
+    const std::string script =
+        protocol_script("common") + protocol_script("start_up_files") + protocol_script("waiting");
+    const Request request{.script = script,
+                          .inputs = {{"setup", target.setup}, {"idle", std::to_string(idle.count())}}};
+    return with_first_stage(request, marker, protocol_script("arguments") + script_with_inputs(request));
+}
+
+std::string waiting_shell_request(const Request& request, const std::string& marker) {
+    const std::string script = stored_script(request);
+    return fmt::format("{} {} {}\n{}", request.options.has_input() ? "last" : "more", script.size(),
+                       shell_join(argument_words(request, marker)), script);
 }
 
 std::string stored_script(const Request& request) {

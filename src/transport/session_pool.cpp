@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "jsub/transport/waiting_shell.hpp"
+
 namespace jsub::transport {
 namespace {
 
@@ -18,7 +20,17 @@ Fd try_any_lock(const Master& master, const std::string& kind, int count) {
     return {};
 }
 
+int count_taken(const Master& master, const std::string& kind, int count) {
+    int taken = 0;
+    for (int number = 0; number < count; ++number) taken += master.try_lock_on(kind + std::to_string(number)) ? 0 : 1;
+    return taken;
+}
+
 }  // namespace
+
+Fd try_spare_slot(const Master& master) {
+    return try_any_lock(master, "", slots_for_long_calls);
+}
 
 SessionPool::SessionPool(const Target& target, const Sink& on_text) : target_(target), on_text_(on_text) {
     master(0);
@@ -39,6 +51,7 @@ Slot SessionPool::take(Span span) {
 
     auto next_word = Clock::now() + silent_wait;
     while (!(slot.session = try_any_lock(*slot.master, "", span == Span::brief ? all_slots : slots_for_long_calls))) {
+        dismiss_waiting_shell(*slot.master);
         if (Clock::now() > next_word) {
             on_text_(fmt::format("Waiting for a free ssh session; your other jsub commands use all that {} allows.\n",
                                  target_.host));
@@ -50,10 +63,11 @@ Slot SessionPool::take(Span span) {
 }
 
 void SessionPool::use_next_login() {
-    int free = 0;
-    for (int number = 0; number < open_ended_tickets; ++number)
-        free += master(first_usable_).try_lock_on("open" + std::to_string(number)) ? 1 : 0;
-    if (free < open_ended_tickets) ++first_usable_;
+    if (count_taken(master(first_usable_), "open", open_ended_tickets) > 0) ++first_usable_;
+}
+
+int SessionPool::sessions_in_use() const {
+    return count_taken(first(), "", all_slots);
 }
 
 }  // namespace jsub::transport

@@ -15,6 +15,8 @@
 #include "jsub/util/error.hpp"
 #include "jsub/util/interrupt.hpp"
 
+extern char** environ;  // NOLINT(readability-redundant-declaration): only glibc declares it
+
 namespace jsub {
 namespace {
 
@@ -132,6 +134,14 @@ Fd lock_shared(const fs::path& path) {
 std::optional<std::string> environment_variable(const std::string& name) {
     const char* value = std::getenv(name.c_str());
     return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+std::map<std::string, std::string> environment_variables() {
+    std::map<std::string, std::string> variables;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        if (const auto halves = split(*entry, '=', 2); halves.size() == 2) variables.emplace(halves[0], halves[1]);
+    }
+    return variables;
 }
 
 fs::path home_folder() {

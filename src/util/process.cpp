@@ -15,8 +15,6 @@
 #include "jsub/util/error.hpp"
 #include "jsub/util/shell.hpp"
 
-extern char** environ;  // NOLINT(readability-redundant-declaration): only glibc declares it
-
 namespace jsub {
 namespace {
 
@@ -34,9 +32,8 @@ Pipe make_pipe() {
 
 Strings environment_for(const Command& command) {
     Strings entries;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-        const std::string name(split(*entry, '=', 2).front());
-        if (!command.environment.contains(name)) entries.emplace_back(*entry);
+    for (const auto& [name, value] : environment_variables()) {
+        if (!command.environment.contains(name)) entries.push_back(name + '=' + value);
     }
     for (const auto& [name, value] : command.environment) {
         if (value) entries.push_back(name + '=' + *value);
@@ -106,20 +103,18 @@ Process::Process(const Command& command) : detached_(command.detached) {
     Pipe output = make_pipe();
     Pipe error = make_pipe();
     pid_ = spawn(command, {input.read_end.get(), output.write_end.get(), error.write_end.get()});
-    input_ = std::move(input.write_end);
-    output_ = std::move(output.read_end);
-    error_ = std::move(error.read_end);
-    fcntl(input_.get(), F_SETFL, O_NONBLOCK);
+    fcntl(input.write_end.get(), F_SETFL, O_NONBLOCK);
+    Pipes::operator=({std::move(input.write_end), std::move(output.read_end), std::move(error.read_end)});
 }
 
 Process::~Process() {
     if (status_) return;
-    for (Fd* stream : {&input_, &output_, &error_}) *stream = Fd();
+    close();
     kill(detached_ ? -pid_ : pid_, SIGTERM);
     reap(0);
 }
 
-bool Process::exchange(std::string_view& input, const Sink& on_output, const Sink& on_error, Clock::duration timeout) {
+bool Pipes::exchange(std::string_view& input, const Sink& on_output, const Sink& on_error, Clock::duration timeout) {
     if (!input_) input = {};
     std::array<pollfd, 3> streams = {pollfd{input.empty() ? -1 : input_.get(), POLLOUT, 0},
                                      pollfd{output_.get(), POLLIN, 0}, pollfd{error_.get(), POLLIN, 0}};
@@ -135,7 +130,7 @@ bool Process::exchange(std::string_view& input, const Sink& on_output, const Sin
     return true;
 }
 
-bool Process::receive(const Sink& on_output, const Sink& on_error, Clock::duration timeout) {
+bool Pipes::receive(const Sink& on_output, const Sink& on_error, Clock::duration timeout) {
     std::string_view nothing;
     return exchange(nothing, on_output, on_error, timeout);
 }
@@ -143,7 +138,7 @@ bool Process::receive(const Sink& on_output, const Sink& on_error, Clock::durati
 int Process::finish(const Sink& on_output, const Sink& on_error) {
     close_input();
     // A daemon that the child left behind may hold the pipes open for ever.
-    while (output_ || error_) {
+    while (output_open() || error_open()) {
         const bool ended = status().has_value();
         if (!receive(on_output, on_error, std::chrono::milliseconds(ended ? 0 : 20)) && ended) break;
     }

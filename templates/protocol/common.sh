@@ -49,6 +49,8 @@ run_in_batches() {
 
 prepare_shell() {
   local line
+  # The waiting shell has run the setup already.
+  [[ -z ${jsub_is_set_up:-} ]] || in_setup=()
   for line in "${in_setup[@]}"; do
     eval "$line" </dev/null >&2 ||
       fail "the profile's setup line failed: $line" "Change it with \`jsub config set setup LINE...\`."

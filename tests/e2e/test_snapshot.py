@@ -41,7 +41,7 @@ def test_only_changes_are_sent_in_one_call(lab):
     assert lab.submit()["sent_files"] == 0
     lab.write({"data/7": "edited"})
     result = lab.jsub("submit", "-v")
-    assert "Sent 1 file (6 B) of 101" in result.stderr and result.stderr.count("running ssh") == 1
+    assert "Sent 1 file (6 B) of 101" in result.stderr and result.stderr.count("] calling ") == 1
     assert sorted(archive.stat().st_size < 1000 for archive in (lab.root / "packs").iterdir()) == [False, True]
 
 

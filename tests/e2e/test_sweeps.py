@@ -49,7 +49,7 @@ def test_a_sweep_larger_than_the_sites_arrays_is_still_one_thing(lab, small_arra
     lab.write({"jsub.yaml": "entrypoint: echo $n | tee -a ~/ran; test $n = $((SLURM_ARRAY_TASK_ID + 1))"})
     result = lab.jsub("submit", "-v", "--sweep", "n=1..10", "--max-parallel", "3")
     job = {"id": result.stdout.strip()}
-    assert result.stderr.count("running ssh") == 1 and len(lab.new_jobs()) > 1
+    assert result.stderr.count("] calling ") == 1 and len(lab.new_jobs()) > 1
     lab.jsub("wait")
     assert sorted(map(int, (lab.home / "ran").read_text().split())) == list(range(1, 11))
     last = lab.json("ps", job["id"])[9]

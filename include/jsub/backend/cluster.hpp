@@ -61,4 +61,7 @@ constexpr std::string_view transport_command = "--rsync-transport";
 /// Acts as that remote shell, given the arguments that follow and rsync's three streams.
 int serve_transport(const Strings& arguments, const std::array<int, 3>& streams);
 
+/// If `verb` is the argument with which jsub runs itself to keep a shell waiting, does that and returns its status.
+std::optional<int> keep_shell_if_asked(std::string_view verb);
+
 }  // namespace jsub::backend

@@ -39,6 +39,7 @@ struct Settings {
     std::string jump;
     std::string ssh_config;
     std::string timeout;
+    std::string keep_shell;
 
     std::string project;
     std::string region;

@@ -3,18 +3,14 @@
 #include <memory>
 #include <optional>
 
+#include "jsub/transport/exchange.hpp"
 #include "jsub/transport/session_pool.hpp"
+#include "jsub/transport/waiting_shell.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/process.hpp"
 #include "jsub/util/text.hpp"
 
 namespace jsub::transport {
-
-/// A call broke off, and its script may have done anything from none to all of its work.
-class LostCall : public Error {
-public:
-    using Error::Error;
-};
 
 /// A command that reaches the host, with the session that it may use.
 struct SessionCommand {
@@ -22,12 +18,12 @@ struct SessionCommand {
     Command command;
 };
 
-/// Runs scripts on one host.
+/// Runs scripts on one host: in the waiting shell if there is one, and otherwise each in a session of its own.
 class Connection {
 public:
     Connection(Target target, const Sink& on_login_text);
 
-    /// Starts the next call's shell now, so that the caller's own work hides the round trips.
+    /// Gets the next call's shell ready now, so that the caller's own work hides the round trips.
     void warm_up(Shell shell);
 
     /// Runs the request to its end. Throws if the script fails, with the script's own message and hint.
@@ -55,14 +51,24 @@ private:
         Process process;
         std::string command_line;
     };
-    class Exchange;
 
+    Slot take_slot(Span span);
     std::unique_ptr<Session> open_session(const std::string& command_line, Span span);
-    std::optional<Reply> try_call(const Request& request, const std::string& stored_at);
+    std::unique_ptr<BorrowedShell> borrow_shell();
+    void prepare_next_shell();
+    /// The server has refused a session.
+    void free_a_session(Clock::time_point& look_elsewhere);
+    /// Each returns nothing if the script has not run, and another way may be tried.
+    std::optional<Reply> try_waiting_shell(const Request& request);
+    std::optional<Reply> try_new_session(const Request& request, const std::string& stored_at);
 
     Target target_;
     std::optional<SessionPool> pool_;
+    /// What `warm_up` has got ready: one or the other.
     std::unique_ptr<Session> warm_;
+    std::unique_ptr<BorrowedShell> idle_shell_;
+    Clock::time_point next_shell_start_;
+    std::future<void> starting_shell_;
 };
 
 }  // namespace jsub::transport

@@ -7,7 +7,8 @@
 
 namespace jsub::transport {
 
-/// What ssh would use for a host, by the option's name in lower case. Most that are not set are missing.
+/// What ssh would use for a host, by the option's name in lower case. Most that are not set are missing, and
+/// the values of one that is repeated are joined by spaces.
 using SshSettings = std::map<std::string, std::string>;
 
 /// The one ssh login to a host that all calls share: the user's own master if they have one, or else jsub's.
@@ -28,8 +29,17 @@ public:
     /// alone, and the next call starts one of jsub's.
     void distrust();
 
-    /// Takes the lock of that name among this master's, if it is free.
-    [[nodiscard]] Fd try_lock_on(const std::string& name) const { return try_lock(socket_.string() + '.' + name); }
+    /// The file of that name among this master's.
+    [[nodiscard]] fs::path file(const std::string& name) const { return socket_.string() + '.' + name; }
+    /// Takes the lock of that name, if it is free.
+    [[nodiscard]] Fd try_lock_on(const std::string& name) const { return try_lock(file(name)); }
+
+    /// The patterns of the variables that ssh passes on to each session.
+    [[nodiscard]] Strings sent_variables() const;
+
+    /// What any command has last seen of the server on this login, if that is recent enough to tell.
+    [[nodiscard]] std::optional<bool> allows_several_sessions() const;
+    void note_sessions(bool allows_several) const;
 
     /// Runs `command_line` through the master, and fails rather than log in afresh.
     [[nodiscard]] Command command(std::string_view command_line, bool with_terminal = false) const;
@@ -38,6 +48,8 @@ public:
 
 private:
     void log_in(const SshSettings& settings) const;
+    [[nodiscard]] fs::path many_sessions_file() const { return file("many"); }
+    [[nodiscard]] fs::path few_sessions_file() const { return file("few"); }
 
     Target target_;
     Sink on_login_text_;

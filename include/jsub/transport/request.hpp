@@ -8,6 +8,7 @@
 #include <string_view>
 #include <variant>
 
+#include "jsub/transport/target.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/text.hpp"
 
@@ -39,11 +40,15 @@ struct CallOptions {
     std::chrono::seconds timeout{120};
     /// By default a call is brief, unless it keeps its input open or streams.
     std::optional<Span> span = {};
+    /// Whether the call is to see a new shell of its kind. Any other may run in the waiting shell.
+    bool needs_new_shell = false;
+
+    [[nodiscard]] bool has_input() const { return payload || keeps_input_open; }
 };
 
 /// A script to run on a host.
 struct Request {
-    std::string_view name;
+    std::string_view name = {};
     /// It defines `main`.
     std::string_view script;
     /// Each becomes the shell variable or array `in_NAME`.
@@ -74,6 +79,12 @@ std::string loader_command(Shell shell);
 
 /// What the loader reads: the request's inputs and scripts, which answer in sections headed by `marker`.
 std::string loader_input(const Request& request, const std::string& marker);
+
+/// What the loader reads to become the waiting shell of that target. Its reply begins once it is ready.
+std::string waiting_shell_input(const Target& target, const std::string& marker);
+
+/// What the waiting shell reads to run the request. One that has input of its own is the shell's last.
+std::string waiting_shell_request(const Request& request, const std::string& marker);
 
 /// The same without the request's arguments, as a file to keep on the host.
 std::string stored_script(const Request& request);

@@ -16,6 +16,9 @@ struct Slot {
     Fd ticket = {};
 };
 
+/// A session on that master for what can do without one, if brief calls can spare it.
+Fd try_spare_slot(const Master& master);
+
 /// Shares the few sessions that a server allows among all of the user's jsub commands.
 /// Brief calls always find a session. Sessions with no end in sight go to a further login once the first has its fill.
 class SessionPool {
@@ -27,6 +30,9 @@ public:
 
     /// The server has refused a session. If open-ended ones are in the way, later slots are on the next login.
     void use_next_login();
+
+    /// How many sessions jsub's commands have on the first login, with that of the waiting shell.
+    [[nodiscard]] int sessions_in_use() const;
 
     Master& first() { return masters_.front(); }
     [[nodiscard]] const Master& first() const { return masters_.front(); }

@@ -24,7 +24,13 @@ struct Target {
     /// Whether ssh has a terminal on which to ask for a password.
     bool can_prompt = false;
 
+    /// How long a logged-in shell waits for the next call. With zero, none does.
+    std::chrono::seconds keep_shell{0};
+    /// The lines that each shell runs before a call.
+    Strings setup = {};
+
     [[nodiscard]] bool is_local() const { return host.empty(); }
+    [[nodiscard]] std::string name() const { return is_local() ? "this machine" : host; }
 
     /// The options that ssh needs to log in.
     [[nodiscard]] Strings ssh_options() const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -74,6 +75,8 @@ Strings glob_in(const fs::path& base, const std::string& pattern);
 
 /// The value of an environment variable, if it is set.
 std::optional<std::string> environment_variable(const std::string& name);
+
+std::map<std::string, std::string> environment_variables();
 
 /// The user's home folder on this machine.
 fs::path home_folder();

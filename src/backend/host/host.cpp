@@ -16,9 +16,12 @@ transport::Target target_of(const config::Profile& profile, const Events& events
     if (profile.host.empty()) {
         throw Error(Fault::usage, "cluster " + profile.name + " has no host", "Run `jsub config set host HOST`.");
     }
-    const std::chrono::seconds timeout(parse_number(config::get_setting(profile, "timeout").front()).value());
-    return {profile.host,       profile.user,          profile.key, profile.port,     profile.jump,
-            profile.ssh_config, config::config_path(), timeout,     events.can_prompt};
+    const auto seconds = [&](const char* key) {
+        return std::chrono::seconds(parse_number(config::get_setting(profile, key).front()).value());
+    };
+    return {profile.host,      profile.user,          profile.key,           profile.port,
+            profile.jump,      profile.ssh_config,    config::config_path(), seconds("timeout"),
+            events.can_prompt, seconds("keep_shell"), profile.setup};
 }
 
 }  // namespace

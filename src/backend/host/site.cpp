@@ -13,7 +13,7 @@ void HostSite::forbid_login() {
 Probe HostSite::probe() {
     const config::Profile& profile = host_->profile();
     calls::Probe call{.conda = profile.conda_path(), .laptop_home = home_folder(), .runtime = profile.runtime_path()};
-    const auto reply = host_->run_logged_in(call);
+    const auto reply = host_->run_logged_in(call, {.needs_new_shell = true});
 
     Probe probe;
     probe.facts.home = reply.home;
@@ -30,7 +30,8 @@ Probe HostSite::probe() {
 
     if (profile.setup.empty() && probe.setup.empty() && !profile.is_local()) {
         call.brief = true;
-        const calls::Probe::Reply plain(host_->send(host_->request(call, transport::Shell::plain)));
+        const calls::Probe::Reply plain(
+            host_->send(host_->request(call, transport::Shell::plain, {.needs_new_shell = true})));
         probe.facts.plain_queries = plain.environment == reply.environment;
     }
     return probe;

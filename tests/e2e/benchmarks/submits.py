@@ -88,7 +88,7 @@ class Submits:
             lambda: self.rsync(self.bench.ssh))
         report(f"Submit after an edit, {files:,} files", ours, ("the floor", floor), ("rsync", rsync),
                ("rsync with no master", fresh_rsync))
-        print("  remote calls", self.lab.jsub("submit", "-v").stderr.count("running ssh"))
+        print("  remote calls", self.lab.jsub("submit", "-v").stderr.count("] calling "))
 
     def small_project(self):
         self.submits(2_000, 21)
@@ -128,4 +128,4 @@ class Submits:
         report("Submit a sweep of 1,000 cells", ours, ("the floor", floor))
         ours, squeue = in_turn(21, lambda: self.bench.jsub("ps"), lambda: self.bench.remote("bash -lc squeue"))
         report("ps, with that sweep and four cancelled ones", ours, ("squeue", squeue))
-        print("  remote calls", self.lab.jsub("submit", "sweep.yaml", "-v").stderr.count("running ssh"))
+        print("  remote calls", self.lab.jsub("submit", "sweep.yaml", "-v").stderr.count("] calling "))

@@ -115,8 +115,29 @@ class SshLab(Lab):
 
     def close_masters(self):
         for socket in self.folder.glob("jsub-*/*"):
-            if socket.is_socket():
+            if socket.is_socket() and socket.suffix != ".shell":
                 subprocess.run(["ssh", "-F", "none", "-S", socket, "-O", "exit", "lab"], capture_output=True)
+
+    def waiting_shells(self):
+        """The idle shells that this user has on the login node."""
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                is_ours = f"\0LAB_HOME={self.home}\0".encode() in b"\0" + (process / "environ").read_bytes()
+                if is_ours and (process / "cmdline").read_bytes().startswith(b"bash\0-lc\0set +a"):
+                    found.append(int(process.name))
+        return found
+
+    def has_waiting_shell(self):
+        return any(path.is_socket() for path in self.folder.glob("jsub-*/*.shell"))
+
+    def await_waiting_shell(self):
+        """Runs a command until that finds a shell waiting."""
+        until(lambda: self.uses_waiting_shell("ls"), "a waiting shell")
+
+    def uses_waiting_shell(self, *arguments, **options):
+        steps = self.jsub("-v", *arguments, **options).stderr
+        return "using the waiting shell" in steps and "running ssh" not in steps
 
     def logins(self):
         log = (self.cluster.folder / "log/sshd.log").read_text()

@@ -1,0 +1,99 @@
+#include "jsub/transport/waiting_shell.hpp"
+
+#include <fnmatch.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include "jsub/transport/local_socket.hpp"
+#include "jsub/transport/shell_keeper.hpp"
+#include "jsub/util/embedded.hpp"
+#include "jsub/util/hash.hpp"
+
+namespace jsub::transport {
+namespace {
+
+constexpr auto longest_wait_for_keeper = std::chrono::seconds(1);
+
+std::optional<Handover> ask_keeper(const Fd& keeper) {
+    return keeper ? receive_handover(keeper, longest_wait_for_keeper) : std::nullopt;
+}
+
+void tell_keeper(const Fd& keeper, KeeperWord word) {
+    std::ignore = write(keeper.get(), &word, sizeof word);
+}
+
+bool is_granted(Process& session, Clock::duration timeout) {
+    // For a start-up file that reads a few lines.
+    std::string_view input = "\n\n\n\n\n\n\n\n";
+    std::string output;
+    while (!contains(output, "jsub-is-open\n")) {
+        if (!session.output_open() || !session.exchange(input, append_to(output), discard, timeout)) return false;
+    }
+    return true;
+}
+
+// Opens two sessions at once, and notes whether the server has granted both.
+void try_two_sessions(const Master& master, const Target& target) {
+    const std::array<Fd, 2> slots = {try_spare_slot(master), try_spare_slot(master)};
+    if (!slots[0] || !slots[1]) return;
+    const Command ssh = master.command(trim(embedded("protocol/hold_session.sh")));
+    std::array<Process, 2> sessions = {Process(ssh), Process(ssh)};
+    const bool has_first = is_granted(sessions[0], target.timeout);
+    const bool has_second = is_granted(sessions[1], target.timeout);
+    if (master.is_running()) master.note_sessions(has_first && has_second);
+}
+
+}  // namespace
+
+fs::path keeper_socket(const Master& master) {
+    return master.file("shell");
+}
+
+std::string describe_shell(const Target& target, const Strings& sent_variables) {
+    std::string state = JSUB_VERSION + waiting_shell_input(target, "");
+    for (const auto& [name, value] : environment_variables()) {
+        const auto fits = [&, &name = name](const std::string& pattern) {
+            return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+        };
+        if (std::ranges::any_of(sent_variables, fits)) state.append(name).append("=").append(value) += '\0';
+    }
+    return short_hash(state) + ' ' + join(sent_variables, " ");
+}
+
+std::unique_ptr<BorrowedShell> BorrowedShell::borrow(const Master& master, const Target& target) {
+    Fd keeper = connect_to(keeper_socket(master));
+    std::optional<Handover> handover = ask_keeper(keeper);
+    if (!handover) return nullptr;
+    const Strings description = words(handover->text);
+    if (description.empty() || handover->text != describe_shell(target, {description.begin() + 1, description.end()})) {
+        spdlog::debug("the waiting shell was started with other settings");
+        return nullptr;
+    }
+    return std::make_unique<BorrowedShell>(std::move(keeper), std::move(handover->pipes));
+}
+
+BorrowedShell::~BorrowedShell() {
+    if (is_idle_) tell_keeper(keeper_, KeeperWord::returned);
+}
+
+Pipes& BorrowedShell::begin_request(bool is_last) {
+    spdlog::debug("using the waiting shell");
+    is_idle_ = false;
+    is_used_up_ = is_last;
+    if (is_last) tell_keeper(keeper_, KeeperWord::used_up);
+    return pipes_;
+}
+
+void dismiss_waiting_shell(const Master& master) {
+    if (ask_keeper(connect_to(keeper_socket(master)))) spdlog::debug("ended the waiting shell, to free its session");
+}
+
+std::future<void> start_waiting_shell(const Master& master, const Target& target) {
+    return std::async(std::launch::async, [&master, &target, begin = inherit_interrupts()] {
+        begin();
+        if (!master.allows_several_sessions().has_value()) try_two_sessions(master, target);
+        if (master.allows_several_sessions().value_or(false)) start_keeper(target);
+    });
+}
+
+}  // namespace jsub::transport

@@ -1,0 +1,179 @@
+"""The logged-in shell that waits behind the ssh master, so that a command costs one round trip."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import slow_after_first, until
+from quirks import apply_quirks
+from relay import Relay
+
+SHOW = "entrypoint: echo ${RATE:-none}"
+
+
+def logins_so_far(lab):
+    return len((lab.home / "logins").read_text().split())
+
+
+def test_one_login_shell_serves_many_commands(lab):
+    lab.remote_write({".bash_profile": "echo $$ >>~/logins"})
+    lab.await_waiting_shell()
+    before = logins_so_far(lab)
+    lab.write({"jsub.yaml": "entrypoint: date\njob: {general: hold}"})
+    for command in [["submit"], ["ps"], ["submit"], ["why"], ["cancel", "--all"]]:
+        assert lab.uses_waiting_shell(*command), command
+    assert len(lab.new_jobs()) == 2 and logins_so_far(lab) == before
+    until(lambda: len(lab.waiting_shells()) == 1, "one idle process")
+
+
+def test_a_request_leaves_nothing_for_the_next(lab):
+    lab.await_waiting_shell()
+    secret = os.urandom(12).hex()
+    lab.write({"jsub.yaml": "entrypoint: date\njob: {env: [TOKEN, RATE=5], general: hold}"})
+    assert lab.uses_waiting_shell("submit", env={"TOKEN": secret})
+    (shell,) = until(lambda: len(found := lab.waiting_shells()) == 1 and found, "one idle process")
+    if os.geteuid() == 0:
+        with open(f"/proc/{shell}/mem", "rb") as memory:
+            heap = next(line for line in Path(f"/proc/{shell}/maps").read_text().splitlines() if "[heap]" in line)
+            start, end = (int(address, 16) for address in heap.split()[0].split("-"))
+            text = os.pread(memory.fileno(), end - start, start)
+        assert b"are_start_up_files_unchanged" in text and secret.encode() not in text
+    seen = lab.run("entrypoint: env")
+    assert secret not in seen and "RATE=" not in seen and "\njsub_" not in seen and "\nin_" not in seen
+
+
+CHANGES = {
+    "profile": ({".bash_profile": "export RATE=old"}, {".bash_profile": "export RATE=new"}),
+    "new file": ({}, {".bash_profile": "export RATE=new"}),
+    "bashrc": ({".bashrc": "export RATE=old"}, {".bashrc": "export RATE=new"}),
+    "sourced twice over": ({".profile": 'LAB="$HOME/my lab"\n. "$LAB/a.sh"', "my lab/a.sh": "source ~/b", "b": ""},
+                           {"b": "export RATE=new"}),
+    "read": ({".profile": "export RATE=$(cat ~/.rate)", ".rate": "old"}, {".rate": "new"}),
+    "loop": ({".profile": 'for f in ~/rc.d/*.sh; do . "$f"; done', "rc.d/a.sh": ""}, {"rc.d/b.sh": "export RATE=new"}),
+    "default": ({".profile": '. "${XDG_CONFIG_HOME:-$HOME/.config}/env"', ".config/env": ""},
+                {".config/env": "export RATE=new"}),
+    "new folder": ({".profile": 'if [ -d "$HOME/bin" ] ; then export RATE=new; fi'}, {"bin/tool": ""}),
+}
+
+
+@pytest.mark.parametrize("change", slow_after_first(list(CHANGES)))
+def test_a_job_sees_what_a_new_login_would(lab, change):
+    before, after = CHANGES[change]
+    lab.remote_write(before)
+    lab.await_waiting_shell()
+    for name, text in after.items():
+        lab.cluster.run("sh", "-c", 'mkdir -p "${0%/*}" && echo "$1" >"$0"', lab.home / name, text)
+    assert lab.run(SHOW) == "new\n"
+
+
+@pytest.mark.slow
+def test_a_file_that_changes_during_the_login_is_noticed(lab):
+    lab.remote_write({".bash_profile": "export RATE=old; mkfifo ~/gate.$$; read -t 30 <>~/gate.$$"})
+    lab.jsub("config", "set", "keep_shell", "200")
+    until(lambda: lab.jsub("ls") and list(lab.home.glob("gate.*")), "a login")
+    (lab.home / "new").write_text("export RATE=new")
+    (lab.home / "new").replace(lab.home / ".bash_profile")
+    for gate in lab.home.glob("gate.*"):
+        gate.write_text("\n")
+    lab.await_waiting_shell()
+    assert lab.run(SHOW) == "new\n"
+
+
+@pytest.mark.slow
+def test_setup_runs_once_and_a_change_to_it_counts(lab):
+    lab.remote_write({"site.sh": "export SBATCH_COMMENT=x SBATCH_REQUEUE=1"})
+    lab.jsub("config", "set", "setup", "echo $$ >>~/logins", ". ~/site.sh")
+    lab.await_waiting_shell()
+    before = logins_so_far(lab)
+    assert lab.uses_waiting_shell("ps") and logins_so_far(lab) == before
+    (lab.home / "site.sh").write_text("false")
+    assert "the profile's setup line failed: . ~/site.sh" in lab.jsub("ps", status=1).stderr
+    (lab.home / "site.sh").write_text("true")
+    lab.await_waiting_shell()
+    lab.jsub("config", "set", "setup", "false")
+    assert "the profile's setup line failed: false" in lab.jsub("ps", status=1).stderr
+
+
+@pytest.mark.slow
+def test_variables_that_ssh_sends_are_each_commands_own(lab):
+    lab.add_ssh_options("SendEnv RAT?")
+    lab.env["RATE"] = "old"
+    lab.await_waiting_shell()
+    assert lab.run(SHOW, env={"RATE": "new"}) == "new\n"
+
+
+@pytest.mark.slow
+def test_a_large_upload_uses_the_shell_too(lab):
+    lab.await_waiting_shell()
+    content = os.urandom(3_000_000)
+    lab.write({"jsub.yaml": "entrypoint: cp weights ~/copy", "weights": content})
+    assert lab.uses_waiting_shell("submit")
+    lab.jsub("wait")
+    assert (lab.home / "copy").read_bytes() == content
+    lab.await_waiting_shell()
+
+
+@pytest.mark.parametrize("how", slow_after_first([signal.SIGKILL, signal.SIGTERM, signal.SIGHUP]))
+def test_a_shell_that_has_died_costs_only_time(lab, how):
+    lab.await_waiting_shell()
+    for shell in lab.waiting_shells():
+        os.kill(shell, how)
+    assert lab.run(SHOW) == "none\n" and len(lab.new_jobs()) == 1
+    lab.await_waiting_shell()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("reason", ["idle", "connection", "setting", "silent link"])
+def test_the_shell_ends(lab, reason):
+    with Relay(lab.cluster.port) as relay:
+        lab.route_through(relay)
+        lab.jsub("config", "set", "keep_shell", 2 if reason in ("idle", "silent link") else 300)
+        lab.await_waiting_shell()
+        if reason == "connection":
+            lab.close_masters()
+        elif reason == "silent link":
+            relay.stall()
+        elif reason == "setting":
+            lab.jsub("config", "set", "keep_shell", "0")
+            assert "--keep-shell" not in lab.jsub("-v", "ps").stderr
+        # The shell that `init` left is on another connection.
+        for master in lab.folder.glob("jsub-*/*.shell"):
+            if reason != "connection" and master.stat().st_mtime < lab.ssh_config.stat().st_mtime:
+                subprocess.run(["ssh", "-F", "none", "-S", master.with_suffix(""), "-O", "exit", "lab"], check=True)
+        until(lambda: not lab.waiting_shells() and not lab.has_waiting_shell(), "its end")
+
+
+@pytest.mark.slow
+def test_a_servers_only_session_stays_free(lab):
+    lab.close_masters()
+    lab.jsub("config", "-u", "one-session")
+    for _ in range(3):
+        assert "--keep-shell" not in lab.jsub("-v", "ps").stderr
+    (master,) = [path for path in lab.folder.glob("jsub-*/*") if path.is_socket()]
+    by_hand = ["ssh", "-F", lab.ssh_config, "-S", master, "-o", "ProxyCommand=false", "lab", "true"]
+    until(lambda: subprocess.run(by_hand, capture_output=True).returncode == 0, "the session")
+    assert lab.waiting_shells() == []
+
+
+@pytest.mark.slow
+def test_the_shell_gives_way_when_sessions_run_out(lab):
+    lab.await_waiting_shell()
+    job = lab.submit("entrypoint: echo up; sleep 600")
+    followers = [lab.start("logs", "-f", job["id"]) for _ in range(8)]
+    assert [follower.stdout.readline() for follower in followers] == ["up\n"] * 8
+    lab.write({"late": "x"})
+    lab.jsub("cancel", job["id"])
+    assert all(follower.wait(lab.timeout) is not None for follower in followers)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("quirk", ["bash", "tcsh", "fish", "zsh", "slurm-at-login"])
+def test_any_login_shell_can_wait(lab, quirk):
+    apply_quirks(lab, quirk)
+    lab.init()
+    lab.await_waiting_shell()
+    lab.write({"jsub.yaml": SHOW})
+    assert lab.uses_waiting_shell("submit")
+    assert lab.jsub("logs", "-f").stdout == "none\n"
