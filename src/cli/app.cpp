@@ -10,6 +10,7 @@
 
 #include "jsub/backend/cluster.hpp"
 #include "jsub/cli/commands/command.hpp"
+#include "jsub/cli/commands/entering.hpp"
 #include "jsub/cli/help/completing.hpp"
 #include "jsub/cli/help/help.hpp"
 #include "jsub/cli/help/manual.hpp"
@@ -17,6 +18,7 @@
 #include "jsub/cli/terminal/signals.hpp"
 #include "jsub/cli/views/json.hpp"
 #include "jsub/ops/completions.hpp"
+#include "jsub/ops/interactive/ssh_hosts.hpp"
 #include "jsub/slurm/options.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/files.hpp"
@@ -42,10 +44,11 @@ void describe_commands(CLI::App& app, Context& context) {
     app.add_flag("-v,--verbose", context.verbose)->group("");
     // Unknown words get a better message than CLI11's.
     app.allow_extras()->require_subcommand(0, 1);
-    for (const auto add : {add_init,  add_config,  add_new,      add_completion, add_submit,  add_check,   add_rerun,
-                           add_run,   add_jupyter, add_forward,  add_ps,         add_logs,    add_wait,    add_why,
-                           add_stats, add_results, add_show,     add_diff,       add_nodes,   add_control, add_ls,
-                           add_cat,   add_upload,  add_download, add_add,        add_install, add_env,     add_clean}) {
+    for (const auto add :
+         {add_init,     add_config,  add_new,     add_completion, add_submit,  add_check, add_rerun, add_run,
+          add_ssh,      add_jupyter, add_forward, add_ps,         add_logs,    add_wait,  add_why,   add_stats,
+          add_results,  add_show,    add_diff,    add_nodes,      add_control, add_ls,    add_cat,   add_upload,
+          add_download, add_add,     add_install, add_env,        add_clean}) {
         add(app, context);
     }
 }
@@ -96,12 +99,14 @@ void check_nothing_is_left(const CLI::App& command) {
     for (const CLI::App* below : command.get_subcommands()) check_nothing_is_left(*below);
 }
 
-// What shells, rsync, the build and jsub itself run jsub for.
+// What shells, ssh, rsync, the build and jsub itself run jsub for.
 std::optional<int> serve_other_program(const CLI::App& app, const std::string& verb, const Strings& rest,
-                                       Terminal& terminal) {
+                                       Context& context) {
+    Terminal& terminal = context.terminal;
     if (verb == backend::transport_command)
         return backend::serve_transport(rest, {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
     if (const auto status = backend::keep_shell_if_asked(verb)) return status;
+    if (verb == ops::ssh_proxy_command && rest.size() == 1) return serve_ssh_proxy(context, rest.front());
     if (verb == ops::refresh_command && rest.size() == 2) return ops::refresh_completions(rest[0], rest[1]);
     if (verb == "--complete" || (verb == "--complete-line" && rest.size() == 1)) {
         terminal.print(complete(app, verb == "--complete" ? rest : words_so_far(rest.front())));
@@ -121,7 +126,7 @@ int parse_and_run(Strings arguments, Context& context) {
     describe_commands(app, context);
     if (!arguments.empty()) {
         const Strings rest(arguments.begin() + 1, arguments.end());
-        if (const auto status = serve_other_program(app, arguments.front(), rest, context.terminal)) return *status;
+        if (const auto status = serve_other_program(app, arguments.front(), rest, context)) return *status;
         if (arguments.front() == "version") arguments.front() = "--version";
     }
     if (!arguments.empty() && arguments.front() == "help") {

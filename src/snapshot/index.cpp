@@ -86,6 +86,42 @@ void retire_layers(Index& index) {
     while (index.size() > max_layers / 2) index.erase(std::ranges::min_element(index, {}, live_bytes));
 }
 
+const File* find_file(const Scan& scan, const std::string& path) {
+    const auto found = std::ranges::lower_bound(scan.files, path, {}, &File::path);
+    return found != scan.files.end() && found->path == path ? &*found : nullptr;
+}
+
+void drop_changed_files(Index& index, const Scan& scan) {
+    for (Layer& layer : index) {
+        std::vector<HashedFile> live;
+        live.reserve(layer.files.size());
+        for (HashedFile& stored : layer.files) {
+            const File* file = find_file(scan, stored.path);
+            if (file != nullptr && is_unchanged(stored, *file, scan.folder)) {
+                live.push_back(std::move(stored));
+            } else {
+                layer.dropped_bytes += stored.stamp.size;
+                layer.dropped.push_back(std::move(stored.path));
+            }
+        }
+        layer.files = std::move(live);
+    }
+}
+
+Update with_missing_files(Index kept, const Scan& scan) {
+    std::vector<bool> is_kept(scan.files.size());
+    for (const Layer& layer : kept) {
+        for (const HashedFile& stored : layer.files) is_kept[find_file(scan, stored.path) - scan.files.data()] = true;
+    }
+    Update update{std::move(kept), {}};
+    for (size_t i = 0; i < scan.files.size(); ++i) {
+        if (is_kept[i]) continue;
+        update.to_send.push_back(scan.files[i]);
+        update.bytes_to_send += scan.files[i].stamp.size;
+    }
+    return update;
+}
+
 }  // namespace
 
 std::string format_index(const Index& index) {
@@ -137,36 +173,15 @@ Strings touched_files(const Index& index) {
 }
 
 Update plan_update(Index last, const Scan& scan) {
-    const auto find = [&](const std::string& path) {
-        const auto found = std::ranges::lower_bound(scan.files, path, {}, &File::path);
-        return found != scan.files.end() && found->path == path ? found : scan.files.end();
-    };
-    for (Layer& layer : last) {
-        std::vector<HashedFile> live;
-        for (HashedFile& stored : layer.files) {
-            const auto file = find(stored.path);
-            if (file != scan.files.end() && is_unchanged(stored, *file, scan.folder)) {
-                live.push_back(std::move(stored));
-            } else {
-                layer.dropped_bytes += stored.stamp.size;
-                layer.dropped.push_back(std::move(stored.path));
-            }
-        }
-        layer.files = std::move(live);
-    }
+    drop_changed_files(last, scan);
     retire_layers(last);
+    return with_missing_files(std::move(last), scan);
+}
 
-    std::vector<bool> is_kept(scan.files.size());
-    for (const Layer& layer : last) {
-        for (const HashedFile& stored : layer.files) is_kept[find(stored.path) - scan.files.begin()] = true;
-    }
-    Update update{std::move(last), {}};
-    for (size_t i = 0; i < scan.files.size(); ++i) {
-        if (is_kept[i]) continue;
-        update.to_send.push_back(scan.files[i]);
-        update.bytes_to_send += scan.files[i].stamp.size;
-    }
-    return update;
+Update plan_least_update(Index last, const Scan& scan) {
+    drop_changed_files(last, scan);
+    std::erase_if(last, [](const Layer& layer) { return layer.files.empty(); });
+    return with_missing_files(std::move(last), scan);
 }
 
 }  // namespace jsub::snapshot

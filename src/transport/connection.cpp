@@ -69,8 +69,8 @@ SessionCommand Connection::command(const std::string& command_line, Span span) {
     return {std::move(slot), std::move(ssh)};
 }
 
-SessionCommand Connection::terminal_command(const std::string& path, bool with_terminal, bool with_x11) {
-    const std::string line = terminal_loader_command(path);
+SessionCommand Connection::terminal_command(const std::string& path, Shell shell, bool with_terminal, bool with_x11) {
+    const std::string line = terminal_loader_command(path, shell);
     if (!pool_) return {{}, command_on_this_machine("exec " + line, false)};
     if (with_x11) return {{}, pool_->first().x11_command(line, with_terminal)};
     Slot slot = take_slot(Span::open_ended);

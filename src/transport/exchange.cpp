@@ -53,7 +53,8 @@ int Exchange::finish() {
     if (options_.forward_from >= 0) forward(options_.forward_from, pipes_.take_input());
     while (!parser_.status() && pipes_.output_open()) step();
     const std::optional<int> status = parser_.status();
-    if (!status) throw lost();
+    // A script that was killed may have done its work all the same.
+    if (!status || *status > 128) throw lost();
     while (options_.awaits_stderr && pipes_.receive(output(), options_.on_stderr, std::chrono::milliseconds(50))) {
     }
     return *status;

@@ -39,6 +39,11 @@ std::string with_first_stage(const Request& request, const std::string& marker, 
            replace_all(protocol_script("first_stage"), "LENGTH", std::to_string(script.size())) + '\0' + script;
 }
 
+std::string command_line(const std::string& loader, Shell shell) {
+    const std::string line(trim(protocol_script(loader)));
+    return shell == Shell::login ? line : replace_all(line, " -lc ", " -c ");
+}
+
 }  // namespace
 
 std::string stray_output(const Reply& reply) {
@@ -58,8 +63,7 @@ void throw_if_failed(const Reply& reply) {
 }
 
 std::string loader_command(Shell shell) {
-    const std::string line(trim(protocol_script("loader")));
-    return shell == Shell::login ? line : replace_all(line, " -lc ", " -c ");
+    return command_line("loader", shell);
 }
 
 std::string loader_input(const Request& request, const std::string& marker) {
@@ -90,9 +94,8 @@ std::string terminal_script(const Request& request) {
     return script_with_inputs(request) + protocol_script("terminal");
 }
 
-std::string terminal_loader_command(const std::string& path) {
-    return replace_all(trim(protocol_script("terminal_loader")), "PATH",
-                       replace_all(printf_escape(path), "!", "\\x21"));
+std::string terminal_loader_command(const std::string& path, Shell shell) {
+    return replace_all(command_line("terminal_loader", shell), "PATH", replace_all(printf_escape(path), "!", "\\x21"));
 }
 
 std::string stored_command(const Request& request, const std::string& path, const std::string& marker) {

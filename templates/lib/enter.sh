@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Runs a shell or a command in a job. If in_owned, the job ends with it.
+# in_step_function is what the step runs, and in_variables are its private inputs.
 # Requires: lib/steps
-# Inputs: token id cluster command launcher owned:flag step_options:list
-# Sources: job/optional/session
+# Inputs: token id cluster step_function variables:list launcher owned:flag step_options:list
 
 # Sets `status`. A hang-up ends the step, and an owned job.
 enter_job() {
@@ -13,8 +13,8 @@ enter_job() {
   # Ctrl-C is for the step.
   trap : INT QUIT
   # Other users can read a command line, and Slurm stores srun's.
-  export session_command=$in_command
-  start_step jsub_run_session "${in_step_options[@]}" -- "$first_task" "$run" "$in_owned" "$in_launcher"
+  export "${in_variables[@]}"
+  start_step "$in_step_function" "${in_step_options[@]}" -- "$first_task" "$run" "$in_owned" "$in_launcher"
   jsub_wait "$step"
   status=$?
   [[ -n $in_owned && -z $lost ]] || return 0

@@ -43,7 +43,8 @@ class Feature:
 FEATURES = {
     "holds": Feature(["submit -s hold", "hold ID", "release ID"]),
     "dependencies": Feature(["submit --after ID", "submit --after-any ID"]),
-    "interactive commands": Feature(["run -- true", "run -j ID -- true", "forward ID 8888", "jupyter --no-browser"]),
+    "interactive commands": Feature(["run -- true", "run -j ID -- true", "forward ID 8888", "jupyter --no-browser",
+                                     "ssh ID -- true", "ssh"]),
     "several nodes": Feature(["submit -s nodes=2"]),
     "requeue": Feature(["requeue ID"]),
     "requeue after the end": Feature(["requeue ID"], job_has_ended=True),

@@ -1,12 +1,14 @@
 """run and forward."""
 
+import os
 import re
+import select
 import signal
 import subprocess
 import urllib.request
 
 import pytest
-from harness import until
+from harness import TIMEOUT, until
 
 pytestmark = pytest.mark.needs("interactive commands")
 
@@ -46,3 +48,26 @@ def test_run_on_a_terminal_and_in_a_pipe(user):
     assert client.stdout.readline() == "inside\n"
     client.send_signal(signal.SIGKILL)
     until(lambda: user.json("ps")[-1]["state"] == "CANCELLED")
+
+
+def test_a_kept_job_gets_edits(user):
+    user.write({"word": "old"})
+    assert user.jsub("run", "--keep", "--", "cat", "word").stdout == "old"
+    (job,) = [row["id"] for row in user.json("ps") if row["state"] == "RUNNING"]
+    user.write({"word": "new"})
+    assert user.jsub("run", "-j", job, "--sync", "--", "cat", "word").stdout == "new"
+
+
+@pytest.mark.slow
+def test_pipes_carry_any_bytes_at_once(user):
+    job = user.submit("entrypoint: sleep 600")
+    # It leaves a process behind that has its output open.
+    line = '[ ! -t 1 ] && cat; while [ -d "$JSUB_RUN" ]; do sleep 1; done 2>&- &'
+    cat = user.start("run", "-j", job["id"], "--", "sh", "-c", line, stdin=subprocess.PIPE)
+    for piece in [b"no newline", b"\x1e", b"\r\n\0\x03\x04\xff\x1e"]:
+        os.write(cat.stdin.fileno(), piece)
+        answer = b""
+        while len(answer) < len(piece) and select.select([cat.stdout], [], [], TIMEOUT)[0]:
+            answer += os.read(cat.stdout.fileno(), 100) or b"ended"
+        assert answer == piece
+    assert cat.communicate(timeout=TIMEOUT)[0] == "" and cat.returncode == 0

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cloud, files, functions, limits, listing, logs, metrics, models
+from benchmarks import cloud, files, functions, inner_loop, limits, listing, logs, metrics, models
 from benchmarks.bench import Bench
 from benchmarks.submits import Submits
 from harness import Cluster, SlurmLab
@@ -13,6 +13,7 @@ from relay import Relay
 
 PARTS = {
     "start": lambda bench: Submits(bench).start_up(),
+    "loop": inner_loop.inner_loop,
     "submit": lambda bench: Submits(bench).small_project(),
     "large": lambda bench: Submits(bench).large_project(),
     "sweep": lambda bench: Submits(bench).sweep(),

@@ -28,6 +28,9 @@ def apply_quirks(lab, names):
     for name in filter(None, names.split(",")):
         if name == "slurm-at-login":
             lab.remote_write({".login_path": f"{without_slurm(lab.cluster)}\n"})
+        elif name == "one-session":
+            lab.add_ssh_options("User one-session")
+            lab.allows_several_sessions = False
         else:
             profile = {".profile": f"{NOISE}; {NOISE} >&2; read -r answer"}
             lab.remote_write(START_UP_FILES[name] | profile | {".login_shell": f"{shutil.which(name)}\n"})

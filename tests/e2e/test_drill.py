@@ -1,5 +1,9 @@
-"""Kills the client or cuts the link at random points. JSUB_DRILL=500 makes it long, and JSUB_DRILL_SEED varies it."""
+"""Kills the client or the waiting shell, or cuts the link, at random points.
 
+JSUB_DRILL=2000 makes it long, and JSUB_DRILL_SEED varies it.
+"""
+
+import contextlib
 import hashlib
 import os
 import random
@@ -8,7 +12,7 @@ import time
 from collections import Counter
 
 import pytest
-from harness import until
+from harness import processes_with, until
 from relay import Relay
 
 pytestmark = pytest.mark.slow
@@ -20,12 +24,30 @@ class Drill:
     def __init__(self, lab, relay):
         self.lab, self.relay = lab, relay
         self.chance = random.Random(int(os.environ.get("JSUB_DRILL_SEED", 1)))
+        self.found_a_shell = 0
+        lab.close_masters()
         lab.route_through(relay)
 
-    def run(self, arguments, seconds, up, down):
+    def keepers(self):
+        """The laptop's processes that hold the waiting shell's session."""
+        return processes_with(f"XDG_RUNTIME_DIR={self.lab.folder}", lambda line: "--keep-shell" in line or (
+            line.startswith("ssh ") and " exec bash --norc" in line))
+
+    def kill_some(self, processes):
+        how = self.chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGHUP])
+        # A request runs in subshells, so a shell may be several processes.
+        pick = self.chance.choice([slice(None), slice(1), slice(-1, None)])
+        for process in sorted(processes)[pick]:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(process, how)
+
+    def run(self, arguments, seconds, up, down, more_faults=()):
         """Runs a command that takes about so long and moves about so many bytes, with one fault somewhere in it."""
         self.lab.jsub("ls")
-        fault = self.chance.choice(["kill", "interrupt", "cut", "up", "down"])
+        if self.chance.random() < 0.9 and self.lab.allows_several_sessions:
+            until(lambda: self.lab.has_waiting_shell() or self.lab.jsub("ls").returncode, "a waiting shell")
+        self.found_a_shell += self.lab.has_waiting_shell()
+        fault = self.chance.choice(["kill", "interrupt", "cut", "up", "down", *more_faults])
         if fault in ("up", "down"):
             self.relay.allowance[fault] = self.chance.randrange(up if fault == "up" else down)
         child = self.lab.start(*arguments)
@@ -35,6 +57,8 @@ class Drill:
             self.relay.cut()
         elif fault in ("kill", "interrupt"):
             os.killpg(child.pid, signal.SIGKILL if fault == "kill" else signal.SIGINT)
+        elif fault in more_faults:
+            self.kill_some(self.lab.waiting_shells() if fault == "shell" else self.keepers())
         stdout, stderr = child.communicate(timeout=self.lab.timeout)
         self.relay.allowance.update(up=None, down=None)
         return child.returncode, stdout, stderr
@@ -69,7 +93,8 @@ def test_submit(drill, lab):
         lab.write(files | {"sums": sums, "jsub.yaml": CHECKED_JOB})
         mode = drill.chance.choice(["plain", "plain", "slow", "timeout", "timeout-late", "reject"])
         (lab.home / "mode").write_text(mode)
-        status, stdout, stderr = drill.run(["submit"], 0.3, up=size + 40_000, down=1_000)
+        status, stdout, stderr = drill.run(["submit"], 0.15, up=size + 40_000, down=500,
+                                           more_faults=["shell", "shell", "keeper"])
         assert status in (0, 1, 130, -signal.SIGKILL, -signal.SIGINT), stderr
         assert status != 1 or (mode in ("reject", "timeout-late") and "Slurm did not queue" in stderr), stderr
         outcomes[status] += 1
@@ -80,7 +105,8 @@ def test_submit(drill, lab):
     until(lambda: not lab.cluster.run("squeue", "-h"), "the last job")
     ran = [line.split() for line in (lab.home / "ran").read_text().splitlines()]
     listed = {row["id"] for row in lab.own_jobs()}
-    print(f"{ROUNDS} submits; statuses {dict(outcomes)}; {len(ran)} jobs ran; {drill.relay.connections} logins")
+    print(f"{ROUNDS} submits; statuses {dict(outcomes)}; {len(ran)} jobs ran; {drill.relay.connections} logins; "
+          f"{drill.found_a_shell} found a shell waiting")
     assert outcomes[0] >= ROUNDS / 4 and "broke off" not in lab.jsub("ps").stderr
     assert [row for row in ran if row[2:] != ["whole"]] == []
     job_of = {round: job for round, job, _ in ran}

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from harness import until
 
 SERVER = """
     import socket
@@ -75,3 +76,33 @@ def test_jupyter_finds_the_server_that_its_job_starts(alice, site, busy_node2):
     assert first_line_from(alice, url) == "node2\n"
     variables = site.run("sh", "-c", "cat /proc/$(pgrep jupyter-lab)/environ", host="node2").split("\0")
     assert f"JUPYTER_TOKEN={url.split('token=')[1]}" in variables
+
+
+def test_ssh_rsync_and_a_forwarded_port_reach_a_kept_job_and_end_with_it(alice, bob, site):
+    alice.write({"jsub.yaml": "{entrypoint: hostname, job: {general: [nodelist=node2, gres=gpu:1]}}",
+                 "server.py": SERVER})
+    assert alice.jsub("ssh", "--", "sh", "-c", "echo $(hostname) $CUDA_VISIBLE_DEVICES").stdout == "node2 0\n"
+    job = alice.json("ps")[-1]["id"]
+    (alice.folder / "config").write_text(f"Include {alice.folder}/laptop/.config/jsub/ssh/config\n")
+    ssh = ["-F", alice.folder / "config", f"jsub-{job}"]
+    alice.write({"sent": "by rsync"})
+    alice.jsub("-e", f"ssh -F {ssh[1]}", "sent", f"jsub-{job}:", program="rsync")
+    assert alice.jsub(*ssh, "cat sent", program="ssh").stdout == "by rsync"
+
+    server = alice.start("-L", "8111:127.0.0.1:8000", *ssh, "setsid -f sleep 777; python3 server.py", program="ssh")
+    alice.line_with(server.stdout, "started")
+    assert first_line_from(alice, "127.0.0.1:8111/") == "node2\n"
+
+    bob.write({"jsub.yaml": "entrypoint: hostname"})
+    assert bob.jsub("ssh", job, "--", "id", status=1).stdout == ""
+    bob.jsub("-q", "-t", "ed25519", "-N", "", "-f", "key", program="ssh-keygen")
+    own_key = (alice.folder / "laptop/.config/jsub/ssh/config").read_text().replace("IdentityFile", "#")
+    (bob.project / "config").write_text(own_key)
+    through_alices_tunnel = alice.jsub("-F", bob.project / "config", "-i", bob.project / "key", f"jsub-{job}", "id",
+                                       program="ssh", status=255)
+    assert "Permission denied" in through_alices_tunnel.stderr
+    assert bob.shell(f"srun --quiet -w node2 find {alice.home} /tmp -name host_key -readable 2>/dev/null; true") == ""
+
+    alice.jsub("cancel", job)
+    assert server.wait(alice.timeout) != 0
+    until(lambda: site.run("sh", "-c", "pgrep -lu alice || true", host="node2") == "", "the end of her processes")

@@ -39,3 +39,15 @@ def test_a_later_job_reads_what_an_earlier_one_made_on_another_node(alice, site)
                           "--after", first["id"])
     site.run("scontrol", "release", first["id"])
     assert alice.jsub("logs", "-f", second["id"]).stdout == "weights\n"
+
+
+def test_a_node_runs_synced_files_that_it_has_read_before(alice):
+    alice.write({"jsub.yaml": "entrypoint: hostname", "lib/a.py": "rate = 1"})
+    show = ["python3", "-c", "import os, lib.a; print(lib.a.rate, os.path.exists('lib/new'))"]
+    assert alice.jsub("run", "--keep", "--", *show).stdout == "1 False\n"
+    job = alice.json("ps")[-1]["id"]
+    alice.write({"lib/a.py": "rate = 2", "lib/new": ""})
+    assert alice.jsub("run", "-j", job, "--sync", "--", *show).stdout == "2 True\n"
+    alice.jsub("run", "-j", job, "--", "sh", "-c", "echo 'rate = 3' >lib/a.py")
+    alice.write({"lib/a.py": "rate = 4"})
+    assert "changed both" in alice.jsub("run", "-j", job, "--sync", "--", *show, status=1).stderr

@@ -60,7 +60,7 @@ class User(Laptop):
 
     def close_masters(self):
         for socket in self.folder.glob("jsub-*/*"):
-            if socket.is_socket():
+            if socket.is_socket() and socket.suffix != ".shell":
                 subprocess.run(["ssh", "-F", "none", "-S", socket, "-O", "exit", self.name], capture_output=True)
 
     def end_jobs(self):

@@ -2,7 +2,9 @@
 
 #include <memory>
 
+#include "jsub/job/record.hpp"
 #include "jsub/plan/plan.hpp"
+#include "jsub/snapshot/index.hpp"
 #include "jsub/util/files.hpp"
 #include "jsub/util/process.hpp"
 #include "jsub/util/text.hpp"
@@ -19,12 +21,22 @@ struct LiveTask {
     std::string cell = {};
     /// The job exists only for this command, and ends with it.
     bool is_owned = false;
+    job::Purpose purpose = job::Purpose::batch;
+    /// The folder that it was sent from, and its own on the cluster.
+    std::string project = {};
+    std::string workdir = {};
 };
 
 /// A task that can be entered.
 struct ReadyTask {
     /// What its JupyterLab has written about itself, if that was waited for.
     std::string jupyter_server;
+};
+
+/// The texts of an sshd's private key, and of the one public key that it lets in.
+struct SshKeys {
+    std::string host_key;
+    std::string user_key;
 };
 
 /// A shell or a command to run in a task.
@@ -41,6 +53,32 @@ struct SessionRequest {
     /// For a job that was queued for this session, whose command then runs as its entrypoint would.
     std::optional<plan::JobPlan> plan = {};
     fs::path project = {};
+    /// In place of a command, an sshd serves one connection on those streams.
+    std::optional<SshKeys> ssh = {};
+};
+
+/// What has changed in a project since a running job got its files.
+struct Edits {
+    /// The job's snapshot, and what it becomes. The last layer of that has `archive`, unless that is empty.
+    const snapshot::Index& before;
+    const snapshot::Index& after;
+    /// A file that is named by its hash, with exactly the new and changed files.
+    fs::path archive;
+    /// The files of `before` that the project no longer has.
+    std::vector<snapshot::HashedFile> removed;
+    /// Each as `./PATH`. Those that have gone come after the folders in them.
+    Strings empty_folders;
+    Strings gone_folders;
+};
+
+/// Unless it is `applied`, the job's files are as they were.
+struct SyncOutcome {
+    enum class Kind { applied, refused, not_ready, other_snapshot } kind = Kind::applied;
+    /// Why it was refused: files that were also changed in the job, and those of which the job runs an installed copy.
+    Strings edited = {};
+    Strings installed = {};
+    /// Removed files that stay, since they were changed in the job.
+    Strings kept = {};
 };
 
 /// What a tunnel tells its caller.
@@ -60,6 +98,9 @@ public:
 
     /// Runs the session in a task that is ready, and returns its status. A run that was only staged starts now.
     virtual int enter(const LiveTask& task, const SessionRequest& session) = 0;
+
+    /// Brings the edits into the task's work folder, all or none, and overwrites nothing that was changed there.
+    virtual SyncOutcome sync(const LiveTask& task, const Edits& edits) = 0;
 
     /// Carries the listener's connections to a port on the task's first node, until the task or the link ends.
     /// Returns what went wrong, if it never got as far as the node.

@@ -41,6 +41,9 @@ public:
     [[nodiscard]] Strings kept_steps() const { return snapshot::unpack_steps(update_.kept); }
     [[nodiscard]] Strings touched_files() const { return snapshot::touched_files(update_.kept); }
 
+    /// The snapshot, once it has been delivered.
+    [[nodiscard]] const snapshot::Index& index() const { return update_.kept; }
+
     /// Streams the files that the cluster lacks, and returns the archive's name.
     std::string write_archive(const Sink& sink, const Events& events, snapshot::Compression compression);
 

@@ -54,4 +54,7 @@ constexpr size_t max_layers = 8;
 /// Compares the project with its last snapshot. Reads only the files whose stamps leave doubt.
 Update plan_update(Index last, const Scan& scan);
 
+/// As `plan_update`, but it sends only what has changed, however many layers that leaves.
+Update plan_least_update(Index last, const Scan& scan);
+
 }  // namespace jsub::snapshot

@@ -33,7 +33,7 @@ public:
     /// What runs a command line on the host, with pipes.
     SessionCommand command(const std::string& command_line, Span span);
     /// What runs a file on the host with this process's own streams, and with a terminal if asked to.
-    SessionCommand terminal_command(const std::string& path, bool with_terminal, bool with_x11);
+    SessionCommand terminal_command(const std::string& path, Shell shell, bool with_terminal, bool with_x11);
 
     /// Whether a call would need no login.
     [[nodiscard]] bool is_open() const { return !pool_ || pool_->first().is_running(); }

@@ -92,8 +92,8 @@ std::string stored_script(const Request& request);
 /// The request as a file for `terminal_loader_command`, which frames no reply.
 std::string terminal_script(const Request& request);
 
-/// The command line that runs a file in a login shell, on the session's own streams.
-std::string terminal_loader_command(const std::string& path);
+/// The command line that runs a file, on the session's own streams.
+std::string terminal_loader_command(const std::string& path, Shell shell);
 
 /// The command line that runs a stored script.
 std::string stored_command(const Request& request, const std::string& path, const std::string& marker);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "jsub/backend/host/sync_call.hpp"
 #include "jsub/job/state.hpp"
 #include "jsub/project/project.hpp"
 #include "jsub/slurm/reasons.hpp"
@@ -30,9 +31,12 @@ Call call_about(const LiveTask& task) {
 template <typename Call>
 Call call_to_enter(const Host& host, const LiveTask& task, const SessionRequest& session) {
     auto call = call_about<Call>(task);
-    call.step_script = host.text_of(calls::job_session);
+    call.step_script = host.text_of(session.ssh ? calls::job_ssh : calls::job_session);
+    call.step_function = session.ssh ? "jsub_serve_ssh" : "jsub_run_session";
+    call.variables = session.ssh
+                         ? Strings{"ssh_host_key=" + session.ssh->host_key, "ssh_user_key=" + session.ssh->user_key}
+                         : Strings{"session_command=" + shell_join(session.command)};
     call.owned = task.is_owned;
-    call.command = shell_join(session.command);
     call.launcher = jobfile::launcher_names.at(
         static_cast<size_t>(session.plan ? session.plan->launcher : jobfile::Launcher::none));
     if (session.on_terminal) call.step_options.emplace_back("--pty");
@@ -59,7 +63,10 @@ int enter_with_pipes(Host& host, const LiveTask& task, const SessionRequest& ses
         .on_stderr = host.events().tool_output,
         .awaits_stderr = true,
         .span = transport::Span::open_ended};
-    return static_cast<int>(host.run(call_to_enter<calls::Enter>(host, task, session), options).status.value_or(1));
+    auto call = call_to_enter<calls::Enter>(host, task, session);
+    call.step_options.emplace_back("--unbuffered");
+    call.step_function.insert(0, "jsub_through_pipe ");
+    return static_cast<int>(host.run(call, options).status.value_or(1));
 }
 
 int enter_with_terminal(Host& host, const LiveTask& task, const SessionRequest& session) {
@@ -69,12 +76,13 @@ int enter_with_terminal(Host& host, const LiveTask& task, const SessionRequest& 
         call.project = project::project_key(session.project);
     }
     const std::string path = fmt::format("{}/session.{}", host.profile().run_folder(task.token), random_hex(8));
-    host.query(calls::WriteSession{.session = path,
-                                   .text = transport::terminal_script(host.request(call, host.login_shell()))});
+    // A session takes its variables from the job. Only a job that is yet to start needs those of a login.
+    const transport::Shell shell = task.id.empty() ? host.login_shell() : host.fastest_shell();
+    host.query(calls::WriteSession{.session = path, .text = transport::terminal_script(host.request(call, shell))});
 
     const auto watchdog = start_watchdog(host, task);
     const transport::SessionCommand ssh =
-        host.connection().terminal_command(path, session.on_terminal, session.with_x11);
+        host.connection().terminal_command(path, shell, session.on_terminal, session.with_x11);
     const int status = session.attach(ssh.command);
     // A program may end with that status too.
     if (status != status_of_lost_ssh || host.connection().is_open()) return status;
@@ -89,6 +97,12 @@ std::optional<ReadyTask> HostSessions::await(const LiveTask& task, bool wants_ju
     auto call = call_about<calls::Await>(task);
     call.owned = task.is_owned;
     call.wants_jupyter = wants_jupyter;
+    // A look needs no session of its own.
+    call.once = !task.is_owned;
+    if (call.once) {
+        if (const auto reply = host_->query(call); !reply.not_yet) return ReadyTask{reply.jupyter};
+        call.once = false;
+    }
 
     // Each section is a line: the state, and the reason for it.
     std::string line;
@@ -110,6 +124,10 @@ std::optional<ReadyTask> HostSessions::await(const LiveTask& task, bool wants_ju
 int HostSessions::enter(const LiveTask& task, const SessionRequest& session) {
     return session.on_terminal || session.with_x11 ? enter_with_terminal(*host_, task, session)
                                                    : enter_with_pipes(*host_, task, session);
+}
+
+SyncOutcome HostSessions::sync(const LiveTask& task, const Edits& edits) {
+    return sync_work_folder(*host_, task, edits);
 }
 
 std::optional<std::string> HostSessions::relay(const LiveTask& task, std::uint16_t port, const Fd& listener,

@@ -15,8 +15,6 @@
 namespace jsub::backend {
 namespace {
 
-constexpr std::uint64_t largest_inline_archive = 128 << 10;
-
 constexpr size_t most_inline_files = 200;
 
 constexpr std::uint64_t smallest_zstd_archive = 4 << 20;

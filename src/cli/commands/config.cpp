@@ -5,6 +5,7 @@
 #include "jsub/cli/views/profiles.hpp"
 #include "jsub/config/settings.hpp"
 #include "jsub/config/store.hpp"
+#include "jsub/ops/interactive/ssh_hosts.hpp"
 #include "jsub/slurm/options.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
@@ -92,6 +93,7 @@ int run_config_set(Context& context, const ConfigOptions& options) {
 
 int run_config_use(Context& /*context*/, const ConfigOptions& options) {
     config::update_config([&](config::Config& config) { config.default_cluster = config.select(options.name).name; });
+    ops::refresh_ssh_hosts();
     return 0;
 }
 
@@ -103,6 +105,7 @@ int run_config_remove(Context& /*context*/, const ConfigOptions& options) {
         if (config.default_cluster == name)
             config.default_cluster = config.clusters.empty() ? "" : config.clusters.front().name;
     });
+    ops::refresh_ssh_hosts();
     return 0;
 }
 

@@ -4,16 +4,18 @@
 #include <csignal>
 
 #include "jsub/backend/cluster.hpp"
+#include "jsub/cli/commands/entering.hpp"
 #include "jsub/cli/commands/following.hpp"
-#include "jsub/cli/commands/launching.hpp"
 #include "jsub/cli/terminal/signals.hpp"
 #include "jsub/cli/views/jobs.hpp"
 #include "jsub/job/job.hpp"
 #include "jsub/job/reference.hpp"
 #include "jsub/ops/interactive/session.hpp"
+#include "jsub/ops/interactive/sync.hpp"
 #include "jsub/ops/jobs/why.hpp"
 #include "jsub/plan/plan.hpp"
 #include "jsub/project/project.hpp"
+#include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/files.hpp"
 #include "jsub/util/shell.hpp"
@@ -22,34 +24,13 @@ namespace jsub::cli {
 namespace {
 
 struct RunOptions {
-    std::string path = ".";
+    std::string path;
     std::string id;
     bool keep = false;
+    bool sync = false;
     bool x11 = false;
     LaunchOptions launch;
 };
-
-// Queues the job that provides the allocation. For X11 it may be only staged.
-backend::LiveTask allocate(Context& context, backend::Cluster& cluster, const RunOptions& options,
-                           backend::SessionRequest& session) {
-    project::Project project = ops::load_interactive_project(options.path);
-    project.spec.entrypoint = {session.command.empty() ? "bash" : shell_join(session.command)};
-    ops::Submitted job =
-        ops::submit(cluster, project, options.launch.read(),
-                    {job::Purpose::run, options.keep ? plan::Allocation::kept : plan::Allocation::owned,
-                     options.x11 && cluster.capabilities().starts_x11_jobs_in_session});
-    if (!job.id.empty()) {
-        context.terminal.note(fmt::format(
-            "Queued job {} on {}{}.", job.id, cluster.profile().name,
-            options.keep ? fmt::format("; it stays until `jsub cancel {0}`, and `jsub run -j {0}` enters it", job.id)
-                         : ""));
-    }
-    backend::LiveTask task = ops::live_task_of(job);
-    task.is_owned = !options.keep;
-    session.plan = std::move(job.plan);
-    session.project = project.folder;
-    return task;
-}
 
 // Otherwise a shell whose time is up would just vanish.
 int enter_and_report(Context& context, backend::Cluster& cluster, const backend::LiveTask& task,
@@ -63,28 +44,43 @@ int enter_and_report(Context& context, backend::Cluster& cluster, const backend:
     return status;
 }
 
+// Returns false if the job has ended before it could get the files.
+bool sync_and_report(Context& context, backend::Cluster& cluster, const backend::LiveTask& task,
+                     const std::string& path) {
+    const std::optional<ops::Synced> synced = ops::sync_project(cluster, task, path);
+    context.terminal.clear_progress();
+    if (synced && (synced->written.files > 0 || synced->removed > 0)) {
+        context.terminal.note(fmt::format(
+            "Synced {} ({}){}.", count_of(synced->written.files, "file"), format_size(synced->written.bytes),
+            synced->removed == 0 ? "" : fmt::format(", and removed {}", synced->removed)));
+    }
+    return synced.has_value();
+}
+
 int run_run(Context& context, const RunOptions& options) {
-    if (!fs::exists(options.path) && !is_among(options.path, project::job_names_here())) {
+    if (!options.path.empty() && !fs::exists(options.path) && !is_among(options.path, project::job_names_here())) {
         throw Error(Fault::usage, fmt::format("there is no folder or file '{}'", options.path),
                     fmt::format("A command goes after `--`: `jsub run -- {}`.", shell_quote(options.path)));
     }
+    if (!options.path.empty() && !options.id.empty() && !options.sync)
+        throw Error(Fault::usage, "--job excludes PATH",
+                    "A job has its files already. With --sync, it gets PATH's edits.");
     if (options.x11 && environment_variable("DISPLAY").value_or("").empty()) {
         throw Error(Fault::usage, "--x11 needs a display, and DISPLAY is not set",
                     "Start an X server, such as XQuartz on macOS.");
     }
     auto [cluster, ids] = options.id.empty() ? OpenJobs{context.open_cluster(), {}} : context.open_jobs({options.id});
-    const auto write_output = [](std::string_view bytes) {
-        if (!write_all(STDOUT_FILENO, bytes)) throw Error(Fault::interrupted, "the output's reader has gone");
-    };
-    backend::SessionRequest session{.command = context.passed_on,
-                                    .on_terminal = isatty(STDIN_FILENO) != 0 && context.terminal.out().is_terminal(),
-                                    .with_x11 = options.x11,
-                                    .attach = run_attached,
-                                    .input = STDIN_FILENO,
-                                    .output = write_output};
+    backend::SessionRequest session = piped_session();
+    session.command = context.passed_on;
+    session.on_terminal = isatty(STDIN_FILENO) != 0 && context.terminal.out().is_terminal();
+    session.with_x11 = options.x11;
+    session.attach = run_attached;
     const backend::LiveTask task =
-        options.id.empty() ? allocate(context, cluster, options, session) : ops::find_live_task(cluster, ids);
-    if (task.id.empty() || cluster.sessions().await(task, false))
+        options.id.empty() ? allocate(context, cluster, options.path.empty() ? "." : options.path, options.launch,
+                                      options.keep ? plan::Allocation::kept : plan::Allocation::owned, session)
+                           : ops::find_live_task(cluster, ids);
+    if (options.sync ? sync_and_report(context, cluster, task, options.path)
+                     : task.id.empty() || cluster.sessions().await(task, false))
         return enter_and_report(context, cluster, task, session);
     return std::max(report_early_end(context, cluster, task.id), 1);
 }
@@ -92,20 +88,22 @@ int run_run(Context& context, const RunOptions& options) {
 }  // namespace
 
 void add_run(CLI::App& app, Context& context) {
-    auto [command, options] = add_command(
-        app, context,
-        {"run",
-         "Launch",
-         "Open a shell, or run a command, in the project's job",
-         {"jsub run -s gres=gpu:1 -s time=30", "jsub run -- python -m pdb train.py", "jsub run -j 812 -- nvidia-smi"},
-         false},
-        run_run);
+    auto [command, options] =
+        add_command(app, context,
+                    {"run",
+                     "Launch",
+                     "Open a shell, or run a command, in the project's job",
+                     {"jsub run -s gres=gpu:1 -s time=30", "jsub run -- python -m pdb train.py",
+                      "jsub run -j 812 -- nvidia-smi", "jsub run -j 812 --sync -- python train.py"},
+                     false},
+                    run_run);
     bind_project(command, options.path);
     bind_settings(command, options.launch);
     CLI::Option* keep = command.add_flag("--keep", options.keep, "Keep the allocation afterwards, for -j");
-    command.add_option("-j,--job", options.id, "Enter this running job instead")
-        ->type_name("ID")
-        ->excludes(keep, "--set", "PATH");
+    CLI::Option* job = command.add_option("-j,--job", options.id, "Enter this running job instead")
+                           ->type_name("ID")
+                           ->excludes(keep, "--set");
+    command.add_flag("--sync", options.sync, "First bring the project's edits into that job")->needs(job);
     command.add_flag("--x11", options.x11, "Forward your display")->excludes(keep);
 }
 

@@ -5,6 +5,7 @@
 
 #include "jsub/config/store.hpp"
 #include "jsub/jobfile/requirements.hpp"
+#include "jsub/ops/interactive/session.hpp"
 #include "jsub/ops/jobs/status.hpp"
 #include "jsub/util/embedded.hpp"
 
@@ -34,7 +35,7 @@ std::optional<backend::LiveTask> find_jupyter(backend::Cluster& cluster, const f
     for (const job::Job& job : status.jobs) {
         const job::Task& task = job.summary();
         if (job.purpose == job::Purpose::jupyter && job.project == folder && !task.ended && !task.ending)
-            return backend::LiveTask{job.id, task.slurm_id, job.slurm_cluster, job.token};
+            return live_task_of(job);
     }
     return std::nullopt;
 }

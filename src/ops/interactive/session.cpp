@@ -10,7 +10,23 @@
 namespace jsub::ops {
 
 backend::LiveTask live_task_of(const Submitted& job) {
-    return {job.id, job.id, job.slurm_cluster, job.token};
+    return {.id = job.id,
+            .slurm_id = job.id,
+            .slurm_cluster = job.slurm_cluster,
+            .token = job.token,
+            .workdir = job.plan.work_folder};
+}
+
+backend::LiveTask live_task_of(const job::Job& job) {
+    const job::Task& task = job.summary();
+    return {.id = job.id_of(task),
+            .slurm_id = task.slurm_id,
+            .slurm_cluster = job.slurm_cluster,
+            .token = job.token,
+            .cell = task.index ? std::to_string(*task.index) : "",
+            .purpose = job.purpose,
+            .project = job.project,
+            .workdir = job.workdir_of(task)};
 }
 
 backend::LiveTask find_live_task(backend::Cluster& cluster, const job::Ids& ids) {
@@ -24,8 +40,20 @@ backend::LiveTask find_live_task(backend::Cluster& cluster, const job::Ids& ids)
         throw Error(Fault::usage, fmt::format("job {} has several tasks", job.id),
                     fmt::format("Name one, such as {}.", job.id_of(task)));
     }
-    return {job.id_of(task), task.slurm_id, job.slurm_cluster, job.token,
-            task.index ? std::to_string(*task.index) : ""};
+    return live_task_of(job);
+}
+
+std::optional<backend::LiveTask> find_job_to_enter(backend::Cluster& cluster, const fs::path& folder) {
+    backend::Status status = list_jobs(cluster, false);
+    status.throw_if_unanswered();
+    const auto is_interactive = [](const job::Job& job) { return job.purpose != job::Purpose::batch; };
+    std::erase_if(status.jobs, [&](const job::Job& job) {
+        const job::Task& task = job.summary();
+        return job.project != folder || job.tasks.size() > 1 || task.ended || task.ending ||
+               (!is_interactive(job) && task.state != job::State::running);
+    });
+    std::ranges::stable_sort(status.jobs, {}, is_interactive);
+    return status.jobs.empty() ? std::nullopt : std::optional(live_task_of(status.jobs.back()));
 }
 
 project::Project load_interactive_project(const fs::path& path) {

@@ -8,6 +8,7 @@
 #include "jsub/config/settings.hpp"
 #include "jsub/config/store.hpp"
 #include "jsub/importers/profiles.hpp"
+#include "jsub/ops/interactive/ssh_hosts.hpp"
 #include "jsub/ops/setup/environments.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/files.hpp"
@@ -188,6 +189,7 @@ Findings init_cluster(const InitRequest& request, const backend::Events& events)
         if (!profile.is_built_in()) config.first = {};
         findings.is_default = config.default_cluster == profile.name;
     });
+    refresh_ssh_hosts();
     const config::Profile* replaced = before.find(profile.name);
     if (const Strings changes = replaced != nullptr ? route_changes(*replaced, profile) : Strings{}; !changes.empty()) {
         events.note(printable(fmt::format("Cluster {} is now reached another way. Before, it had: {}.", profile.name,

@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # Waits until a job can be entered, and reports its state meanwhile. If in_owned, a disconnect cancels the job.
+# With in_once, it only looks.
 # Requires: lib/steps
-# Inputs: token cell id cluster owned:flag wants_jupyter:flag
-# Sections: jupyter ended:flag
+# Inputs: token cell id cluster owned:flag wants_jupyter:flag once:flag
+# Sections: jupyter ended:flag not_yet:flag
 
 # Opening a file, as `read` does, makes NFS look at its size afresh.
 is_ready() {
@@ -21,6 +22,10 @@ main() {
     record=''
     : <"$run/state" && read -r record 2>/dev/null <"$run/state/task${in_cell:+.$in_cell}"
     is_ready && return 0
+    if [[ -n $in_once ]]; then
+      section not_yet
+      return 0
+    fi
     [[ $record == "$seen" || $record == state=RUNNING ]] || next=$tick
     seen=$record
     if ((tick >= next)); then

@@ -10,13 +10,25 @@ watch_caller() {
   kill -HUP "$1"
 } 2>/dev/null
 
-main() {
+enter_while_watching() {
   local status=1 self=$BASHPID watcher
-  section stream
-  watch_caller "$self" 4>&- &
+  watch_caller "$self" >&3 3>&- 4>&- &
   watcher=$!
-  enter_job 2>&4
+  enter_job 2>&4 3>&-
   kill "$watcher" && wait "$watcher"
+  return "$status"
+}
+
+# The laptop holds back bytes that may be the start of a heading, so a heading follows each piece.
+pass_on_output() {
+  while [[ $(LC_ALL=C dd bs=1M count=1 2>&1 >&3) == @(0+1|1+0)* ]]; do section stream; done
+}
+
+main() {
+  local status
+  section stream
+  { enter_while_watching | pass_on_output; } 3>&1
+  status=${PIPESTATUS[0]}
   section status
   printf %s "$status"
 }

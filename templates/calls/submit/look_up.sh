@@ -3,12 +3,18 @@
 # Requires: lib/store lib/resolve_run
 # Inputs: token
 
+was_submit_killed() {
+  local host process
+  read -r host process <"$in_root/recent/$in_token" && [[ $host == "$HOSTNAME" ]] && ! kill -0 "$process"
+} 2>/dev/null
+
 await_submit() {
   # The submit writes `rc` last, or `launch` if it only stages a job of a pipeline.
   for _ in {1..300}; do
     # Opening the folder shows what a submit on another login node has made.
     : 2>/dev/null <"$run" || [[ -d $run ]] || return 0
     [[ -e $run/rc || -e $run/launch || -L $run/owner || -s $run/state/id ]] && break
+    was_submit_killed && break
     sleep 0.2
   done
   resolve_run "$in_token"

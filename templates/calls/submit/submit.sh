@@ -126,7 +126,8 @@ write_run() {
   if ((${#in_secrets[@]})); then
     (umask 077 && fields "${in_secrets[@]}" >"$run/secrets") || return
   fi
-  : >"$in_root/recent/$in_token"
+  # A lookup need not wait for this process once it has been killed.
+  echo "$HOSTNAME $BASHPID" >"$in_root/recent/$in_token"
 }
 
 # Each rerun has noted itself before it looks, so of two at the same time at least one sees the other.

@@ -3,11 +3,11 @@
 
 # A new step has neither the job's variables nor its folder, so it takes both from the first task, process $1.
 jsub_adopt_task() {
-  local jsub_entry jsub_name jsub_entries=()
+  local jsub_entry jsub_name jsub_entries=() jsub_own='TERM|DISPLAY|XAUTHORITY|CUDA_VISIBLE_DEVICES|SSH_AUTH_SOCK'
   while IFS= read -r -d '' jsub_entry; do jsub_entries+=("$jsub_entry"); done <"/proc/$1/environ"
   [[ " ${jsub_entries[*]} " == *" JSUB_RUN=$2 "* ]] && cd -P "/proc/$1/cwd" || return
   for jsub_name in $(compgen -e); do
-    [[ $jsub_name == @(TERM|DISPLAY|XAUTHORITY|CUDA_VISIBLE_DEVICES|PWD) ]] || unset -v "$jsub_name" 2>/dev/null
+    [[ $jsub_name == @($jsub_own|PWD) ]] || unset -v "$jsub_name" 2>/dev/null
   done
   for jsub_entry in "${jsub_entries[@]}"; do
     jsub_name=${jsub_entry%%=*}
@@ -17,36 +17,66 @@ jsub_adopt_task() {
         eval "${jsub_name%??} ${jsub_entry#*=}" && export -f "${jsub_name%??}"
         ;;
       PWD | PMI* | JSUB_SIGNAL* | JSUB_RELAY* | JSUB_COMMAND* | JSUB_ARGUMENT* | JSUB_BUFFERED | *[!A-Za-z0-9_]*) ;;
-      TERM | DISPLAY | XAUTHORITY | CUDA_VISIBLE_DEVICES) [[ -n ${!jsub_name} ]] || export "${jsub_entry?}" ;;
-      *) export "${jsub_entry?}" ;;
+      *) [[ $jsub_name == @($jsub_own) && -n ${!jsub_name} ]] || export "${jsub_entry?}" ;;
     esac 2>/dev/null
   done
 }
 
-# jsub_run_session PID RUN OWNED LAUNCHER: runs session_command, or a shell if that is empty.
-jsub_run_session() {
-  set -- "$@" "${session_command:-}"
+# jsub_join_job PID RUN OWNED: makes this shell like that of the job's first task.
+jsub_join_job() {
+  local jsub_folder
   if ! jsub_adopt_task "$1" "$2" 2>/dev/null; then
     echo "jsub: the job's first task has ended" >&2
     exit 1
   fi
   [[ -z $3 ]] || echo $$ >"$JSUB_RUN/entered"
+  # The login node has written in these folders, and NFS looks at a folder afresh only when it is opened.
+  if : <"$JSUB_RUN" && [[ -e $JSUB_RUN/synced ]]; then
+    while IFS= read -r -d '' jsub_folder; do : <"$JSUB_WORKDIR/$jsub_folder"; done <"$JSUB_RUN/synced" 2>/dev/null
+  fi
   # shellcheck source=/dev/null
   source "$JSUB_RUN/helpers.sh" || exit
   export SLURM_OVERLAP=1
   # With this, an srun asks for memory that the job's own steps may hold.
   [[ -n $3 ]] || unset SLURM_MEM_PER_CPU
-  local jsub_line="$5; exit"
-  if [[ -z $5 ]]; then
-    # The user's own start-up file might activate another environment.
-    # shellcheck disable=SC2016
-    jsub_line='export PS1="[job $SLURM_JOB_ID] \w \$ "; command -v bash >/dev/null && exec bash --norc; exec sh'
-  elif [[ $4 != none ]] && ((SLURM_NTASKS > 1 || SLURM_JOB_NUM_NODES > 1)); then
-    jsub_launch_beside "$4" "$jsub_line"
-  fi
+}
+
+# Runs the shell line $1 in the job's container, if it has one. An empty line is a shell.
+jsub_run_line() {
+  # The user's own start-up file might activate another environment.
+  # shellcheck disable=SC2016
+  local jsub_shell='export PS1="[job $SLURM_JOB_ID] \w \$ "; command -v bash >/dev/null && exec bash --norc; exec sh'
   if [[ -n $JSUB_CONTAINER ]]; then
-    jsub_run_in_container "$jsub_line"
+    jsub_run_in_container "${1:-$jsub_shell}"
   else
-    jsub_run_items "$jsub_line"
+    jsub_run_items "${1:-$jsub_shell}"
   fi
+}
+
+# jsub_run_session PID RUN OWNED LAUNCHER: runs session_command, or a shell if that is empty.
+jsub_run_session() {
+  set -- "$@" "${session_command:+$session_command; exit}"
+  jsub_join_job "$1" "$2" "$3"
+  if [[ -n $5 && $4 != none ]] && ((SLURM_NTASKS > 1 || SLURM_JOB_NUM_NODES > 1)); then
+    jsub_launch_beside "$4" "$5"
+  fi
+  jsub_run_line "$5"
+}
+
+# jsub_through_pipe COMMAND...: Slurm passes output on at once only if that is a terminal, which the command must not see.
+jsub_through_pipe() {
+  local both from to copier status
+  exec {both}<> <(:)
+  exec {to}>"/dev/fd/$both" {from}<"/dev/fd/$both" {both}>&-
+  (trap '' HUP INT TERM USR1 USR2 && exec cat) <&"$from" {to}>&- 2>/dev/null &
+  copier=$!
+  trap : HUP INT TERM USR1 USR2
+  ("$@") >&"$to" {to}>&- {from}<&-
+  status=$?
+  exec {to}>&-
+  # A process that it has left behind may hold the pipe open. So cat's read starts anew, and fails once that is empty.
+  dd iflag=nonblock count=0 <&"$from" 2>/dev/null
+  kill -STOP "$copier" 2>/dev/null && kill -CONT "$copier"
+  while kill -0 "$copier" 2>/dev/null; do wait "$copier"; done
+  return "$status"
 }

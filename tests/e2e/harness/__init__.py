@@ -4,7 +4,8 @@ from .cluster import Cluster
 from .conda import tool
 from .labs import SlurmLab
 from .laptop import Laptop
-from .support import JSUB, REPOSITORY, TIMEOUT, copy_example, slow_after_first, tree, until, write_files
+from .support import (JSUB, REPOSITORY, TIMEOUT, copy_example, processes_with, slow_after_first, tree, until,
+                      write_files)
 
-__all__ = ["JSUB", "REPOSITORY", "TIMEOUT", "Cluster", "Laptop", "SlurmLab", "copy_example", "slow_after_first", "tool",
-           "tree", "until", "write_files"]
+__all__ = ["JSUB", "REPOSITORY", "TIMEOUT", "Cluster", "Laptop", "SlurmLab", "copy_example", "processes_with",
+           "slow_after_first", "tool", "tree", "until", "write_files"]

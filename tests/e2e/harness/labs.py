@@ -11,7 +11,7 @@ from pathlib import Path
 from .cluster import server_account
 from .conda import channel_files
 from .laptop import Laptop
-from .support import JSUB, until, write_files
+from .support import JSUB, processes_with, until, write_files
 
 WRAPPING_PROFILE = "[ ! -e ~/.profile ] || . ~/.profile\nPATH=~/wrappers:$PATH\n"
 
@@ -96,6 +96,7 @@ class SshLab(Lab):
     def __init__(self, base, cluster):
         super().__init__(base, "home")
         self.cluster = cluster
+        self.allows_several_sessions = True
         self.remote_folder("")
         self.ssh_config = self.folder / "ssh_config"
         self.ssh_config.write_text(f"{cluster.ssh_config}\nHost *\n  SetEnv LAB_HOME={self.home}\n")
@@ -119,14 +120,8 @@ class SshLab(Lab):
                 subprocess.run(["ssh", "-F", "none", "-S", socket, "-O", "exit", "lab"], capture_output=True)
 
     def waiting_shells(self):
-        """The idle shells that this user has on the login node."""
-        found = []
-        for process in Path("/proc").glob("[0-9]*"):
-            with contextlib.suppress(OSError):
-                is_ours = f"\0LAB_HOME={self.home}\0".encode() in b"\0" + (process / "environ").read_bytes()
-                if is_ours and (process / "cmdline").read_bytes().startswith(b"bash\0-lc\0set +a"):
-                    found.append(int(process.name))
-        return found
+        """The shells that jsub has started for this user on the login node."""
+        return processes_with(f"LAB_HOME={self.home}", lambda line: line.startswith("bash -lc set +a"))
 
     def has_waiting_shell(self):
         return any(path.is_socket() for path in self.folder.glob("jsub-*/*.shell"))

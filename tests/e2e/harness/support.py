@@ -1,5 +1,6 @@
 """Paths, waiting and files."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -25,6 +26,17 @@ def until(condition, what="the condition"):
         # A condition that is costly to check is checked less often, so that it does not slow what it waits for.
         pause = min(max(pause * 1.5, time.monotonic() - start), 0.4)
         time.sleep(pause)
+
+
+def processes_with(variable, fits):
+    """The ids of the processes that have this `NAME=VALUE` from a test, and whose command line fits."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            line = (process / "cmdline").read_bytes().decode(errors="replace").replace("\0", " ")
+            if fits(line) and variable.encode() in (process / "environ").read_bytes().split(b"\0"):
+                found.append(int(process.name))
+    return found
 
 
 def write_files(folder, files):

@@ -7,6 +7,9 @@
 
 namespace jsub::backend {
 
+/// An archive up to this size travels inside a call's script.
+constexpr std::uint64_t largest_inline_archive = 128 << 10;
+
 /// All of a submit's call but its snapshot, and the inputs that only one backend has.
 calls::Submit make_submit_call(const Host& host, const SubmitRequest& request);
 

@@ -109,6 +109,7 @@ void add_new(CLI::App& app, Context& context);
 void add_completion(CLI::App& app, Context& context);
 void add_check(CLI::App& app, Context& context);
 void add_run(CLI::App& app, Context& context);
+void add_ssh(CLI::App& app, Context& context);
 void add_jupyter(CLI::App& app, Context& context);
 void add_forward(CLI::App& app, Context& context);
 void add_why(CLI::App& app, Context& context);

@@ -12,7 +12,7 @@ std::string full_name(const CLI::App& command);
 
 /// Whether the command gives what follows `--` to another program.
 inline bool passes_words_on(const std::string& name) {
-    return name == "submit" || name == "rerun" || name == "run";
+    return name == "submit" || name == "rerun" || name == "run" || name == "ssh";
 }
 
 std::string usage_line(const CLI::App& command);

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "jsub/backend/cluster.hpp"
+#include "jsub/cli/commands/launching.hpp"
+
+namespace jsub::cli {
+
+/// A session on this process's own streams, which are used as pipes.
+backend::SessionRequest piped_session();
+
+/// Queues the job that provides the allocation for a session, and says so. For X11 it may be only staged.
+backend::LiveTask allocate(Context& context, backend::Cluster& cluster, const std::string& path,
+                           const LaunchOptions& launch, plan::Allocation allocation, backend::SessionRequest& session);
+
+/// Acts as ssh's proxy to the job with that host name.
+int serve_ssh_proxy(Context& context, const std::string& host);
+
+}  // namespace jsub::cli

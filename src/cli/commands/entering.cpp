@@ -1,0 +1,54 @@
+#include "jsub/cli/commands/entering.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "jsub/ops/interactive/session.hpp"
+#include "jsub/ops/interactive/ssh_hosts.hpp"
+#include "jsub/util/shell.hpp"
+
+namespace jsub::cli {
+
+backend::SessionRequest piped_session() {
+    backend::SessionRequest session;
+    session.input = STDIN_FILENO;
+    session.output = [](std::string_view bytes) {
+        if (!write_all(STDOUT_FILENO, bytes)) throw Error(Fault::interrupted, "the output's reader has gone");
+    };
+    return session;
+}
+
+backend::LiveTask allocate(Context& context, backend::Cluster& cluster, const std::string& path,
+                           const LaunchOptions& launch, plan::Allocation allocation, backend::SessionRequest& session) {
+    const bool is_kept = allocation == plan::Allocation::kept;
+    project::Project project = ops::load_interactive_project(path);
+    project.spec.entrypoint = {session.command.empty() ? "bash" : shell_join(session.command)};
+    ops::Submitted job = ops::submit(
+        cluster, project, launch.read(),
+        {job::Purpose::run, allocation, session.with_x11 && cluster.capabilities().starts_x11_jobs_in_session});
+    if (!job.id.empty()) {
+        context.terminal.note(fmt::format(
+            "Queued job {} on {}{}.", job.id, cluster.profile().name,
+            is_kept ? fmt::format("; it stays until `jsub cancel {0}`, and `jsub run -j {0}` enters it", job.id) : ""));
+    }
+    backend::LiveTask task = ops::live_task_of(job);
+    task.is_owned = !is_kept;
+    session.plan = std::move(job.plan);
+    session.project = project.folder;
+    return task;
+}
+
+int serve_ssh_proxy(Context& context, const std::string& host) {
+    ops::write_ssh_hosts();
+    const job::JobReference job = ops::job_of_ssh_host(host);
+    backend::Cluster cluster = context.open_cluster(job.cluster);
+    const backend::LiveTask task = ops::find_live_task(cluster, {job.id});
+    if (!cluster.sessions().await(task, false))
+        throw Error(Fault::failed, fmt::format("job {} has ended", task.id),
+                    fmt::format("`jsub why {}` says why.", task.id));
+    backend::SessionRequest session = piped_session();
+    session.ssh = ops::read_ssh_keys();
+    return cluster.sessions().enter(task, session);
+}
+
+}  // namespace jsub::cli

@@ -1,0 +1,145 @@
+# shellcheck shell=bash
+# Brings a laptop's edits into the work folder of a running job, and makes them that run's snapshot: all, or none.
+# in_base is the SHA-256 of the snapshot that they start from. in_written has triples of a path, its hash in that
+# snapshot and its new hash, and in_removed has pairs. The archive in_archive_name has exactly the written files.
+# Requires: lib/store
+# Inputs: token base snapshot:list touched:list empty_folders:list gone_folders:list changed_folders:list
+# Inputs: written:list removed:list archive_name archive_bytes
+# Sections: not_yet:flag other_base:flag edited:list kept:list installed:list
+
+# Sets `hash_of` for those of these paths that are files or links.
+hash_files() {
+  local path sum files=() i=0
+  for path; do
+    : <"${path%/*}"
+    if [[ -L $path ]]; then
+      sum=$(readlink -n -- "$path" | sha256sum) && hash_of[$path]=${sum:0:64}
+    elif [[ -f $path && -r $path ]]; then
+      files+=("$path")
+    fi
+  done 2>/dev/null
+  while read -r sum _; do hash_of[${files[i++]}]=${sum: -64}; done < <(run_in_batches sha256sum -- "${files[@]}")
+  ((i == ${#files[@]})) || fail "the job's files changed while they were being compared" "Try again."
+}
+
+# Whether path $1 lies in real folders, or will once the files in `is_removed` have gone.
+has_plain_folders() {
+  local folder=. rest=${1#./}
+  while [[ $rest == */* ]]; do
+    folder+=/${rest%%/*} rest=${rest#*/}
+    [[ -z ${is_removed[$folder]} ]] || return 0
+    [[ ! -L $folder && (-d $folder || ! -e $folder) ]] || return
+  done
+}
+
+# Whether folder $1 has only files that are to be removed, and Python's caches.
+will_be_empty() {
+  local path
+  while IFS= read -r -d '' path; do
+    [[ -n ${is_removed[$path]} ]] || return
+  done < <(find "$1" ! -type d ! -path '*/__pycache__/*.pyc' -print0)
+}
+
+# Whether pip has made a copy of file $1 for this job, which the program would import in its place.
+is_installed() {
+  local site ending=$1
+  [[ $1 == *.py ]] && ((${#sites[@]})) || return
+  while [[ $ending == */* ]]; do
+    ending=${ending#*/}
+    for site in "${sites[@]}"; do
+      [[ -f $site/$ending && $(sha256sum <"$site/$ending") == "$2 "* ]] && return
+    done
+  done
+  return 1
+}
+
+sort_out_removed() {
+  local i path
+  for ((i = 0; i < ${#in_removed[@]}; i += 2)); do
+    path=${in_removed[i]}
+    if ! has_plain_folders "$path" || [[ ! -e $path && ! -L $path ]]; then
+      continue
+    elif [[ ${hash_of[$path]} == "${in_removed[i + 1]}" ]]; then
+      is_removed[$path]=yes
+    else
+      kept+=("$path")
+    fi
+  done
+}
+
+sort_out_written() {
+  local i path
+  for ((i = 0; i < ${#in_written[@]}; i += 3)); do
+    path=${in_written[i]}
+    if is_installed "$path" "${in_written[i + 1]}"; then
+      installed+=("$path")
+    elif ! has_plain_folders "$path"; then
+      edited+=("$path")
+    elif [[ -d $path && ! -L $path ]] && will_be_empty "$path"; then
+      old_folders+=("$path")
+    elif [[ -e $path || -L $path ]]; then
+      [[ -n ${hash_of[$path]} && " ${in_written[i + 1]} ${in_written[i + 2]} " == *" ${hash_of[$path]} "* ]] ||
+        edited+=("$path")
+    fi
+  done
+}
+
+# Python takes a cache for current if its source has the same size and the same second.
+remove_python_caches() {
+  local path name caches=()
+  for path; do
+    name=${path##*/}
+    [[ $name != *.py ]] || caches+=("${path%/*}/__pycache__/${name%.py}".*.pyc)
+  done
+  run_in_batches rm -f -- "${caches[@]}"
+}
+
+apply_changes() {
+  local archive=$in_root/packs/$in_archive_name.tar.gz folder caches=()
+  if [[ -n $in_archive_bytes ]]; then
+    printf %b "$in_archive_bytes" >"$archive.$in_marker" && mv -f -- "$archive.$in_marker" "$archive" || return
+  fi
+  [[ -z $in_archive_name || -s $archive ]] || return
+  fields "${in_changed_folders[@]}" >"$run/synced" && fields "${in_snapshot[@]}" >"$run/snapshot.$in_marker" || return
+  # The times of the files no longer show that the job did not write them.
+  : >"$run/restored" || return
+  remove_python_caches "${paths[@]}" || return
+  run_in_batches rm -rf -- "${!is_removed[@]}" "${old_folders[@]}" || return
+  for folder in "${in_gone_folders[@]}"; do caches+=("$folder/__pycache__" "$folder"); done
+  run_in_batches rmdir -- "${caches[@]}" 2>/dev/null
+  if [[ -n $in_archive_name ]]; then
+    TAR_OPTIONS='' tar --extract --gzip --same-permissions --no-same-owner --touch --file=- <"$archive" || return
+  fi
+  for folder in "${in_empty_folders[@]}"; do [[ -e $folder ]] || mkdir -p -- "$folder"; done
+  fields "${in_empty_folders[@]}" >"$run/folders" && fields "${in_touched[@]}" >"$run/touched" &&
+    mv -f -- "$run/snapshot.$in_marker" "$run/snapshot"
+}
+
+main() {
+  local run=$in_root/runs/$in_token i paths=() sites edited=() kept=() installed=() old_folders=()
+  local -A hash_of=() is_removed=()
+  if ! : <"$run" || [[ ! -s $run/entry ]]; then
+    section not_yet
+    return 0
+  fi
+  if [[ $(sha256sum <"$run/snapshot") != "$in_base "* ]]; then
+    section other_base
+    return 0
+  fi
+  cd -- "$run/work" || fail "the job's work folder is gone" "Start a new job."
+  sites=("$run"/python/lib*/python*/site-packages)
+  for ((i = 0; i < ${#in_written[@]}; i += 3)); do paths+=("${in_written[i]}"); done
+  for ((i = 0; i < ${#in_removed[@]}; i += 2)); do paths+=("${in_removed[i]}"); done
+  hash_files "${paths[@]}"
+  sort_out_removed
+  sort_out_written
+  section edited
+  fields "${edited[@]}"
+  section installed
+  fields "${installed[@]}"
+  ((${#edited[@]} + ${#installed[@]} == 0)) || return 0
+  trap '' HUP INT PIPE TERM
+  ((${#paths[@]} + ${#in_empty_folders[@]} == 0)) || apply_changes || cannot_write "$run/work"
+  section kept
+  fields "${kept[@]}"
+}

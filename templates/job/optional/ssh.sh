@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# The part of `jsub ssh` that runs on the job's node: an sshd of the user's own, on the step's streams.
+# Requires: job/optional/session
+
+# Sets `program` to the first of these that exists.
+jsub_find_program() {
+  for program; do [[ -x $program ]] && return; done
+  echo "jsub: this node has no ${program##*/}, which is part of OpenSSH's server" >&2
+  exit 1
+}
+
+# jsub_print_sshd_config FOLDER
+jsub_print_sshd_config() {
+  printf '%s\n' "HostKey $1/host_key" "AuthorizedKeysFile $1/authorized_keys" "ForceCommand /bin/bash $1/session" \
+    'AuthenticationMethods publickey' 'PasswordAuthentication no' 'StrictModes no' 'PermitUserEnvironment yes' \
+    'PermitUserRC no' 'AllowTcpForwarding local' 'MaxSessions 100' 'ClientAliveInterval 30' 'UseDNS no' \
+    'LogLevel FATAL' 'Subsystem sftp jsub-sftp'
+}
+
+# Without cgroups, Slurm loses sight of a daemon, such as an editor's server, and would let it outlive the job.
+jsub_end_daemons() {
+  local path
+  for path in $(printf '%s\0' /proc/[0-9]*/environ | xargs -0 grep -lzxF "JSUB_SSH=$jsub_ssh_folder"); do
+    kill -KILL "${path//[!0-9]/}"
+  done
+} 2>/dev/null
+
+# jsub_serve_ssh PID RUN: lets in ssh_user_key alone, and identifies itself with ssh_host_key.
+jsub_serve_ssh() {
+  # That path needs none of sshd's quoting.
+  local program here=/proc/$BASHPID/cwd
+  set -- "$1" "$2" "$ssh_host_key" "$ssh_user_key"
+  jsub_join_job "$1" "$2"
+  jsub_find_program "$(type -P sshd)" /sbin/sshd /usr/sbin/sshd
+  # As root, it insists on this folder.
+  ((EUID != 0)) || mkdir -p /run/sshd
+  jsub_ssh_folder=$(mktemp -d "$2/ssh.XXXXXX") && cd -- "$jsub_ssh_folder" || exit
+  trap 'cd / && rm -rf -- "$jsub_ssh_folder"' EXIT
+  trap exit HUP
+  trap 'jsub_end_daemons; exit' TERM
+  (umask 077 && printf %s "$3" >host_key) || exit
+  # sshd starts a session with the user's shell. In this home it finds no start-up file that could print text.
+  printf 'environment="HOME=%s" %s\n' "$here" "$4" >authorized_keys
+  jsub_print_sshd_config "$here" >config
+  # This step's functions, with another last line.
+  {
+    printf '%s\n' "${BASH_EXECUTION_STRING%$'\n'*}"
+    [[ -z $CUDA_VISIBLE_DEVICES ]] || printf 'export CUDA_VISIBLE_DEVICES=%q\n' "$CUDA_VISIBLE_DEVICES"
+    printf '%q ' jsub_run_ssh_session "$1" "$2" "$jsub_ssh_folder"
+  } >session
+  env -i "$program" -i -e -f config
+}
+
+# jsub_run_ssh_session PID RUN FOLDER: runs what the client has asked for.
+jsub_run_ssh_session() {
+  local program jsub_quote="'\\''"
+  set -- "$1" "$2" "$SSH_ORIGINAL_COMMAND" "$3"
+  jsub_join_job "$1" "$2"
+  export JSUB_SSH=$4
+  case $3 in
+    '') jsub_run_line ;;
+    jsub-sftp*)
+      jsub_find_program {"$CONDA_PREFIX",/usr}/{lib,libexec}{/openssh,/ssh,}/sftp-server
+      exec env -u LD_LIBRARY_PATH "$program"
+      ;;
+    # The work folder has the same path outside a container, whose image may lack these.
+    'rsync --server '* | 'scp '*) exec bash --norc -c "$3" ;;
+    *)
+      program="'${3//\'/"$jsub_quote"}'"
+      jsub_run_line "command -v bash >/dev/null && exec bash --norc -c $program; exec sh -c $program"
+      ;;
+  esac
+}

@@ -1,0 +1,126 @@
+"""`jsub ssh`, and the host names by which OpenSSH's own programs reach a job."""
+
+import os
+import shlex
+
+import pytest
+from harness import slow_after_first, until
+from quirks import apply_quirks
+
+JOB = "entrypoint: sleep 600\njob: {env: [A=set], general: gres=gpu:1}"
+
+
+def allow_logins(lab):
+    """The test cluster's account has no shell, so an sshd in a job must learn of it as the cluster's own does."""
+    if hasattr(lab, "cluster"):
+        lab.wrap("sshd", f"LD_PRELOAD=libnss_wrapper.so NSS_WRAPPER_PASSWD={lab.cluster.folder}/passwd "
+                         'NSS_WRAPPER_GROUP=/etc/group exec /usr/sbin/sshd "$@"')
+    return lab
+
+
+@pytest.fixture
+def lab(lab):
+    return allow_logins(lab)
+
+
+def with_include(lab):
+    """Returns the options by which a client reads the user's ssh config, since it looks in the account's real home."""
+    config = lab.folder / "laptop/.ssh/config"
+    config.parent.mkdir()
+    config.write_text("Host *\n  User someone\n  HostName %h.invalid\n  ProxyCommand false\n")
+    terminal = lab.terminal("ssh", "--", "true")
+    terminal.expect("Add it? [y/N]")
+    terminal.type("y\n")
+    terminal.finish()
+    assert config.read_text().endswith("\n\nHost *\n  User someone\n  HostName %h.invalid\n  ProxyCommand false\n")
+    return ["-F", config]
+
+
+@pytest.mark.parametrize("kind", slow_after_first(["lab", "host_lab", "local_lab"]))
+def test_a_command_runs_with_the_jobs_folder_and_variables(request, kind):
+    lab = allow_logins(request.getfixturevalue(kind))
+    lab.write({"word": "frozen", "jsub.yaml": "entrypoint: date\njob: {env: A=set}"})
+    result = lab.jsub("ssh", "--", "sh", "-c", 'echo $A "$0"; cat word; exit 5', "$(x) 'y", status=5)
+    assert result.stdout == "set $(x) 'y\nfrozen"
+
+
+@pytest.mark.slow
+def test_a_shell_on_a_terminal_in_a_new_job_and_then_in_the_same(lab):
+    lab.write({"jsub.yaml": JOB, "word": "frozen\n"})
+    for answer in ["n\n", ""]:
+        terminal = lab.terminal("ssh", "-s", "time=9", env={"TERM": "xterm"})
+        if answer:
+            terminal.expect("Add it?")
+            terminal.type(answer)
+        terminal.expect("[job ")
+        terminal.type("echo $A $CUDA_VISIBLE_DEVICES $SLURM_JOB_ID $HOME; cat word; tty; exit 7\n")
+        (job,) = lab.new_jobs()
+        assert f"set 0 {job} {lab.home}\r\nfrozen\r\n/dev/pts/" in terminal.finish(7)
+    assert lab.cluster.field(job, "State") == "RUNNING" and not (lab.folder / "laptop/.ssh").exists()
+    until(lambda: not list(lab.root.glob("runs/*/ssh.*")), "the keys to go")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("quirk", ["", "bash"])
+def test_ssh_scp_sftp_and_rsync(lab, quirk):
+    apply_quirks(lab, quirk)
+    lab.write({"jsub.yaml": JOB})
+    config = with_include(lab)
+    (job,) = lab.new_jobs()
+    line = "echo $A | tr a-z A-Z; false | true; cat <<END\nhere\nEND"
+    assert lab.jsub(*config, f"jsub-{job}", line, program="ssh").stdout == "SET\nhere\n"
+    data = os.urandom(5_000_000)
+    lab.write({"data": data})
+    lab.jsub(*config, "data", f"jsub-{job}:by-sftp", program="scp")
+    lab.jsub(*config, "-O", f"jsub-{job}.lab:by-sftp", "back", program="scp")
+    lab.jsub("-e", shlex.join(["ssh", *map(str, config)]), "back", f"jsub-{job}:by-rsync", program="rsync")
+    assert [path.read_bytes() == data for path in lab.root.glob("runs/*/work/by-rsync")] == [True]
+    assert "hostname jsub-server.invalid" in lab.jsub(*config, "-G", "jsub-server", program="ssh").stdout
+
+
+@pytest.mark.slow
+def test_both_keys_are_checked_and_no_port_opens(lab):
+    lab.write({"jsub.yaml": JOB})
+    config = with_include(lab)
+    (job,) = lab.new_jobs()
+    host, folder = f"jsub-{job}", lab.folder / "laptop/.config/jsub/ssh"
+    forward = ["-o", "ExitOnForwardFailure=yes", "-R", "0:127.0.0.1:1"]
+    assert "forwarding failed" in lab.jsub(*config, *forward, host, "true", program="ssh", status=255).stderr
+
+    lab.jsub("-q", "-t", "ed25519", "-N", "", "-f", "other", program="ssh-keygen")
+    (lab.project / "config").write_text((folder / "config").read_text().replace(f"{folder}/user_key", "other"))
+    assert "Permission denied" in lab.jsub("-F", "config", host, "true", program="ssh", status=255).stderr
+    (folder / "known_hosts").write_text("jsub-job " + (lab.project / "other.pub").read_text())
+    assert "verification failed" in lab.jsub(*config, host, "true", program="ssh", status=255).stderr
+
+
+@pytest.mark.slow
+def test_code_opens_the_jobs_folder(lab):
+    lab.write({"jsub.yaml": JOB, "word": "frozen"})
+    assert "Include " in lab.jsub("ssh", "--code", status=2).stderr and not lab.new_jobs()
+    config = with_include(lab)
+    # As Remote-SSH does, it gives a script to a shell with no terminal.
+    editor = lab.folder / "code"
+    editor.write_text(f'#!/bin/sh\necho "cat $3/word" | ssh -F {config[1]} -T "${{2#ssh-remote+}}"')
+    editor.chmod(0o755)
+    assert lab.jsub("ssh", "--code", env={"PATH": f"{lab.folder}:/usr/bin"}).stdout == "frozen"
+
+
+@pytest.mark.slow
+def test_a_name_follows_the_default_cluster_and_a_cell(lab):
+    lab.write({"jsub.yaml": JOB})
+    config = with_include(lab)
+    sweep = lab.submit("entrypoint: sleep 600 $n\nsweep: {n: [3, 4]}", "-C", "local")
+    lab.jsub("config", "use", "local")
+    try:
+        assert lab.jsub(*config, f"jsub-{sweep['id']}_1", "echo $n", program="ssh").stdout == "4\n"
+        assert "has several tasks" in lab.jsub(*config, f"jsub-{sweep['id']}", program="ssh", status=255).stderr
+    finally:
+        lab.jsub("cancel", "--all")
+
+
+@pytest.mark.slow
+def test_a_session_is_in_the_jobs_container(container_lab, registry):
+    lab, image = container_lab, registry.push("entered", {"origin": b"inside"})
+    job = lab.submit(f"entrypoint: sleep 600\nenvironment: {{container: '{image}'}}")
+    assert lab.jsub("ssh", job["id"], "--", "cat", "/origin").stdout == "inside"

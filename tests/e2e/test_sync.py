@@ -1,0 +1,150 @@
+"""`jsub run -j ID --sync`, which brings the laptop's edits into a kept allocation."""
+
+import os
+import re
+import shlex
+import shutil
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+LIST = ["find", ".", "-mindepth", "1", "-printf", r"%y %m %p %l\n", "-type", "f", "-exec", "md5sum", "{}", "+"]
+
+
+class Kept:
+    def __init__(self, lab, files):
+        self.lab = lab
+        lab.write(files)
+        self.id = re.search(r"Queued job (\d+)", lab.jsub("run", "--keep", "--", "true").stderr)[1]
+        (self.work,) = lab.root.glob("runs/*/work")
+
+    def sync(self, *command, **options):
+        return self.lab.jsub("run", "-j", self.id, "--sync", "--", *(command or ["true"]), **options)
+
+    def shell(self, line):
+        self.lab.jsub("run", "-j", self.id, "--", "sh", "-c", line)
+
+    def assert_mirrors_the_project(self):
+        here = self.lab.jsub(*LIST[1:], program="find").stdout
+        assert sorted(self.sync(*LIST).stdout.splitlines()) == sorted(here.splitlines())
+
+
+def test_every_kind_of_edit_arrives(lab):
+    odd = "-a b\n'$(x)\\é"
+    job = Kept(lab, {name: name for name in ["edited", "gone/deep/a", "file", "folder/a", "tool", "same", odd]})
+    project = lab.project
+    shutil.rmtree(project / "gone")
+    shutil.rmtree(project / "folder")
+    (project / "file").unlink()
+    (project / "empty").mkdir()
+    (project / "link").symlink_to("edited")
+    (project / "tool").chmod(0o700)
+    lab.write({"edited": "EDITED", "file/a": "a", "folder": "f", "new/large": os.urandom(400_000), odd: "odd"})
+    untouched = (job.work / "same").stat()
+    assert re.search(r"Synced 7 files \(.*\), and removed 3\.", job.sync().stderr)
+    job.assert_mirrors_the_project()
+    assert (job.work / "same").stat().st_ctime_ns == untouched.st_ctime_ns and "Synced" not in job.sync().stderr
+
+    # Synced files are the job's code, and not its results.
+    job.shell("echo 1 >made")
+    lab.jsub("clean", "--yes")
+    lab.jsub("download", "-j", job.id, lab.folder / "fetched")
+    assert [path.name for path in (lab.folder / "fetched").rglob("*") if path.is_file()] == ["made"]
+
+
+def test_a_sync_costs_only_what_has_changed(lab):
+    job = Kept(lab, {"weights": os.urandom(2_000_000)} | {f"{i}.py": "" for i in range(12)})
+    for i in range(12):
+        lab.write({f"{i}.py": "print(1)"})
+        if i == 5:
+            lab.submit("entrypoint: date")
+            (lab.project / "jsub.yaml").unlink()
+        steps = job.sync().stderr
+        assert "Synced 1 file (8 B)." in steps
+    assert sum(path.stat().st_size for path in lab.root.glob("packs/*")) < 2_050_000
+
+
+def test_python_never_runs_an_old_cache(local_lab):
+    job = Kept(local_lab, {"lib/model.py": "rate = 0"})
+    for rate in range(1, 4):
+        # Both files then have one size and one second, which is all that Python compares.
+        local_lab.write({"lib/model.py": f"rate = {rate}"})
+        line = "touch -d 2020-01-01 lib/model.py; python3 -c 'import lib.model as m; print(m.rate)'"
+        assert job.sync("sh", "-c", line).stdout == f"{rate}\n"
+    shutil.rmtree(local_lab.project / "lib")
+    job.assert_mirrors_the_project()
+
+
+@pytest.mark.parametrize("there, here", [
+    ("echo theirs >a", "a"), ("echo theirs >new", "new"), ("mkdir new; echo theirs >new/x", "new"),
+    ("echo theirs >new", "new/x"), ("mkdir ~/out; echo theirs >~/out/x; ln -s ~/out new", "new/x")])
+def test_a_file_that_was_edited_there_is_never_overwritten(local_lab, there, here):
+    job = Kept(local_lab, {"a": "old", "b": "old"})
+    job.shell(there)
+    before = local_lab.jsub(*LIST[1:], program="find", cwd=job.work).stdout
+    local_lab.write({here: "mine", "b": "new"})
+    result = job.sync("echo", "ran", status=1)
+    assert result.stdout == "" and f"{here} changed both here and in job {job.id}" in result.stderr
+    assert local_lab.jsub(*LIST[1:], program="find", cwd=job.work).stdout == before
+    job.shell(f"rm -r {here.split('/')[0]}")
+    job.assert_mirrors_the_project()
+
+
+def test_edits_there_stay_beside_edits_here(local_lab):
+    job = Kept(local_lab, {"theirs": "old", "mine": "old", "removed": "old", "agreed": "old"})
+    job.shell("printf new | tee theirs removed agreed")
+    local_lab.write({"mine": "new", "agreed": "new"})
+    (local_lab.project / "removed").unlink()
+    result = job.sync("cat", "theirs", "mine", "removed", "agreed")
+    assert result.stdout == "new" * 4 and "not removed there: removed." in result.stderr
+
+
+def test_the_advice_on_a_conflict_works(local_lab):
+    job = Kept(local_lab, {"src/my file": "old", "jsub.yaml": "entrypoint: date\njob: {general: chdir=src}"})
+    job.shell("echo theirs >'my file'")
+    local_lab.write({"src/my file": "mine"})
+    advice = re.search(r"as in `jsub (.*)`", job.sync(status=1).stderr)[1]
+    local_lab.jsub(*shlex.split(advice))
+    assert job.sync("cat", "my file").stdout == "mine"
+
+
+def test_a_laptop_that_has_forgotten_the_job_can_sync(lab):
+    job = Kept(lab, {"a": "1", "b": "1", "c": "1"})
+    (index,) = lab.folder.glob("laptop/.cache/jsub/*/synced/*")
+    stale = index.read_bytes()
+    lab.write({"a": "2"})
+    job.sync()
+    for forget in [lambda: index.write_bytes(stale), index.unlink]:
+        forget()
+        lab.write({"a": os.urandom(3).hex()})
+        assert "Synced 1 file (6 B)." in job.sync().stderr
+    job.assert_mirrors_the_project()
+
+
+def test_other_code_is_not_touched(lab):
+    job = Kept(lab, {"a": "old"})
+    batch = lab.submit("entrypoint: sleep 600")
+    lab.write({"a": "new"})
+    assert "is a batch job" in lab.jsub("run", "-j", batch["id"], "--sync", "--", "true", status=2).stderr
+    assert lab.jsub("run", "-j", batch["id"], "--", "cat", "a").stdout == "old"
+    other = lab.project.with_name("other")
+    other.mkdir()
+    assert "was sent from" in job.sync(cwd=other, status=2).stderr
+    assert (job.work / "a").read_text() == "old"
+    assert lab.jsub("run", "-j", job.id, "--sync", lab.project, "--", "cat", "a", cwd=other).stdout == "new"
+
+
+def test_private_and_ignored_files_stay_here(local_lab):
+    job = Kept(local_lab, {".gitignore": "*.log"})
+    local_lab.write({"a.log": "x", ".netrc": "machine x password y", "a": "x"})
+    assert job.sync("ls", "-A").stdout.split() == [".gitignore", "a"]
+
+
+def test_a_copy_that_pip_has_installed_is_not_run_in_silence(conda_forge_lab):
+    lab = conda_forge_lab
+    job = Kept(lab, {"jsub.yaml": "entrypoint: date\nenvironment: {dependencies: [python=3.11, {pip: [.]}]}",
+                     "pyproject.toml": "[project]\nname = 'model'\nversion = '1'", "src/model/__init__.py": "rate = 1"})
+    lab.write({"src/model/__init__.py": "rate = 2"})
+    result = job.sync("python", "-c", "import model; print(model.rate)", status=1)
+    assert result.stdout == "" and "runs an installed copy of src/model/__init__.py" in result.stderr
