@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <future>
-
 #include "jsub/backend/cache.hpp"
 #include "jsub/config/store.hpp"
 #include "jsub/project/project.hpp"
@@ -19,17 +17,19 @@ std::string describe_sending(const Amount& sent, const Amount& project) {
     return sent.files >= project.files ? amount : fmt::format("{} of {}", amount, project.files);
 }
 
-snapshot::Scan scan_for(const config::Profile& profile, const fs::path& folder, const Strings& withheld) {
+snapshot::Scan scan_for(const config::Profile& profile, const fs::path& folder, const Strings& withheld,
+                        const std::function<Strings()>& known_folders) {
     return snapshot::scan_project(folder, {profile.size_limit(), profile.file_limit()},
-                                  config::cache_folder() / "empty.git", withheld);
+                                  config::cache_folder() / "empty.git", withheld, known_folders);
 }
 
 SnapshotUpload::SnapshotUpload(const fs::path& folder, const config::Profile& profile, const Strings& withheld)
     : index_path_(cache_folder_of(profile) / "snapshots" / project::project_key(folder)) {
-    auto reading =
-        std::async(std::launch::async, [this] { return snapshot::parse_index(read_file(index_path_).value_or("")); });
-    scan_ = scan_for(profile, folder, withheld);
-    snapshot::Index last = reading.get();
+    snapshot::Index last;
+    scan_ = scan_for(profile, folder, withheld, [&] {
+        last = snapshot::parse_index(read_file(index_path_).value_or(""));
+        return snapshot::folders_of(last);
+    });
     // Unpacking such a layer would touch the file, even if only to delete it again.
     std::erase_if(last, [&](const snapshot::Layer& layer) {
         return std::ranges::any_of(withheld, [&](const std::string& path) {
@@ -45,8 +45,10 @@ SnapshotUpload::SnapshotUpload(const fs::path& folder, const config::Profile& pr
 std::string SnapshotUpload::digest() const {
     // A sum needs no order, and so no sorting.
     size_t sum = 0;
+    std::string text;
     const auto add = [&](const snapshot::HashedFile& file) {
-        sum += std::hash<std::string>()(file.hash + std::to_string(file.stamp.mode) + file.path);
+        sum +=
+            std::hash<std::string>()(text.assign(file.hash).append(std::to_string(file.stamp.mode)).append(file.path));
     };
     for (const snapshot::Layer& layer : update_.kept) std::ranges::for_each(layer.files, add);
     if (archived_) {

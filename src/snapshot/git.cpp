@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "jsub/snapshot/sorted_search.hpp"
 #include "jsub/util/error.hpp"
 
 namespace jsub::snapshot {
@@ -70,15 +71,18 @@ GitListing::GitListing(const fs::path& project, std::string prefix, const fs::pa
     for (const std::string_view entry : records(text_, '\0')) {
         std::string_view path = entry.substr(2);
         if (path.ends_with('/')) path.remove_suffix(1);
-        Kind kind = entry.starts_with('?') ? Kind::untracked : Kind::tracked;
-        while (kinds_.emplace(path, std::exchange(kind, Kind::on_the_way)).second && contains(path, "/"))
-            path = path.substr(0, path.rfind('/'));
+        entries_.push_back({path, entry.starts_with('?') ? Kind::untracked : Kind::tracked});
     }
+    if (!std::ranges::is_sorted(entries_, {}, &Entry::path)) std::ranges::stable_sort(entries_, {}, &Entry::path);
 }
 
 GitListing::Kind GitListing::kind_of(std::string_view path) const {
-    const auto found = kinds_.find(path.substr(prefix_.size()));
-    return found != kinds_.end() ? found->second : Kind::absent;
+    path.remove_prefix(prefix_.size());
+    const auto found = search_from(entries_, path, next_entry_);
+    if (found != entries_.end() && found->path == path) return found->kind;
+    const std::string folder = std::string(path) + '/';
+    const auto inside = std::ranges::lower_bound(found, entries_.end(), folder, {}, &Entry::path);
+    return inside != entries_.end() && inside->path.starts_with(folder) ? Kind::on_the_way : Kind::absent;
 }
 
 Strings GitListing::not_ignored(const Strings& folders) const {

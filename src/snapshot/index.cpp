@@ -6,8 +6,10 @@
 #include <sys/stat.h>
 
 #include <numeric>
+#include <unordered_set>
 
 #include "jsub/snapshot/reading.hpp"
+#include "jsub/snapshot/sorted_search.hpp"
 
 namespace jsub::snapshot {
 namespace {
@@ -86,32 +88,29 @@ void retire_layers(Index& index) {
     while (index.size() > max_layers / 2) index.erase(std::ranges::min_element(index, {}, live_bytes));
 }
 
-const File* find_file(const Scan& scan, const std::string& path) {
-    const auto found = std::ranges::lower_bound(scan.files, path, {}, &File::path);
-    return found != scan.files.end() && found->path == path ? &*found : nullptr;
-}
-
 void drop_changed_files(Index& index, const Scan& scan) {
+    size_t next = 0;
     for (Layer& layer : index) {
-        std::vector<HashedFile> live;
-        live.reserve(layer.files.size());
+        auto live_end = layer.files.begin();
         for (HashedFile& stored : layer.files) {
-            const File* file = find_file(scan, stored.path);
-            if (file != nullptr && is_unchanged(stored, *file, scan.folder)) {
-                live.push_back(std::move(stored));
+            const auto file = search_from(scan.files, stored.path, next);
+            if (file != scan.files.end() && file->path == stored.path && is_unchanged(stored, *file, scan.folder)) {
+                std::swap(*live_end++, stored);
             } else {
                 layer.dropped_bytes += stored.stamp.size;
                 layer.dropped.push_back(std::move(stored.path));
             }
         }
-        layer.files = std::move(live);
+        layer.files.erase(live_end, layer.files.end());
     }
 }
 
 Update with_missing_files(Index kept, const Scan& scan) {
     std::vector<bool> is_kept(scan.files.size());
+    size_t next = 0;
     for (const Layer& layer : kept) {
-        for (const HashedFile& stored : layer.files) is_kept[find_file(scan, stored.path) - scan.files.data()] = true;
+        for (const HashedFile& stored : layer.files)
+            is_kept[search_from(scan.files, stored.path, next) - scan.files.begin()] = true;
     }
     Update update{std::move(kept), {}};
     for (size_t i = 0; i < scan.files.size(); ++i) {
@@ -147,6 +146,8 @@ Index parse_index(std::string_view text) {
     if (!is_first_format && all.front() != index_header) return {};
     Index index;
     const bool is_whole = std::all_of(all.begin() + 1, all.end() - 1, [&](std::string_view record) {
+        // The first layer has nearly all of the files.
+        if (index.size() == 1) index.front().files.reserve(all.size());
         return parse_record(record, index, is_first_format);
     });
     return is_whole ? std::move(index) : Index{};
@@ -170,6 +171,19 @@ Strings touched_files(const Index& index) {
         }
     }
     return entries;
+}
+
+Strings folders_of(const Index& index) {
+    std::unordered_set<std::string_view> folders = {""};
+    for (const Layer& layer : index) {
+        for (const HashedFile& file : layer.files) {
+            const std::string_view path = file.path;
+            size_t end = path.rfind('/');
+            while (end != std::string_view::npos && end > 0 && folders.insert(path.substr(0, end + 1)).second)
+                end = path.rfind('/', end - 1);
+        }
+    }
+    return {folders.begin(), folders.end()};
 }
 
 Update plan_update(Index last, const Scan& scan) {

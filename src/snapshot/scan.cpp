@@ -1,22 +1,22 @@
 #include "jsub/snapshot/scan.hpp"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <deque>
+#include <future>
 #include <map>
-#include <memory>
 
 #include "jsub/snapshot/empty_folders.hpp"
+#include "jsub/snapshot/folder_listing.hpp"
 #include "jsub/snapshot/git.hpp"
 #include "jsub/snapshot/home.hpp"
 #include "jsub/snapshot/ignore_rules.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/interrupt.hpp"
+#include "jsub/util/parallel.hpp"
 
 namespace jsub::snapshot {
 namespace {
@@ -31,8 +31,14 @@ public:
         scan_.folder = folder;
     }
 
-    Scan run() {
-        walk("", listings_.emplace_back(scan_.folder, "", scratch_), std::nullopt);
+    Scan run(const std::function<Strings()>& known_folders) {
+        auto listing = std::async(std::launch::async, [this, begin = inherit_interrupts()] {
+            begin();
+            listings_.emplace_back(scan_.folder, "", scratch_);
+        });
+        if (known_folders) read_ahead(known_folders());
+        listing.get();
+        walk("", listings_.front(), std::nullopt);
         if (scan_.files.empty() && !scan_.left_out.empty()) {
             throw Error(Fault::failed,
                         fmt::format("every file in {} is ignored, so there is nothing to send",
@@ -43,7 +49,6 @@ public:
             refuse(fmt::format("{}, and the limit is {}", format_size(scan_.bytes), format_size(limits_.bytes)),
                    "max_size", false);
         }
-        std::ranges::sort(scan_.files, {}, &File::path);
         std::ranges::sort(scan_.left_out);
         std::ranges::sort(scan_.links_leading_out);
         scan_.empty_folders = find_empty_folders(scan_.folder, std::move(bare_), rules_);
@@ -52,43 +57,72 @@ public:
     }
 
 private:
-    // `prefix` is empty or ends in a slash. `inherited` is what .jsubignore says of the folders above.
-    void walk(const std::string& prefix, const GitListing& git, std::optional<Verdict> inherited) {
-        throw_if_interrupted();
-        const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir((scan_.folder / prefix).c_str()), closedir);
-        if (!folder && (errno == ENOENT || (!prefix.empty() && !git.has(prefix.substr(0, prefix.size() - 1))))) return;
-        if (!folder) throw_errno("cannot read " + (scan_.folder / prefix).string());
+    struct ReadAhead {
+        std::optional<FolderListing> listing;
+        bool is_environment = false;
+    };
 
-        while (const dirent* entry = readdir(folder.get())) {
-            const std::string_view name = entry->d_name;
-            if (name == "." || name == ".." || name == ".git" || name == ".jsub-partial" ||
-                name.starts_with(backup_prefix))
-                continue;
-            std::string path = prefix + entry->d_name;
-            struct stat status {};
-            if (fstatat(dirfd(folder.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
-                if (errno != ENOENT) throw_errno("cannot read " + (scan_.folder / path).string());
-            } else if (S_ISDIR(status.st_mode)) {
-                visit_folder(path, git, inherited);
-            } else if ((S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) && !is_among(path, withheld_)) {
-                const GitListing::Kind kind = git.kind_of(path);
-                const std::optional<Verdict> own = rules_.judge(path, false);
-                const std::optional<Verdict> verdict = own ? own : inherited;
-                if (verdict ? verdict == Verdict::keep : kind != GitListing::Kind::absent) {
-                    const bool is_asked_for =
-                        kind == GitListing::Kind::tracked || own || (inherited && is_in_named_hidden_folder(path));
-                    keep({std::move(path), stamp_of(status), is_asked_for});
-                } else {
-                    scan_.left_out.push_back(std::move(path));
-                }
+    void read_ahead(const Strings& prefixes) {
+        std::vector<ReadAhead*> places;
+        for (const std::string& prefix : prefixes) places.push_back(&read_ahead_[prefix]);
+        std::atomic<size_t> entries = 0;
+        in_parallel(prefixes.size(), [&](size_t i) {
+            try {
+                if (entries > limits_.files) return;
+                FolderListing listing = list_folder(scan_.folder, prefixes[i]);
+                entries += listing.entries.size();
+                *places[i] = {std::move(listing), is_environment(scan_.folder.native() + '/' + prefixes[i])};
+            } catch (const Error& error) {
+                // The folder may be ignored by now. If not, the walk fails there.
+                if (error.fault() == Fault::interrupted) throw;
             }
+        });
+        scan_.files.reserve(entries);
+    }
+
+    [[nodiscard]] ReadAhead* find_read_ahead(const std::string& prefix) {
+        const auto found = read_ahead_.find(prefix);
+        return found != read_ahead_.end() && found->second.listing ? &found->second : nullptr;
+    }
+
+    // `prefix` is empty or ends in a slash. `inherited` is what .jsubignore says of the folders above.
+    // The files are kept in the order of their paths.
+    void walk(const std::string& prefix, const GitListing& git, std::optional<Verdict> inherited) {
+        ReadAhead* known = find_read_ahead(prefix);
+        FolderListing folder = known != nullptr ? std::move(known->listing).value() : list_folder(scan_.folder, prefix);
+        if ((errno = folder.error_number) != 0) {
+            if (errno == ENOENT || (!prefix.empty() && !git.has(prefix.substr(0, prefix.size() - 1)))) return;
+            throw_errno("cannot read " + (scan_.folder / prefix).string());
+        }
+        for (File& file : folder.entries) {
+            if (S_ISDIR(file.stamp.mode)) {
+                visit_folder(file.path.substr(0, file.path.size() - 1), git, inherited);
+            } else if (!is_among(file.path, withheld_)) {
+                visit_file(std::move(file), git, inherited);
+            }
+        }
+    }
+
+    void visit_file(File file, const GitListing& git, std::optional<Verdict> inherited) {
+        const GitListing::Kind kind = git.kind_of(file.path);
+        const std::optional<Verdict> own = rules_.judge(file.path, false);
+        const std::optional<Verdict> verdict = own ? own : inherited;
+        if (verdict ? verdict == Verdict::keep : kind != GitListing::Kind::absent) {
+            file.is_asked_for =
+                kind == GitListing::Kind::tracked || own || (inherited && is_in_named_hidden_folder(file.path));
+            keep(std::move(file));
+        } else {
+            scan_.left_out.push_back(std::move(file.path));
         }
     }
 
     void visit_folder(const std::string& path, const GitListing& git, std::optional<Verdict> inherited) {
         const fs::path folder = scan_.folder / path;
         std::optional<Verdict> verdict = rules_.judge(path, true);
-        if (!verdict) verdict = is_environment(folder) ? Verdict::drop : inherited;
+        const ReadAhead* known = find_read_ahead(path + '/');
+        if (!verdict)
+            verdict = (known != nullptr ? known->is_environment : is_environment(folder)) ? Verdict::drop : inherited;
+        const bool may_have_git = known == nullptr || known->listing->has_git;
 
         const size_t kept_before = scan_.files.size();
         const size_t left_before = scan_.left_out.size();
@@ -97,7 +131,7 @@ private:
         std::error_code unreadable;
         if (!wanted && !rules_.names_something_in(path)) {
             if (!fs::is_empty(folder, unreadable)) scan_.left_out.push_back(path + '/');
-        } else if (!verdict && git.has(path) && fs::exists(folder / ".git", unreadable)) {
+        } else if (!verdict && may_have_git && git.has(path) && fs::exists(folder / ".git", unreadable)) {
             walk(path + '/', listings_.emplace_back(scan_.folder, path + '/', scratch_), verdict);
         } else {
             walk(path + '/', git, verdict);
@@ -181,6 +215,7 @@ private:
     const Strings& withheld_;
     Scan scan_;
     std::deque<GitListing> listings_;
+    std::map<std::string, ReadAhead> read_ahead_;
     std::vector<BareFolder> bare_;
     Strings inner_links_;
 };
@@ -212,14 +247,15 @@ bool leads_out(const fs::path& path, const fs::path& target) {
     return target.is_absolute() || (!reached.empty() && *reached.begin() == "..");
 }
 
-Scan scan_project(const fs::path& folder, const Limits& limits, const fs::path& scratch, const Strings& withheld) {
+Scan scan_project(const fs::path& folder, const Limits& limits, const fs::path& scratch, const Strings& withheld,
+                  const std::function<Strings()>& known_folders) {
     if (is_home_or_above(folder)) {
         throw Error(Fault::usage,
                     fmt::format("{} is a home folder or holds one, so it cannot be sent as a project",
                                 printable(folder.string())),
                     "Put the job file and its code in a folder of their own.");
     }
-    return Walker(folder, limits, scratch, withheld).run();
+    return Walker(folder, limits, scratch, withheld).run(known_folders);
 }
 
 }  // namespace jsub::snapshot

@@ -79,7 +79,7 @@ SessionCommand Connection::terminal_command(const std::string& path, Shell shell
 }
 
 Slot Connection::take_slot(Span span) {
-    idle_shell_.reset();
+    woken_shell_.reset();
     if (span != Span::open_ended) return pool_->take(span);
     // Some of these sessions are not tried again if refused, and a server is only known to allow two.
     if (starting_shell_.valid()) starting_shell_.wait();
@@ -87,14 +87,14 @@ Slot Connection::take_slot(Span span) {
     return pool_->take(span);
 }
 
-void Connection::warm_up(Shell shell) {
-    if (!idle_shell_) idle_shell_ = borrow_shell();
-    if (!idle_shell_) warm_ = open_session(loader_command(shell), Span::brief);
+void Connection::warm_up(Shell shell, std::string_view script) {
+    woken_shell_ = borrow_shell(script);
+    if (!woken_shell_) warm_ = open_session(loader_command(shell), Span::brief);
 }
 
-std::unique_ptr<BorrowedShell> Connection::borrow_shell() {
-    if (idle_shell_ || !pool_) return std::move(idle_shell_);
-    return BorrowedShell::borrow(pool_->first(), target_);
+std::unique_ptr<BorrowedShell> Connection::borrow_shell(std::string_view script) {
+    if (woken_shell_ || !pool_) return std::move(woken_shell_);
+    return BorrowedShell::borrow(pool_->first(), target_, script);
 }
 
 void Connection::prepare_next_shell() {
@@ -104,13 +104,14 @@ void Connection::prepare_next_shell() {
 }
 
 std::optional<Reply> Connection::try_waiting_shell(const Request& request) {
-    const std::unique_ptr<BorrowedShell> shell = borrow_shell();
+    const std::unique_ptr<BorrowedShell> shell = borrow_shell(request.script);
     if (!shell) return std::nullopt;
     const CallOptions& options = request.options;
     const std::string marker = random_hex(24);
     Exchange exchange(shell->begin_request(options.has_input()), options, marker, target_);
     if (options.has_input()) prepare_next_shell();
-    if (!exchange.send(waiting_shell_request(request, marker), options.has_input() && !options.keeps_input_open)) {
+    if (!exchange.send(waiting_shell_request(request, marker, target_, shell->loaded_script()),
+                       options.has_input() && !options.keeps_input_open)) {
         // Without the shell's word, the link may have broken after the script began.
         if (!contains(exchange.noise(), "\036declined\n")) throw exchange.lost();
         spdlog::debug("the waiting shell is out of date");

@@ -19,17 +19,29 @@ std::string protocol_script(const std::string& name) {
     return std::string(embedded("protocol/" + name + ".sh"));
 }
 
-std::string script_with_inputs(const Request& request) {
+std::string quote_input(std::string_view value, const std::vector<std::string_view>& usual_texts) {
+    for (size_t i = 0; i < usual_texts.size(); ++i) {
+        if (value.starts_with(usual_texts[i]))
+            return fmt::format("${{jsub_texts[{}]}}{}", i, shell_quote(value.substr(usual_texts[i].size())));
+    }
+    return shell_quote(value);
+}
+
+std::string assignments(const Inputs& inputs, const std::vector<std::string_view>& usual_texts = {}) {
     std::string text;
-    for (const auto& [name, value] : request.inputs) {
+    for (const auto& [name, value] : inputs) {
         const auto* list = std::get_if<Strings>(&value);
-        text +=
-            fmt::format("in_{}={}\n", name,
-                        list != nullptr ? '(' + shell_join(*list) + ')' : shell_quote(std::get<std::string>(value)));
+        text += fmt::format(
+            "in_{}={}\n", name,
+            list != nullptr ? '(' + shell_join(*list) + ')' : quote_input(std::get<std::string>(value), usual_texts));
     }
     if (contains(text, std::string_view("\0", 1)))
         throw Error(Fault::usage, "a name or value holds a NUL character", "Remove it.");
-    return text.append(request.script);
+    return text;
+}
+
+std::string serving(std::string_view script) {
+    return std::string(script) + protocol_script("serve");
 }
 
 std::string with_first_stage(const Request& request, const std::string& marker, const std::string& body) {
@@ -67,31 +79,41 @@ std::string loader_command(Shell shell) {
 }
 
 std::string loader_input(const Request& request, const std::string& marker) {
-    return with_first_stage(request, marker, stored_script(request));
+    return with_first_stage(request, marker, assignments(request.copy_inputs) + stored_script(request));
 }
 
-std::string waiting_shell_input(const Target& target, const std::string& marker) {
+std::string waiting_shell_input(const Target& target) {
     // The laptop ends it first, unless that sleeps.
     const auto idle = target.keep_shell + std::chrono::seconds(10);
-    const std::string script =
-        protocol_script("common") + protocol_script("start_up_files") + protocol_script("waiting");
-    const Request request{.script = script,
-                          .inputs = {{"setup", target.setup}, {"idle", std::to_string(idle.count())}}};
-    return with_first_stage(request, marker, protocol_script("arguments") + script_with_inputs(request));
+    std::string script =
+        protocol_script("arguments") + assignments({{"setup", target.setup}, {"idle", std::to_string(idle.count())}});
+    for (size_t i = 0; i < target.usual_scripts.size(); ++i)
+        script += fmt::format("jsub_script_{}() {{\n{}serve_request\n}}\n", i, target.usual_scripts[i]);
+    script += fmt::format("jsub_texts=({})\n", shell_join({target.usual_texts.begin(), target.usual_texts.end()}));
+    for (const char* name : {"common", "start_up_files", "waiting"}) script += protocol_script(name);
+    return with_first_stage({}, waiting_shell_marker, script);
 }
 
-std::string waiting_shell_request(const Request& request, const std::string& marker) {
-    const std::string script = stored_script(request);
+std::string waiting_shell_wake_up(std::string_view script, const Target& target) {
+    const auto usual = std::ranges::find(target.usual_scripts, script);
+    return (usual == target.usual_scripts.end() ? "" : std::to_string(usual - target.usual_scripts.begin())) + '\n';
+}
+
+std::string waiting_shell_request(const Request& request, const std::string& marker, const Target& target,
+                                  std::string_view loaded) {
+    const bool is_loaded = request.script == loaded && is_among(loaded, target.usual_scripts);
+    const std::string script = protocol_script("arguments") + assignments(request.inputs, target.usual_texts) +
+                               serving(is_loaded ? "" : request.script);
     return fmt::format("{} {} {}\n{}", request.options.has_input() ? "last" : "more", script.size(),
                        shell_join(argument_words(request, marker)), script);
 }
 
 std::string stored_script(const Request& request) {
-    return protocol_script("arguments") + script_with_inputs(request) + protocol_script("serve");
+    return protocol_script("arguments") + assignments(request.inputs) + serving(request.script);
 }
 
 std::string terminal_script(const Request& request) {
-    return script_with_inputs(request) + protocol_script("terminal");
+    return assignments(request.inputs).append(request.script) + protocol_script("terminal");
 }
 
 std::string terminal_loader_command(const std::string& path, Shell shell) {

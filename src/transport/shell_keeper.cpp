@@ -1,19 +1,18 @@
 #include "jsub/transport/shell_keeper.hpp"
 
+#include <fcntl.h>
+#include <spdlog/spdlog.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "jsub/transport/framing.hpp"
 #include "jsub/transport/local_socket.hpp"
 #include "jsub/transport/waiting_shell.hpp"
-#include "jsub/util/hash.hpp"
 #include "jsub/util/self.hpp"
 
 namespace jsub::transport {
 namespace {
 
-// Followed by a number, these name the variables that carry the target. Its setup must stay off the command line.
-const std::string target_variable = "JSUB_KEEPER_";
 constexpr std::array target_fields = {&Target::host, &Target::user,       &Target::key,  &Target::port,
                                       &Target::jump, &Target::ssh_config, &Target::scope};
 
@@ -25,22 +24,31 @@ constexpr auto longest_wait_for_turn = std::chrono::milliseconds(100);
 // Unlike a steady clock, it goes on while the laptop sleeps.
 using WallClock = std::chrono::system_clock;
 
-Target take_target() {
-    Strings values;
-    for (std::string name;
-         const auto value = environment_variable(name = target_variable + std::to_string(values.size()));) {
-        values.push_back(*value);
-        unsetenv(name.c_str());
-    }
-    if (values.size() < target_fields.size() + 2)
-        throw Error(Fault::usage, keeper_command + " is for jsub's own use", "Run `jsub --help`.");
+struct Orders {
     Target target;
-    auto next = values.begin();
-    for (const auto field : target_fields) target.*field = *next++;
-    for (auto* seconds : {&target.timeout, &target.keep_shell})
+    std::string script;
+};
+
+// They come on the keeper's input, since the setup may have secrets.
+std::string format_orders(const Target& target) {
+    Strings fields;
+    for (const auto field : target_fields) fields.push_back(target.*field);
+    for (const auto seconds : {target.timeout, target.keep_shell}) fields.push_back(std::to_string(seconds.count()));
+    fields.push_back(waiting_shell_input(target));
+    return join(fields, {"\0", 1});
+}
+
+Orders read_orders() {
+    const std::string text = read_file("/dev/fd/0").value_or("");
+    const auto fields = split(text, '\0', target_fields.size() + 3);
+    if (fields.size() < target_fields.size() + 3)
+        throw Error(Fault::usage, keeper_command + " is for jsub's own use", "Run `jsub --help`.");
+    Orders orders{{}, std::string(fields.back())};
+    auto next = fields.begin();
+    for (const auto field : target_fields) orders.target.*field = *next++;
+    for (auto* seconds : {&orders.target.timeout, &orders.target.keep_shell})
         *seconds = std::chrono::seconds(parse_number(*next++).value_or(0));
-    target.setup.assign(next, values.end());
-    return target;
+    return orders;
 }
 
 // Whoever ran jsub may wait for the end of a pipe that it was given.
@@ -52,12 +60,13 @@ void close_inherited_descriptors() {
 
 class Keeper {
 public:
-    Keeper(const Master& master, const Target& target, Fd turn)
-        : target_(target),
+    Keeper(const Master& master, const Orders& orders, Fd turn)
+        : target_(orders.target),
+          script_(orders.script),
           socket_(keeper_socket(master)),
           turn_(std::move(turn)),
           ssh_(master.command("exec " + loader_command(Shell::login))),
-          description_(describe_shell(target, master.sent_variables())) {}
+          description_(describe_shell(script_, master.sent_variables())) {}
 
     void run() {
         if (!log_in()) return;
@@ -71,10 +80,8 @@ public:
 
 private:
     bool log_in() {
-        const std::string marker = random_hex(24);
-        const std::string script = waiting_shell_input(target_, marker);
-        ReplyParser reply(marker, [](const std::string&, std::string_view) {});
-        for (std::string_view unsent = script; !reply.begun();) {
+        ReplyParser reply(waiting_shell_marker, [](const std::string&, std::string_view) {});
+        for (std::string_view unsent = script_; !reply.begun();) {
             const Sink on_output = [&](std::string_view bytes) { reply.feed(bytes); };
             if (!ssh_.output_open() || !ssh_.exchange(unsent, on_output, discard, target_.timeout)) return false;
         }
@@ -121,6 +128,7 @@ private:
     }
 
     const Target& target_;
+    const std::string& script_;
     fs::path socket_;
     Fd turn_;
     Process ssh_;
@@ -131,26 +139,25 @@ private:
 }  // namespace
 
 void start_keeper(const Target& target) {
-    Strings values;
-    for (const auto field : target_fields) values.push_back(target.*field);
-    for (const auto seconds : {target.timeout, target.keep_shell}) values.push_back(std::to_string(seconds.count()));
-    append_all(values, target.setup);
-    Command command{{own_executable(), keeper_command}, {}, true};
-    for (size_t i = 0; i < values.size(); ++i) command.environment[target_variable + std::to_string(i)] = values[i];
-    start_and_forget(command);
+    spdlog::debug("starting a waiting shell");
+    const TemporaryFolder scratch;
+    replace_file(scratch.path() / "orders", format_orders(target));
+    const Fd orders(open((scratch.path() / "orders").c_str(), O_RDONLY | O_CLOEXEC));
+    const Fd nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+    spawn({{own_executable(), keeper_command}, {}, true}, {orders.get(), nowhere.get(), nowhere.get()});
 }
 
 int run_keeper() {
     close_inherited_descriptors();
-    const Target target = take_target();
-    const Master master(target, discard, 0);
+    const Orders orders = read_orders();
+    const Master master(orders.target, discard, 0);
     Fd turn = master.try_lock_on("keeper");
     if (!turn) {
         pause_for(longest_wait_for_turn);
         turn = master.try_lock_on("keeper");
     }
     const Fd slot = turn ? try_spare_slot(master) : Fd();
-    if (slot) Keeper(master, target, std::move(turn)).run();
+    if (slot) Keeper(master, orders, std::move(turn)).run();
     return 0;
 }
 

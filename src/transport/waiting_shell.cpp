@@ -49,37 +49,42 @@ fs::path keeper_socket(const Master& master) {
     return master.file("shell");
 }
 
-std::string describe_shell(const Target& target, const Strings& sent_variables) {
-    std::string state = JSUB_VERSION + waiting_shell_input(target, "");
+std::string describe_shell(std::string script, const Strings& sent_variables) {
     for (const auto& [name, value] : environment_variables()) {
         const auto fits = [&, &name = name](const std::string& pattern) {
             return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
         };
-        if (std::ranges::any_of(sent_variables, fits)) state.append(name).append("=").append(value) += '\0';
+        if (std::ranges::any_of(sent_variables, fits)) script.append(name).append("=").append(value) += '\0';
     }
-    return short_hash(state) + ' ' + join(sent_variables, " ");
+    return short_hash(script) + ' ' + join(sent_variables, " ");
 }
 
-std::unique_ptr<BorrowedShell> BorrowedShell::borrow(const Master& master, const Target& target) {
+std::unique_ptr<BorrowedShell> BorrowedShell::borrow(const Master& master, const Target& target,
+                                                     std::string_view script) {
     Fd keeper = connect_to(keeper_socket(master));
     std::optional<Handover> handover = ask_keeper(keeper);
     if (!handover) return nullptr;
     const Strings description = words(handover->text);
-    if (description.empty() || handover->text != describe_shell(target, {description.begin() + 1, description.end()})) {
+    if (description.empty() ||
+        handover->text != describe_shell(waiting_shell_input(target), {description.begin() + 1, description.end()})) {
         spdlog::debug("the waiting shell was started with other settings");
         return nullptr;
     }
-    return std::make_unique<BorrowedShell>(std::move(keeper), std::move(handover->pipes));
+    if (!write_all(handover->pipes.descriptors()[0], waiting_shell_wake_up(script, target))) return nullptr;
+    return std::make_unique<BorrowedShell>(std::move(keeper), std::move(handover->pipes), script);
 }
 
 BorrowedShell::~BorrowedShell() {
-    if (is_idle_) tell_keeper(keeper_, KeeperWord::returned);
+    // An interrupt must not throw here.
+    if (state_ == State::woken &&
+        write(pipes_.descriptors()[0], waiting_shell_no_request.data(), waiting_shell_no_request.size()) > 0)
+        state_ = State::idle;
+    if (state_ == State::idle) tell_keeper(keeper_, KeeperWord::returned);
 }
 
 Pipes& BorrowedShell::begin_request(bool is_last) {
     spdlog::debug("using the waiting shell");
-    is_idle_ = false;
-    is_used_up_ = is_last;
+    state_ = is_last ? State::used_up : State::serving;
     if (is_last) tell_keeper(keeper_, KeeperWord::used_up);
     return pipes_;
 }

@@ -88,6 +88,8 @@ std::optional<std::string> read_file(const fs::path& path, size_t limit) {
     if (!file && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
     if (!file) throw_errno("cannot read " + path.string());
     std::string bytes;
+    struct stat status {};
+    if (fstat(file.get(), &status) == 0) bytes.reserve(std::min(static_cast<size_t>(status.st_size), limit));
     read_all(
         file.get(), path, [&](std::string_view piece) { bytes += piece; }, limit);
     return bytes;

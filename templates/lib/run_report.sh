@@ -30,7 +30,7 @@ add_file() {
   report+=("$1" "$2" "$text")
   case $2 in
     record)
-      [[ ! $text =~ $count ]] || tasks=${BASH_REMATCH[1]}
+      [[ $text == *'"tasks":1,'* || ! $text =~ $count ]] || tasks=${BASH_REMATCH[1]}
       [[ $in_scope != @(ids|latest*) ]] || add_reruns "$1" "$text"
       ;;
     task*) [[ ! $text =~ $record ]] || note_ending "${BASH_REMATCH[@]:1}" ;;

@@ -77,13 +77,20 @@ tidy_up() {
   run_in_batches rm -f -- "${oldest[@]}"
 }
 
+# Each write is a packet of its own, so the reports of many runs go together.
+send_reports() {
+  section runs
+  fields "${reports[@]}"
+  reports=()
+}
+
 # Reports run $1. If its job has left the queue, adds it to `gone`, and then to `unsure` or perhaps to `settled`.
 report_run() {
   local id=${job_of[$1]} cluster report more_ids is_sure=yes
   cluster=${id#"${id%;*}"} cluster=${cluster:-;}
   read_run_state "$1" || is_sure=''
-  section runs
-  fields "${report[@]}"
+  reports+=("${report[@]}")
+  ((${#reports[@]} < 1000)) || send_reports
   [[ -n $id && -z ${failed[$cluster]} && ${queue_of[$cluster]} != *"$1"* ]] || return 0
   gone+=("$1")
   if [[ -z $is_sure ]]; then
@@ -95,7 +102,7 @@ report_run() {
 
 # report_status [COMMAND]: leaves the runs in `tokens`, and their jobs in `job_of`. The command may add to `tokens`.
 report_status() {
-  local LC_ALL=C token id cluster gone=() history='' settled=() settled_reports=()
+  local LC_ALL=C token id cluster gone=() history='' settled=() settled_reports=() reports=()
   # Clusters are keyed by what follows the id: `;NAME`, or `;` for the login node's own.
   local -A queue_of=() failed=() unsure=()
   need_scheduler
@@ -133,6 +140,7 @@ report_status() {
   fi
 
   for token in "${tokens[@]}"; do report_run "$token"; done
+  send_reports
   extend_history
   scheduler_report_ended "${asked[@]}"
   tidy_up "${gone[@]}"

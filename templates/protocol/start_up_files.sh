@@ -42,22 +42,24 @@ watch_paths() {
   done
 }
 
-# find_watched TEST...: NFS looks at a file afresh only when it is opened.
-find_watched() {
-  local pattern path paths=() IFS=''
+# Sets `paths` to the watched ones that exist, and `state` to what can be seen of them without starting a process.
+# NFS looks at a file or folder afresh only when it is opened.
+look_at_watched() {
+  local pattern path text IFS='' LC_ALL=C
+  paths=() state=''
   : <"$HOME"
   for pattern in "${!jsub_watched[@]}"; do
     for path in $pattern; do
-      [[ ! -f $path ]] || : <"$path"
-      [[ ! -e $path ]] || paths+=("$path")
+      [[ -e $path ]] || continue
+      paths+=("$path") state+=$path$'\n'
+      [[ -f $path ]] || continue
+      text=''
+      [[ $path == /@(etc|usr)/* ]] || read -r -N 20000 text <"$path"
+      [[ ! $path -nt /dev/fd/$jsub_login_time ]] || text+=newer
+      state+=$text
     done
   done
-  exec find -L /dev/null "${paths[@]}" -maxdepth 0 "$@"
 } 2>/dev/null
-
-describe_start_up_files() {
-  find_watched -type f -printf '%i %s %C@ %p\n' -o -print
-}
 
 # The 22nd field of a process's status is its start, in hundredths of a second.
 seconds_since_login() {
@@ -67,7 +69,7 @@ seconds_since_login() {
 
 # Fails if one of them has changed since the login began.
 watch_start_up_files() {
-  local found seconds
+  local found seconds paths state
   watch_paths < <(
     printf '%s\n' .{bashrc,bash_profile,bash_login,profile,cshrc,tcshrc,zshenv,pam_environment,modulerc,condarc} \
       .ssh/{environment,rc} .config/{fish/{config.fish,conf.d/\*,fish_variables},lmod/\*} .lmod.d/default\* \
@@ -77,11 +79,16 @@ watch_start_up_files() {
   while ((${#found[@]})); do
     watch_paths < <(head -vc 200000 -- "${found[@]}" 2>/dev/null | print_named_paths)
   done
-  jsub_start_up_files=$(describe_start_up_files)
+  # A pipe has the time at which it was made.
+  exec {jsub_login_time}< <(:)
+  look_at_watched
+  jsub_start_up_files=$state
   seconds=$(seconds_since_login) || return
-  [[ -z $(find_watched -type f -newerct "$seconds seconds ago") ]]
+  [[ -z $(find -L /dev/null "${paths[@]}" -maxdepth 0 -type f -newerct "$seconds seconds ago") ]]
 }
 
 are_start_up_files_unchanged() {
-  [[ $(describe_start_up_files) == "$jsub_start_up_files" ]]
+  local paths state
+  look_at_watched
+  [[ $state == "$jsub_start_up_files" ]]
 }

@@ -137,7 +137,7 @@ def test_the_shell_ends(lab, reason):
             relay.stall()
         elif reason == "setting":
             lab.jsub("config", "set", "keep_shell", "0")
-            assert "--keep-shell" not in lab.jsub("-v", "ps").stderr
+            assert "waiting shell\n" not in lab.jsub("-v", "ps").stderr
         # The shell that `init` left is on another connection.
         for master in lab.folder.glob("jsub-*/*.shell"):
             if reason != "connection" and master.stat().st_mtime < lab.ssh_config.stat().st_mtime:
@@ -150,7 +150,7 @@ def test_a_servers_only_session_stays_free(lab):
     lab.close_masters()
     lab.jsub("config", "-u", "one-session")
     for _ in range(3):
-        assert "--keep-shell" not in lab.jsub("-v", "ps").stderr
+        assert "waiting shell\n" not in lab.jsub("-v", "ps").stderr
     (master,) = [path for path in lab.folder.glob("jsub-*/*") if path.is_socket()]
     by_hand = ["ssh", "-F", lab.ssh_config, "-S", master, "-o", "ProxyCommand=false", "lab", "true"]
     until(lambda: subprocess.run(by_hand, capture_output=True).returncode == 0, "the session")

@@ -20,7 +20,8 @@ struct Amount {
 std::string describe_sending(const Amount& sent, const Amount& project);
 
 /// The files of a project, within that cluster's limits.
-snapshot::Scan scan_for(const config::Profile& profile, const fs::path& folder, const Strings& withheld = {});
+snapshot::Scan scan_for(const config::Profile& profile, const fs::path& folder, const Strings& withheld = {},
+                        const std::function<Strings()>& known_folders = {});
 
 /// A project's snapshot on its way to a cluster. The laptop's cache says which archives are there already.
 class SnapshotUpload {

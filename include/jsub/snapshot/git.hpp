@@ -1,7 +1,7 @@
 #pragma once
 
 #include <string>
-#include <unordered_map>
+#include <vector>
 
 #include "jsub/util/files.hpp"
 #include "jsub/util/process.hpp"
@@ -26,6 +26,11 @@ public:
     [[nodiscard]] Strings not_ignored(const Strings& folders) const;
 
 private:
+    struct Entry {
+        std::string_view path;
+        Kind kind;
+    };
+
     [[nodiscard]] Command git(const Strings& arguments) const;
     std::string list(const fs::path& scratch);
 
@@ -34,7 +39,9 @@ private:
     fs::path git_folder_;
     fs::path work_tree_;
     std::string text_;
-    std::unordered_map<std::string_view, Kind> kinds_;
+    /// Sorted by path.
+    std::vector<Entry> entries_;
+    mutable size_t next_entry_ = 0;
 };
 
 }  // namespace jsub::snapshot

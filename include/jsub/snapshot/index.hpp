@@ -41,6 +41,9 @@ Strings unpack_steps(const Index& index);
 /// `TIME ./PATH` for each file whose time is no longer the one in its archive.
 Strings touched_files(const Index& index);
 
+/// The folders that its files lie in or under, as `scan_project` takes them.
+Strings folders_of(const Index& index);
+
 /// What it takes to bring a snapshot up to date.
 struct Update {
     /// The layers that the cluster need not be sent again.

@@ -73,6 +73,9 @@ bool leads_out(const fs::path& path, const fs::path& target);
 
 /// Throws if the folder is a home, or the project is past the limits. `scratch` is a folder for git's use.
 /// The files in `withheld` are passed over in silence.
-Scan scan_project(const fs::path& folder, const Limits& limits, const fs::path& scratch, const Strings& withheld = {});
+/// `known_folders` may name those that an earlier scan has entered, each with a last slash. They are read side by side
+/// while git runs, and so is that function called.
+Scan scan_project(const fs::path& folder, const Limits& limits, const fs::path& scratch, const Strings& withheld = {},
+                  const std::function<Strings()>& known_folders = {});
 
 }  // namespace jsub::snapshot

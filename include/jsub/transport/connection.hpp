@@ -24,7 +24,7 @@ public:
     Connection(Target target, const Sink& on_login_text);
 
     /// Gets the next call's shell ready now, so that the caller's own work hides the round trips.
-    void warm_up(Shell shell);
+    void warm_up(Shell shell, std::string_view script);
 
     /// Runs the request to its end. Throws if the script fails, with the script's own message and hint.
     /// `stored_at` may name a copy of `stored_script` on the host, which saves the round trip that input costs.
@@ -54,7 +54,7 @@ private:
 
     Slot take_slot(Span span);
     std::unique_ptr<Session> open_session(const std::string& command_line, Span span);
-    std::unique_ptr<BorrowedShell> borrow_shell();
+    std::unique_ptr<BorrowedShell> borrow_shell(std::string_view script);
     void prepare_next_shell();
     /// The server has refused a session.
     void free_a_session(Clock::time_point& look_elsewhere);
@@ -66,7 +66,7 @@ private:
     std::optional<SessionPool> pool_;
     /// What `warm_up` has got ready: one or the other.
     std::unique_ptr<Session> warm_;
-    std::unique_ptr<BorrowedShell> idle_shell_;
+    std::unique_ptr<BorrowedShell> woken_shell_;
     Clock::time_point next_shell_start_;
     std::future<void> starting_shell_;
 };

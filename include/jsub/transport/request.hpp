@@ -46,17 +46,21 @@ struct CallOptions {
     [[nodiscard]] bool has_input() const { return payload || keeps_input_open; }
 };
 
+using Inputs = std::map<std::string, std::variant<std::string, Strings>>;
+
 /// A script to run on a host.
 struct Request {
     std::string_view name = {};
     /// It defines `main`.
     std::string_view script;
     /// Each becomes the shell variable or array `in_NAME`.
-    std::map<std::string, std::variant<std::string, Strings>> inputs = {};
+    Inputs inputs = {};
     /// Inputs that may go on a command line: one plain word each, and nothing private.
     std::map<std::string, std::string> arguments = {};
     Shell shell = Shell::login;
     CallOptions options = {};
+    /// More inputs, by which the script stores a copy of itself. Neither that copy nor the waiting shell gets them.
+    Inputs copy_inputs = {};
 };
 
 /// The sections that a script wrote, by their headings.
@@ -80,13 +84,23 @@ std::string loader_command(Shell shell);
 /// What the loader reads: the request's inputs and scripts, which answer in sections headed by `marker`.
 std::string loader_input(const Request& request, const std::string& marker);
 
-/// What the loader reads to become the waiting shell of that target. Its reply begins once it is ready.
-std::string waiting_shell_input(const Target& target, const std::string& marker);
+/// Heads the reply by which the waiting shell says that it is ready.
+inline const std::string waiting_shell_marker = "waiting-shell";
 
-/// What the waiting shell reads to run the request. One that has input of its own is the shell's last.
-std::string waiting_shell_request(const Request& request, const std::string& marker);
+/// What the loader reads to become the waiting shell of that target.
+std::string waiting_shell_input(const Target& target);
 
-/// The same without the request's arguments, as a file to keep on the host.
+/// The line that starts a request to that shell. It loads the script, if that is one of the target's usual ones.
+std::string waiting_shell_wake_up(std::string_view script, const Target& target);
+
+/// What follows that line, once it has been sent for the script `loaded`. A request with input is the shell's last.
+std::string waiting_shell_request(const Request& request, const std::string& marker, const Target& target,
+                                  std::string_view loaded);
+
+/// What follows it if there is no request after all.
+constexpr std::string_view waiting_shell_no_request = "none\n";
+
+/// The request without its arguments, as a file to keep on the host.
 std::string stored_script(const Request& request);
 
 /// The request as a file for `terminal_loader_command`, which frames no reply.

@@ -28,6 +28,10 @@ struct Target {
     std::chrono::seconds keep_shell{0};
     /// The lines that each shell runs before a call.
     Strings setup = {};
+    /// The scripts that the waiting shell gets ahead of any call, and the long texts that their inputs start with.
+    /// A usual request then fits TCP's first window, and is not parsed again.
+    std::vector<std::string_view> usual_scripts = {};
+    std::vector<std::string_view> usual_texts = {};
 
     [[nodiscard]] bool is_local() const { return host.empty(); }
     [[nodiscard]] std::string name() const { return is_local() ? "this machine" : host; }

@@ -11,7 +11,7 @@
 namespace jsub::backend {
 namespace {
 
-transport::Target target_of(const config::Profile& profile, const Events& events) {
+transport::Target target_of(const config::Profile& profile, const Events& events, BundleText text) {
     if (profile.is_local()) return {};
     if (profile.host.empty()) {
         throw Error(Fault::usage, "cluster " + profile.name + " has no host", "Run `jsub config set host HOST`.");
@@ -19,9 +19,19 @@ transport::Target target_of(const config::Profile& profile, const Events& events
     const auto seconds = [&](const char* key) {
         return std::chrono::seconds(parse_number(config::get_setting(profile, key).front()).value());
     };
-    return {profile.host,      profile.user,          profile.key,           profile.port,
-            profile.jump,      profile.ssh_config,    config::config_path(), seconds("timeout"),
-            events.can_prompt, seconds("keep_shell"), profile.setup};
+    return {profile.host,
+            profile.user,
+            profile.key,
+            profile.port,
+            profile.jump,
+            profile.ssh_config,
+            config::config_path(),
+            seconds("timeout"),
+            events.can_prompt,
+            seconds("keep_shell"),
+            profile.setup,
+            {calls::Submit::bundle.*text, calls::Status::bundle.*text, calls::Sync::bundle.*text},
+            {calls::job_main.*text}};
 }
 
 }  // namespace
@@ -33,7 +43,7 @@ Host::Host(config::Profile profile, Events events, plan::Capabilities capabiliti
       capabilities_(std::move(capabilities)),
       text_(text),
       caller_(std::move(caller)),
-      connection_(target_of(profile_, events_), events_.tool_output) {}
+      connection_(target_of(profile_, events_, text), events_.tool_output) {}
 
 transport::Shell Host::login_shell() const {
     // On this machine a job gets the user's shell as it is, with whatever they have activated.
@@ -58,7 +68,8 @@ transport::Request Host::new_request(const calls::Bundle& bundle, transport::She
 }
 
 void Host::warm_up() {
-    if (!caller_ && login_shell() == transport::Shell::login) connection_.warm_up(transport::Shell::login);
+    if (!caller_ && login_shell() == transport::Shell::login)
+        connection_.warm_up(transport::Shell::login, text_of(calls::Submit::bundle));
 }
 
 transport::Reply Host::send(const transport::Request& request, const std::string& stored_at) {
@@ -85,8 +96,7 @@ transport::Reply Host::send_keeping_copy(transport::Request request) {
     // Login shells differ in their quoting, and a slow one hides the extra round trip anyway.
     const bool may_keep = profile_.found.plain_queries && shell_quote(path) == path;
     if (may_keep) {
-        request.inputs["copy_path"] = path;
-        request.inputs["copy_text"] = script;
+        request.copy_inputs = {{"copy_path", path}, {"copy_text", script}};
     }
     const std::string stored_at = may_keep && fs::exists(known) ? path : "";
     transport::Reply reply =

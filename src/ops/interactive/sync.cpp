@@ -158,7 +158,8 @@ std::optional<Synced> sync_project(backend::Cluster& cluster, const backend::Liv
     snapshot::Index before = known ? snapshot::parse_index(*known) : fetch_index(cluster, task.token);
 
     for (int tries = 0; tries < most_sync_tries; ++tries) {
-        snapshot::Scan scan = backend::scan_for(profile, project.folder, withheld);
+        snapshot::Scan scan =
+            backend::scan_for(profile, project.folder, withheld, [&] { return snapshot::folders_of(before); });
         snapshot::Update update = snapshot::plan_least_update(before, scan);
         if (snapshot::inspect_contents(scan, update.to_send)) update = snapshot::plan_least_update(before, scan);
         const TemporaryFolder scratch;

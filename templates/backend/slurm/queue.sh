@@ -11,16 +11,21 @@ need_scheduler() {
     "Give the line that loads Slurm, as in \`jsub config set setup 'module load slurm'\`."
 }
 
-# Runs one of Slurm's queries with none of the user's formats and filters. Like sbatch, it heeds SLURM_CLUSTERS.
-slurm_ask() (
+# Becomes one of Slurm's queries, with none of the user's formats and filters.
+slurm_exec_query() {
   unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SINFO_@}" "${!SPRIO_@}"
   SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 exec "$@"
+}
+
+# Runs such a query. Like sbatch, it heeds SLURM_CLUSTERS.
+slurm_ask() (
+  slurm_exec_query "$@"
 )
 
 # slurm_ask_on CLUSTER COMMAND...: asks about jobs of that cluster. With no name, it is the login node's own.
 slurm_ask_on() (
   unset SLURM_CLUSTERS
-  slurm_ask "${@:2}" ${1:+"--clusters=$1"}
+  slurm_exec_query "${@:2}" ${1:+"--clusters=$1"}
 )
 
 # Prints the clusters in list $1, one on each line.

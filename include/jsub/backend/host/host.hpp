@@ -39,7 +39,7 @@ public:
         return request;
     }
 
-    /// Starts the next call's login shell now.
+    /// Gets the login shell for a submit ready now.
     void warm_up();
 
     transport::Reply send(const transport::Request& request, const std::string& stored_at = {});
