@@ -100,9 +100,11 @@ apply_changes() {
     printf %b "$in_archive_bytes" >"$archive.$in_marker" && mv -f -- "$archive.$in_marker" "$archive" || return
   fi
   [[ -z $in_archive_name || -s $archive ]] || return
-  fields "${in_changed_folders[@]}" >"$run/synced" && fields "${in_snapshot[@]}" >"$run/snapshot.$in_marker" || return
-  # The times of the files no longer show that the job did not write them.
-  : >"$run/restored" || return
+  fields "${in_snapshot[@]}" >"$run/snapshot.$in_marker" || return
+  if ((${#paths[@]})); then
+    # The times of the files no longer show that the job did not write them.
+    : >"$run/restored" && fields "${in_changed_folders[@]}" >"$run/synced" || return
+  fi
   remove_python_caches "${paths[@]}" || return
   run_in_batches rm -rf -- "${!is_removed[@]}" "${old_folders[@]}" || return
   for folder in "${in_gone_folders[@]}"; do caches+=("$folder/__pycache__" "$folder"); done
@@ -139,7 +141,7 @@ main() {
   fields "${installed[@]}"
   ((${#edited[@]} + ${#installed[@]} == 0)) || return 0
   trap '' HUP INT PIPE TERM
-  ((${#paths[@]} + ${#in_empty_folders[@]} == 0)) || apply_changes || cannot_write "$run/work"
+  apply_changes || cannot_write "$run/work"
   section kept
   fields "${kept[@]}"
 }
