@@ -11,6 +11,7 @@
 #include "jsub/util/hash.hpp"
 #include "jsub/util/interrupt.hpp"
 #include "jsub/util/process.hpp"
+#include "jsub/util/zstd.hpp"
 
 namespace jsub::snapshot {
 namespace {
@@ -24,10 +25,14 @@ public:
     TarWriter(Compression compression, Sink sink) : sink_(std::move(sink)) {
         // GNU's format takes names as bytes, whatever the locale.
         check(archive_write_set_format_gnutar(archive_.get()));
-        const bool is_gzip = compression == Compression::gzip;
-        check(is_gzip ? archive_write_add_filter_gzip(archive_.get()) : archive_write_add_filter_zstd(archive_.get()));
-        check(archive_write_set_options(
-            archive_.get(), is_gzip ? "gzip:compression-level=1,gzip:!timestamp" : "zstd:compression-level=3"));
+        if (compression == Compression::gzip) {
+            check(archive_write_add_filter_gzip(archive_.get()));
+            check(archive_write_set_options(archive_.get(), "gzip:compression-level=1,gzip:!timestamp"));
+        } else {
+            // libarchive has zstd's long window only since 3.7.
+            zstd_ = std::make_unique<ZstdWriter>(std::move(sink_));
+            sink_ = [this](std::string_view bytes) { zstd_->feed(bytes); };
+        }
         check(archive_write_set_bytes_per_block(archive_.get(), 0));
         check(archive_write_open(archive_.get(), this, nullptr, deliver, nullptr));
     }
@@ -46,7 +51,10 @@ public:
     }
 
     void write(std::string_view bytes) { check(archive_write_data(archive_.get(), bytes.data(), bytes.size())); }
-    void close() { check(archive_write_close(archive_.get())); }
+    void close() {
+        check(archive_write_close(archive_.get()));
+        if (zstd_) zstd_->finish();
+    }
 
 private:
     // An exception cannot pass through libarchive, so it waits in `failure_`.
@@ -69,6 +77,7 @@ private:
     }
 
     Sink sink_;
+    std::unique_ptr<ZstdWriter> zstd_;
     std::exception_ptr failure_;
     std::unique_ptr<archive, int (*)(archive*)> archive_{archive_write_new(), archive_write_free};
 };

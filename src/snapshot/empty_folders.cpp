@@ -32,7 +32,8 @@ std::vector<BareFolder> without_ignored(std::vector<BareFolder> folders) {
 }  // namespace
 
 bool is_environment(const fs::path& folder) {
-    return access((folder / "pyvenv.cfg").c_str(), F_OK) == 0 || access((folder / "conda-meta").c_str(), F_OK) == 0;
+    return std::ranges::any_of(environment_signs,
+                               [&](std::string_view name) { return access((folder / name).c_str(), F_OK) == 0; });
 }
 
 Strings find_empty_folders(const fs::path& project, std::vector<BareFolder> bare, const IgnoreRules& rules) {

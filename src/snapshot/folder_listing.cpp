@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <memory>
 
+#include "jsub/snapshot/empty_folders.hpp"
 #include "jsub/util/error.hpp"
 #include "jsub/util/interrupt.hpp"
 
@@ -15,12 +16,13 @@ FolderListing list_folder(const fs::path& project, const std::string& prefix) {
     throw_if_interrupted();
     const std::string location = project.native() + '/' + prefix;
     const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(location.c_str()), closedir);
-    if (!folder) return {{}, false, errno};
+    if (!folder) return {{}, false, false, errno};
 
     FolderListing listing;
     while (const dirent* entry = readdir(folder.get())) {
         const std::string_view name = entry->d_name;
         listing.has_git = listing.has_git || name == ".git";
+        listing.may_be_environment = listing.may_be_environment || is_among(name, environment_signs);
         if (name == "." || name == ".." || name == ".git" || name == ".jsub-partial" || name.starts_with(backup_prefix))
             continue;
         struct stat status {};

@@ -5,8 +5,9 @@ namespace jsub::snapshot {
 OriginQuery::OriginQuery(fs::path folder, std::string suspect)
     : folder_(std::move(folder)),
       suspect_(std::move(suspect)),
-      git_({{"git", "-C", folder_, "--no-optional-locks", "status", "--porcelain=v2", "-z", "--branch",
-             "--no-ahead-behind", "--no-renames", "--", suspect_.empty() ? "." : ":(top,literal)" + suspect_}}) {}
+      git_({{"git", "-C", folder_, "-c", suspect_.empty() ? "core.preloadIndex=true" : "core.preloadIndex=false",
+             "--no-optional-locks", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+             "--", suspect_.empty() ? "." : ":(top,literal)" + suspect_}}) {}
 
 Origin OriginQuery::answer() {
     constexpr std::string_view heading = "# branch.oid ";

@@ -57,21 +57,14 @@ public:
     }
 
 private:
-    struct ReadAhead {
-        std::optional<FolderListing> listing;
-        bool is_environment = false;
-    };
-
     void read_ahead(const Strings& prefixes) {
-        std::vector<ReadAhead*> places;
+        std::vector<std::optional<FolderListing>*> places;
         for (const std::string& prefix : prefixes) places.push_back(&read_ahead_[prefix]);
         std::atomic<size_t> entries = 0;
         in_parallel(prefixes.size(), [&](size_t i) {
             try {
                 if (entries > limits_.files) return;
-                FolderListing listing = list_folder(scan_.folder, prefixes[i]);
-                entries += listing.entries.size();
-                *places[i] = {std::move(listing), is_environment(scan_.folder.native() + '/' + prefixes[i])};
+                entries += places[i]->emplace(list_folder(scan_.folder, prefixes[i])).entries.size();
             } catch (const Error& error) {
                 // The folder may be ignored by now. If not, the walk fails there.
                 if (error.fault() == Fault::interrupted) throw;
@@ -80,16 +73,18 @@ private:
         scan_.files.reserve(entries);
     }
 
-    [[nodiscard]] ReadAhead* find_read_ahead(const std::string& prefix) {
+    [[nodiscard]] FolderListing* find_read_ahead(const std::string& prefix) {
         const auto found = read_ahead_.find(prefix);
-        return found != read_ahead_.end() && found->second.listing ? &found->second : nullptr;
+        if (found == read_ahead_.end()) return nullptr;
+        std::optional<FolderListing>& listing = found->second;
+        return listing ? &*listing : nullptr;
     }
 
     // `prefix` is empty or ends in a slash. `inherited` is what .jsubignore says of the folders above.
     // The files are kept in the order of their paths.
     void walk(const std::string& prefix, const GitListing& git, std::optional<Verdict> inherited) {
-        ReadAhead* known = find_read_ahead(prefix);
-        FolderListing folder = known != nullptr ? std::move(known->listing).value() : list_folder(scan_.folder, prefix);
+        FolderListing* known = find_read_ahead(prefix);
+        FolderListing folder = known != nullptr ? std::move(*known) : list_folder(scan_.folder, prefix);
         if ((errno = folder.error_number) != 0) {
             if (errno == ENOENT || (!prefix.empty() && !git.has(prefix.substr(0, prefix.size() - 1)))) return;
             throw_errno("cannot read " + (scan_.folder / prefix).string());
@@ -117,12 +112,12 @@ private:
     }
 
     void visit_folder(const std::string& path, const GitListing& git, std::optional<Verdict> inherited) {
-        const fs::path folder = scan_.folder / path;
+        const std::string folder = scan_.folder.native() + '/' + path;
         std::optional<Verdict> verdict = rules_.judge(path, true);
-        const ReadAhead* known = find_read_ahead(path + '/');
-        if (!verdict)
-            verdict = (known != nullptr ? known->is_environment : is_environment(folder)) ? Verdict::drop : inherited;
-        const bool may_have_git = known == nullptr || known->listing->has_git;
+        const FolderListing* known = find_read_ahead(path + '/');
+        const bool may_be_environment = known == nullptr || known->may_be_environment;
+        const bool may_have_git = known == nullptr || known->has_git;
+        if (!verdict) verdict = may_be_environment && is_environment(folder) ? Verdict::drop : inherited;
 
         const size_t kept_before = scan_.files.size();
         const size_t left_before = scan_.left_out.size();
@@ -131,7 +126,7 @@ private:
         std::error_code unreadable;
         if (!wanted && !rules_.names_something_in(path)) {
             if (!fs::is_empty(folder, unreadable)) scan_.left_out.push_back(path + '/');
-        } else if (!verdict && may_have_git && git.has(path) && fs::exists(folder / ".git", unreadable)) {
+        } else if (!verdict && may_have_git && git.has(path) && fs::exists(folder + "/.git", unreadable)) {
             walk(path + '/', listings_.emplace_back(scan_.folder, path + '/', scratch_), verdict);
         } else {
             walk(path + '/', git, verdict);
@@ -215,7 +210,7 @@ private:
     const Strings& withheld_;
     Scan scan_;
     std::deque<GitListing> listings_;
-    std::map<std::string, ReadAhead> read_ahead_;
+    std::map<std::string, std::optional<FolderListing>> read_ahead_;
     std::vector<BareFolder> bare_;
     Strings inner_links_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "jsub/snapshot/git.hpp"
@@ -15,6 +16,8 @@ struct BareFolder {
     /// What .jsubignore says of it, or of a folder above.
     std::optional<Verdict> verdict;
 };
+
+constexpr std::array<std::string_view, 2> environment_signs = {"pyvenv.cfg", "conda-meta"};
 
 /// Whether the folder is a Python or conda environment, which is never sent unasked.
 bool is_environment(const fs::path& folder);
