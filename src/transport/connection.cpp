@@ -59,12 +59,13 @@ Connection::Connection(Target target, const Sink& on_login_text) : target_(std::
 std::unique_ptr<Connection::Session> Connection::open_session(const std::string& command_line, Span span) {
     if (warm_ && warm_->command_line == command_line && span != Span::open_ended) return std::move(warm_);
     warm_.reset();
+    woken_shell_.reset();
     return std::make_unique<Session>(command(command_line, span), command_line);
 }
 
 SessionCommand Connection::command(const std::string& command_line, Span span) {
     if (!pool_) return {{}, command_on_this_machine(command_line, true)};
-    Slot slot = take_slot(span);
+    Slot slot = pool_->take(span);
     Command ssh = slot.master->command(command_line);
     return {std::move(slot), std::move(ssh)};
 }
@@ -73,18 +74,9 @@ SessionCommand Connection::terminal_command(const std::string& path, Shell shell
     const std::string line = terminal_loader_command(path, shell);
     if (!pool_) return {{}, command_on_this_machine("exec " + line, false)};
     if (with_x11) return {{}, pool_->first().x11_command(line, with_terminal)};
-    Slot slot = take_slot(Span::open_ended);
+    Slot slot = pool_->take(Span::open_ended);
     Command ssh = slot.master->command(line, with_terminal);
     return {std::move(slot), std::move(ssh)};
-}
-
-Slot Connection::take_slot(Span span) {
-    woken_shell_.reset();
-    if (span != Span::open_ended) return pool_->take(span);
-    // Some of these sessions are not tried again if refused, and a server is only known to allow two.
-    if (starting_shell_.valid()) starting_shell_.wait();
-    if (pool_->sessions_in_use() > 1) dismiss_waiting_shell(pool_->first());
-    return pool_->take(span);
 }
 
 void Connection::warm_up(Shell shell, std::string_view script) {
@@ -113,7 +105,7 @@ std::optional<Reply> Connection::try_waiting_shell(const Request& request) {
     if (!exchange.send(waiting_shell_request(request, marker, target_, shell->loaded_script()),
                        options.has_input() && !options.keeps_input_open)) {
         // Without the shell's word, the link may have broken after the script began.
-        if (!contains(exchange.noise(), "\036declined\n")) throw exchange.lost();
+        if (!exchange.was_declined()) throw exchange.lost();
         spdlog::debug("the waiting shell is out of date");
         return std::nullopt;
     }
@@ -141,23 +133,27 @@ std::optional<Reply> Connection::try_new_session(const Request& request, const s
             if (!stored_at.empty()) return std::nullopt;
             throw script_not_run(target_, last_lines(exchange.noise()));
         }
-        if (Clock::now() > give_up) {
-            throw Error(Fault::unreachable, fmt::format("{} allows no more sessions on your connection", target_.host),
-                        "Close another command that uses it, and try again.");
-        }
+        if (Clock::now() > give_up) throw no_more_sessions();
         session.reset();
-        if (pool_ && contains(exchange.noise(), refusal)) free_a_session(look_elsewhere);
+        if (contains(exchange.noise(), refusal)) free_a_session();
+        if (pool_ && Clock::now() > look_elsewhere) {
+            pool_->use_next_login();
+            look_elsewhere = Clock::now() + wait_before_next_login;
+        }
         pause_for(pause);
     }
 }
 
-void Connection::free_a_session(Clock::time_point& look_elsewhere) {
+Error Connection::no_more_sessions() const {
+    return {Fault::unreachable, fmt::format("{} allows no more sessions on your connection", target_.host),
+            "Close another command that uses it, and try again."};
+}
+
+void Connection::free_a_session() {
+    if (!pool_) return;
     if (starting_shell_.valid()) starting_shell_.wait();
     pool_->first().note_sessions(false);
     dismiss_waiting_shell(pool_->first());
-    if (Clock::now() < look_elsewhere) return;
-    pool_->use_next_login();
-    look_elsewhere = Clock::now() + wait_before_next_login;
 }
 
 Reply Connection::call(const Request& request, const std::string& stored_at) {

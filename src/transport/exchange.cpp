@@ -45,7 +45,7 @@ bool Exchange::send(std::string_view script, bool closes_input) {
     }
     if (closes_input) pipes_.close_input();
     if (options_.meanwhile) options_.meanwhile();
-    while (!parser_.begun() && pipes_.output_open()) step();
+    while (!parser_.begun() && !was_declined() && pipes_.output_open()) step();
     return parser_.begun();
 }
 
@@ -93,7 +93,7 @@ void Exchange::step() {
 
 void Exchange::write(std::string_view bytes) {
     while (!bytes.empty()) {
-        if (parser_.status() || !pipes_.output_open()) throw PayloadUnwanted();
+        if (parser_.status() || was_declined() || !pipes_.output_open()) throw PayloadUnwanted();
         step(bytes);
     }
 }

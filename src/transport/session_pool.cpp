@@ -20,12 +20,6 @@ Fd try_any_lock(const Master& master, const std::string& kind, int count) {
     return {};
 }
 
-int count_taken(const Master& master, const std::string& kind, int count) {
-    int taken = 0;
-    for (int number = 0; number < count; ++number) taken += master.try_lock_on(kind + std::to_string(number)) ? 0 : 1;
-    return taken;
-}
-
 }  // namespace
 
 Fd try_spare_slot(const Master& master) {
@@ -63,11 +57,10 @@ Slot SessionPool::take(Span span) {
 }
 
 void SessionPool::use_next_login() {
-    if (count_taken(master(first_usable_), "open", open_ended_tickets) > 0) ++first_usable_;
-}
-
-int SessionPool::sessions_in_use() const {
-    return count_taken(first(), "", all_slots);
+    int free = 0;
+    for (int number = 0; number < open_ended_tickets; ++number)
+        free += master(first_usable_).try_lock_on("open" + std::to_string(number)) ? 1 : 0;
+    if (free < open_ended_tickets) ++first_usable_;
 }
 
 }  // namespace jsub::transport

@@ -83,7 +83,8 @@ private:
         ReplyParser reply(waiting_shell_marker, [](const std::string&, std::string_view) {});
         for (std::string_view unsent = script_; !reply.begun();) {
             const Sink on_output = [&](std::string_view bytes) { reply.feed(bytes); };
-            if (!ssh_.output_open() || !ssh_.exchange(unsent, on_output, discard, target_.timeout)) return false;
+            const bool has_ended = !ssh_.output_open() || contains(reply.noise(), waiting_shell_decline);
+            if (has_ended || !ssh_.exchange(unsent, on_output, discard, target_.timeout)) return false;
         }
         return true;
     }
@@ -91,9 +92,10 @@ private:
     // Empty once the time has come, or the shell has died.
     Fd await_borrower(WallClock::time_point until) {
         for (bool is_asked = false; WallClock::now() < until;) {
-            while (ssh_.output_open() && ssh_.receive(discard, discard, {})) {
+            std::string said;
+            while (ssh_.output_open() && ssh_.receive(append_to(said), discard, {})) {
             }
-            if (!ssh_.output_open()) break;
+            if (!ssh_.output_open() || contains(said, waiting_shell_decline)) break;
             if (is_asked) return accept_next();
             std::array<pollfd, 2> ends = {pollfd{listener_.get(), POLLIN, 0}, pollfd{ssh_.descriptors()[1], POLLIN, 0}};
             is_asked = wait_until_ready(ends, std::chrono::seconds(1)) && ends[0].revents != 0;

@@ -2,15 +2,20 @@
 # Tells the waiting shell when a new login might differ from its own.
 
 declare -A jsub_watched=()
+jsub_watched_files=0
 
 # Prints what the shell text on its input seems to read or to look for: each word, and each quoted path as a whole.
 print_named_paths() {
-  local start='(^|[;&|({`[:space:]])((source|\.|cat|-[defrsx]|for +[[:alnum:]_]+ +in)[[:space:]]|<)'
-  grep -av '^[[:space:]]*#' |
-    grep -aoE "$start"'[^;&|()<>`]+' |
-    grep -aoE "(\"[^\"]*\"|'[^']*'|[^[:space:]\"'<(])+" |
-    tr -d "\"'" |
-    sort -u
+  local reads='(^|[;&|({`[:space:]])((source|\.|cat|for +[[:alnum:]_]+ +in)[[:space:]]|<)'
+  local tests='(\[|test|if|!|&&|\|\|) +-[defrsx] '
+local text word="(\"[^\"]*\"|'[^']*'|[^[:space:]\"'<()])+"
+  text=$(grep -av '^[[:space:]]*#' | tr -d '\0')
+  {
+    echo "$text" | grep -aoE "($reads|$tests)"'[^;&|()<>`]+' | grep -aoE "$word"
+    # What any program is given in a command substitution, and what follows one as in `$(dirname "$0")/file`.
+    echo "$text" | grep -aoE '\$\([^()]*' | grep -aoE "$word" | grep -aE '^"?(~|\$\{?HOME\}?)/'
+    echo "$text" | grep -aE '(source|\.) .*\$\(' | grep -aoE '\)"?/[^[:space:];)]+'
+  } | tr -d "\"'" | sort -u
 }
 
 # Sets `path` to the word $1 with its variables filled in. Nothing in it is run. Fails if a variable has no value.
@@ -25,20 +30,48 @@ expand_path() {
     [[ -n ${!name} ]] || rest=${BASH_REMATCH[6]}$rest
   done
   path+=$rest
-  [[ $path == /* ]] || path=$HOME/$path
-  [[ $path != /@(dev|proc|sys)/* && $rest != @(-*|.|]|]]|source|cat|for|in) ]]
+  [[ $path != @(/dev/*|/proc/*|/sys/*|-*|.|[][!]|]]|\&\&|source|cat|for|in|if|test) ]]
 }
 
-# Watches the paths on its input, which may be patterns. Sets `found` to those of the user's files that are new to it.
+# Watches a path or a pattern, unless that stands for a folder of data. Adds the user's own files to `found`.
+watch_path() {
+  local file files IFS=''
+  [[ -z ${jsub_watched[$1]} && $1 != "$HOME/*"* && $1 != "$PWD/*"* ]] || return 0
+  # shellcheck disable=SC2206
+  files=($1)
+  ((${#files[@]} <= 100 && (jsub_watched_files += ${#files[@]} + 1) <= 1000)) || return 0
+  jsub_watched[$1]=yes
+  for file in "${files[@]}"; do
+    [[ ! -f $file || $file == /@(etc|usr)/* ]] || found+=("$file")
+  done
+}
+
+# Watches what the words on its input name, and sets `found`. A relative path may start in any folder of the login's.
 watch_paths() {
-  local word path file IFS=''
+  local word path folder read_files=("${found[@]}")
   found=()
-  while read -r word && ((${#jsub_watched[@]} < 500)); do
-    expand_path "$word" && [[ -z ${jsub_watched[$path]} ]] || continue
-    jsub_watched[$path]=yes
-    for file in $path; do
-      [[ ! -f $file || $file == /@(etc|usr)/* ]] || found+=("$file")
-    done
+  while IFS='' read -r word; do
+    expand_path "$word" || continue
+    while [[ $path == */ ]]; do path=${path%/}; done
+    [[ -n $path ]] || continue
+    if [[ $path == /* ]]; then
+      watch_path "$path"
+    elif [[ $path == \)/* ]]; then
+      for folder in "${read_files[@]}"; do watch_path "${folder%/*}${path:1}"; done
+    elif [[ $path != \** ]]; then
+      for folder in "$HOME" "$PWD" "${OLDPWD:-$PWD}"; do watch_path "$folder/$path"; done
+    fi
+  done
+}
+
+# A module's folder changes with its default and with each new version. A last slash makes a folder's time count.
+watch_modules() {
+  local files path
+  IFS=: read -ra files <<<"$_LMFILES_"
+  for path in "${files[@]}"; do
+    watch_path "$path"
+    watch_path "${path%/*}/"
+    watch_path "${path%/*}/.[mv]*"
   done
 }
 
@@ -52,7 +85,7 @@ look_at_watched() {
     for path in $pattern; do
       [[ -e $path ]] || continue
       paths+=("$path") state+=$path$'\n'
-      [[ -f $path ]] || continue
+      [[ -f $path || $path == */ ]] || continue
       text=''
       [[ $path == /@(etc|usr)/* ]] || read -r -N 20000 text <"$path"
       [[ ! $path -nt /dev/fd/$jsub_login_time ]] || text+=newer
@@ -69,7 +102,7 @@ seconds_since_login() {
 
 # Fails if one of them has changed since the login began.
 watch_start_up_files() {
-  local found seconds paths state
+  local found=() seconds paths state
   watch_paths < <(
     printf '%s\n' .{bashrc,bash_profile,bash_login,profile,cshrc,tcshrc,zshenv,pam_environment,modulerc,condarc} \
       .ssh/{environment,rc} .config/{fish/{config.fish,conf.d/\*,fish_variables},lmod/\*} .lmod.d/default\* \
@@ -79,16 +112,17 @@ watch_start_up_files() {
   while ((${#found[@]})); do
     watch_paths < <(head -vc 200000 -- "${found[@]}" 2>/dev/null | print_named_paths)
   done
+  watch_modules
   # A pipe has the time at which it was made.
   exec {jsub_login_time}< <(:)
   look_at_watched
   jsub_start_up_files=$state
   seconds=$(seconds_since_login) || return
-  [[ -z $(find -L /dev/null "${paths[@]}" -maxdepth 0 -type f -newerct "$seconds seconds ago") ]]
+  [[ -z $(find -L /dev/null "${paths[@]}" -maxdepth 0 \( -type f -o -path '*/' \) -newerct "$seconds seconds ago") ]]
 }
 
 are_start_up_files_unchanged() {
   local paths state
   look_at_watched
-  [[ $state == "$jsub_start_up_files" ]]
+  [[ $state == "$jsub_start_up_files" && . -ef $PWD ]]
 }

@@ -26,9 +26,12 @@ serve_request() {
 }
 
 exec 9<&-
+# A new shell reads its script before the setup, whose aliases therefore do not reach it.
+jsub_aliases=$(shopt -p expand_aliases)
 prepare_shell >/dev/null 2>&1
+eval "$jsub_aliases"
 jsub_is_set_up=yes
-watch_start_up_files || exit
+watch_start_up_files || decline
 section ready
 while hash -r && read -r -t "$in_idle" jsub_number && are_start_up_files_unchanged; do
   (

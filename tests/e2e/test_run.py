@@ -55,6 +55,8 @@ def test_a_command_in_a_pipe_in_a_folder_with_no_job_file(lab):
     lab.jsub("wait", status=5)
     assert sorted(lab.jsub("run", "-s", "nodes=2", "--", "printenv", "RANK").stdout.split()) == ["0", "1"]
     assert lab.json("wait")[0]["state"] == "COMPLETED"
+    with open("/dev/full", "w") as full:
+        assert "No space left" in lab.jsub("run", "--", "echo", "lost", status=1, stdout=full).stderr
     assert "jsub run -- python" in lab.jsub("run", "python", status=2).stderr
 
 

@@ -61,6 +61,16 @@ def test_a_shell_on_a_terminal_in_a_new_job_and_then_in_the_same(lab):
 
 
 @pytest.mark.slow
+def test_a_program_that_handles_ctrl_c_keeps_its_status(lab):
+    lab.jsub("ssh", "--", "true")
+    program = "import time\ntry: print('up'); time.sleep(600)\nfinally: exit(9)"
+    terminal = lab.terminal("ssh", "--", "python3", "-c", program)
+    terminal.expect("up\r\n")
+    terminal.type("\x03")
+    terminal.finish(9)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("quirk", ["", "bash"])
 def test_ssh_scp_sftp_and_rsync(lab, quirk):
     apply_quirks(lab, quirk)

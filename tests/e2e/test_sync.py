@@ -6,6 +6,7 @@ import shlex
 import shutil
 
 import pytest
+from harness import tree
 
 pytestmark = pytest.mark.slow
 
@@ -85,10 +86,21 @@ def test_a_file_that_was_edited_there_is_never_overwritten(local_lab, there, her
     before = local_lab.jsub(*LIST[1:], program="find", cwd=job.work).stdout
     local_lab.write({here: "mine", "b": "new"})
     result = job.sync("echo", "ran", status=1)
-    assert result.stdout == "" and f"{here} changed both here and in job {job.id}" in result.stderr
+    # Never a path behind a link, which the advice would then remove.
+    assert result.stdout == "" and f"because {here.split('/')[0]} changed both here and in job" in result.stderr
     assert local_lab.jsub(*LIST[1:], program="find", cwd=job.work).stdout == before
     job.shell(f"rm -r {here.split('/')[0]}")
     job.assert_mirrors_the_project()
+
+
+def test_a_link_may_become_a_folder(local_lab):
+    local_lab.remote_write({"data/a": "elsewhere"})
+    (local_lab.project / "data").symlink_to(local_lab.home / "data")
+    job = Kept(local_lab, {})
+    (local_lab.project / "data").unlink()
+    local_lab.write({"data/a": "mine"})
+    job.assert_mirrors_the_project()
+    assert (local_lab.home / "data/a").read_text() == "elsewhere"
 
 
 def test_edits_there_stay_beside_edits_here(local_lab):
@@ -100,18 +112,49 @@ def test_edits_there_stay_beside_edits_here(local_lab):
     assert result.stdout == "new" * 4 and "not removed there: removed." in result.stderr
 
 
+def test_a_result_that_was_fetched_into_the_project_stays_the_jobs_own(lab):
+    job = Kept(lab, {"notes": "old"})
+    job.shell("head -c 300000 /dev/urandom >model; echo 1 | tee log notes plot")
+    lab.jsub("download", "-j", job.id, ".")
+    files = {name: (job.work / name).stat().st_ino for name in ["model", "log", "notes"]}
+    job.sync()
+    job.shell("echo 2 >>log")
+    (lab.project / "model").unlink()
+    lab.write({"plot": "mine"})
+    assert job.sync("cat", "log", "plot").stdout == "1\n2\nmine"
+    assert {name: (job.work / name).stat().st_ino for name in files} == files
+    assert sum(path.stat().st_size for path in lab.root.glob("packs/*")) < 100_000
+    lab.jsub("download", "-j", job.id, lab.folder / "fetched")
+    assert tree(lab.folder / "fetched") == {"model", "log"}
+
+
+def test_the_job_names_the_commit_that_it_has_been_synced_to(local_lab):
+    lab = local_lab
+    lab.git("init")
+    lab.git("commit", "--allow-empty", "-m", "First")
+    job = Kept(lab, {})
+    lab.write({"a": "1"})
+    assert job.sync("printenv", "JSUB_DIRTY").stdout == "1\n" and lab.json("show", job.id)["dirty"]
+    lab.git("add", ".")
+    lab.git("commit", "-m", "Second")
+    commit = lab.jsub("rev-parse", "HEAD", program="git").stdout
+    assert job.sync("printenv", "JSUB_DIRTY", "JSUB_COMMIT").stdout == "0\n" + commit
+    shown = lab.json("show", job.id)
+    assert (shown["commit"], shown["dirty"]) == (commit.strip(), False)
+
+
 def test_the_advice_on_a_conflict_works(local_lab):
     job = Kept(local_lab, {"src/my file": "old", "jsub.yaml": "entrypoint: date\njob: {general: chdir=src}"})
     job.shell("echo theirs >'my file'")
     local_lab.write({"src/my file": "mine"})
-    advice = re.search(r"as in `jsub (.*)`", job.sync(status=1).stderr)[1]
+    advice = re.search(r"as in `jsub (.*?)`", job.sync(status=1).stderr)[1]
     local_lab.jsub(*shlex.split(advice))
     assert job.sync("cat", "my file").stdout == "mine"
 
 
 def test_a_laptop_that_has_forgotten_the_job_can_sync(lab):
     job = Kept(lab, {"a": "1", "b": "1", "c": "1"})
-    (index,) = lab.folder.glob("laptop/.cache/jsub/*/synced/*")
+    (index,) = lab.folder.glob("laptop/.cache/jsub/*/synced/*-??????????")
     stale = index.read_bytes()
     lab.write({"a": "2"})
     job.sync()
@@ -139,6 +182,8 @@ def test_private_and_ignored_files_stay_here(local_lab):
     job = Kept(local_lab, {".gitignore": "*.log"})
     local_lab.write({"a.log": "x", ".netrc": "machine x password y", "a": "x"})
     assert job.sync("ls", "-A").stdout.split() == [".gitignore", "a"]
+    local_lab.write({".gitignore": "a\n*.log"})
+    assert job.sync("cat", "a").stdout == "x"
 
 
 def test_a_copy_that_pip_has_installed_is_not_run_in_silence(conda_forge_lab):

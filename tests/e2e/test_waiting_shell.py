@@ -44,6 +44,7 @@ def test_a_request_leaves_nothing_for_the_next(lab):
     assert secret not in seen and "RATE=" not in seen and "\njsub_" not in seen and "\nin_" not in seen
 
 
+MODULE = {".profile": "module use ~/modules; module load tool", "modules/tool/1.lua": 'setenv("RATE", "old")'}
 CHANGES = {
     "profile": ({".bash_profile": "export RATE=old"}, {".bash_profile": "export RATE=new"}),
     "new file": ({}, {".bash_profile": "export RATE=new"}),
@@ -54,6 +55,14 @@ CHANGES = {
     "loop": ({".profile": 'for f in ~/rc.d/*.sh; do . "$f"; done', "rc.d/a.sh": ""}, {"rc.d/b.sh": "export RATE=new"}),
     "default": ({".profile": '. "${XDG_CONFIG_HOME:-$HOME/.config}/env"', ".config/env": ""},
                 {".config/env": "export RATE=new"}),
+    "after a cd": ({".profile": "cd lab; . ./env.sh; cd", "lab/env.sh": ""}, {"lab/env.sh": "export RATE=new"}),
+    "beside a background job": ({".profile": "while [ -d ~ ]; do sleep 1; done &"},
+                                {".bash_profile": "export RATE=new"}),
+    "dotenv": ({".profile": 'export $(grep -v "^#" ~/.env | xargs)', ".env": "RATE=old"}, {".env": "RATE=new"}),
+    "beside the file": ({".profile": ". ~/rc/a", "rc/a": '. "$(dirname "${BASH_SOURCE[0]}")/b"', "rc/b": ""},
+                        {"rc/b": "export RATE=new"}),
+    "module": (MODULE, {"modules/tool/1.lua": 'setenv("RATE", "new")'}),
+    "newer module": (MODULE, {"modules/tool/2.lua": 'setenv("RATE", "new")'}),
     "new folder": ({".profile": 'if [ -d "$HOME/bin" ] ; then export RATE=new; fi'}, {"bin/tool": ""}),
 }
 
@@ -61,11 +70,21 @@ CHANGES = {
 @pytest.mark.parametrize("change", slow_after_first(list(CHANGES)))
 def test_a_job_sees_what_a_new_login_would(lab, change):
     before, after = CHANGES[change]
+    lab.write({"jsub.yaml": SHOW})
     lab.remote_write(before)
     lab.await_waiting_shell()
     for name, text in after.items():
         lab.cluster.run("sh", "-c", 'mkdir -p "${0%/*}" && echo "$1" >"$0"', lab.home / name, text)
-    assert lab.run(SHOW) == "new\n"
+    result = lab.jsub("submit", "-f")
+    assert result.stdout == "new\n" and "broke" not in result.stderr
+
+
+@pytest.mark.slow
+def test_files_that_a_login_does_not_read_are_not_watched(lab):
+    lab.remote_write({".bashrc": "logs() { for f in * ~/*.log; do tail -f ~/train.log; done; }", "train.log": ""})
+    lab.await_waiting_shell()
+    (lab.home / "train.log").write_text("step 1")
+    assert lab.uses_waiting_shell("ps")
 
 
 @pytest.mark.slow
@@ -163,9 +182,28 @@ def test_the_shell_gives_way_when_sessions_run_out(lab):
     job = lab.submit("entrypoint: echo up; sleep 600")
     followers = [lab.start("logs", "-f", job["id"]) for _ in range(8)]
     assert [follower.stdout.readline() for follower in followers] == ["up\n"] * 8
-    lab.write({"late": "x"})
     lab.jsub("cancel", job["id"])
     assert all(follower.wait(lab.timeout) is not None for follower in followers)
+
+
+@pytest.mark.slow
+def test_a_terminal_gets_the_shells_session_if_that_is_the_last(lab):
+    lab.close_masters()
+    lab.jsub("config", "-u", "two-sessions")
+    job = lab.submit("entrypoint: echo up; sleep 600")
+    # As if its limit had been learned at a quiet moment.
+    for refusal in lab.folder.glob("jsub-*/*.few"):
+        refusal.rename(refusal.with_suffix(".many"))
+    lab.await_waiting_shell()
+    terminals = [lab.terminal("run", "-j", job["id"])]
+    terminals[0].expect("[job ")
+    assert lab.has_waiting_shell()
+    terminals.append(lab.terminal("run", "-j", job["id"]))
+    for terminal in terminals:
+        terminal.expect("[job ")
+    for terminal in terminals:
+        terminal.type("exit 3\n")
+        terminal.finish(3)
 
 
 @pytest.mark.slow

@@ -87,7 +87,7 @@ def test_ssh_rsync_and_a_forwarded_port_reach_a_kept_job_and_end_with_it(alice, 
     ssh = ["-F", alice.folder / "config", f"jsub-{job}"]
     alice.write({"sent": "by rsync"})
     alice.jsub("-e", f"ssh -F {ssh[1]}", "sent", f"jsub-{job}:", program="rsync")
-    assert alice.jsub(*ssh, "cat sent", program="ssh").stdout == "by rsync"
+    assert alice.jsub(*ssh, "setsid -f sleep 778 >/dev/null 2>&1; cat sent", program="ssh").stdout == "by rsync"
 
     server = alice.start("-L", "8111:127.0.0.1:8000", *ssh, "setsid -f sleep 777; python3 server.py", program="ssh")
     alice.line_with(server.stdout, "started")

@@ -5,6 +5,7 @@
 #include "jsub/job/record.hpp"
 #include "jsub/plan/plan.hpp"
 #include "jsub/snapshot/index.hpp"
+#include "jsub/snapshot/origin.hpp"
 #include "jsub/util/files.hpp"
 #include "jsub/util/process.hpp"
 #include "jsub/util/text.hpp"
@@ -69,16 +70,22 @@ struct Edits {
     /// Each as `./PATH`. Those that have gone come after the folders in them.
     Strings empty_folders;
     Strings gone_folders;
+    /// The laptop's earlier copies of files that the job has made.
+    std::vector<snapshot::HashedFile> results;
+    snapshot::Origin origin;
 };
 
 /// Unless it is `applied`, the job's files are as they were.
 struct SyncOutcome {
-    enum class Kind { applied, refused, not_ready, other_snapshot } kind = Kind::applied;
+    enum class Kind { applied, refused, has_results, not_ready, other_snapshot } kind = Kind::applied;
     /// Why it was refused: files that were also changed in the job, and those of which the job runs an installed copy.
     Strings edited = {};
     Strings installed = {};
     /// Removed files that stay, since they were changed in the job.
     Strings kept = {};
+    /// With `has_results`: new files that the job has too, byte for byte. They were fetched from it, and are not its
+    /// code.
+    Strings results = {};
 };
 
 /// What a tunnel tells its caller.

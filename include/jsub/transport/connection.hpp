@@ -35,6 +35,10 @@ public:
     /// What runs a file on the host with this process's own streams, and with a terminal if asked to.
     SessionCommand terminal_command(const std::string& path, Shell shell, bool with_terminal, bool with_x11);
 
+    /// The server has refused a session, so the waiting shell gives way.
+    void free_a_session();
+    [[nodiscard]] Error no_more_sessions() const;
+
     /// Whether a call would need no login.
     [[nodiscard]] bool is_open() const { return !pool_ || pool_->first().is_running(); }
     void forbid_login() {
@@ -52,12 +56,10 @@ private:
         std::string command_line;
     };
 
-    Slot take_slot(Span span);
     std::unique_ptr<Session> open_session(const std::string& command_line, Span span);
     std::unique_ptr<BorrowedShell> borrow_shell(std::string_view script);
     void prepare_next_shell();
-    /// The server has refused a session.
-    void free_a_session(Clock::time_point& look_elsewhere);
+
     /// Each returns nothing if the script has not run, and another way may be tried.
     std::optional<Reply> try_waiting_shell(const Request& request);
     std::optional<Reply> try_new_session(const Request& request, const std::string& stored_at);

@@ -19,7 +19,7 @@ class Exchange {
 public:
     Exchange(Pipes& pipes, const CallOptions& options, const std::string& marker, const Target& target);
 
-    /// Returns whether the script has begun its reply. Otherwise the shell's output has ended without one.
+    /// Returns whether the script has begun its reply. Otherwise the shell has declined, or its output has ended.
     /// With `closes_input`, the shell's input ends after the payload.
     bool send(std::string_view script, bool closes_input);
 
@@ -34,6 +34,9 @@ public:
 
     /// What came before any reply: from start-up files, and from ssh.
     [[nodiscard]] std::string noise() const { return parser_.noise() + '\n' + errors_; }
+    [[nodiscard]] bool was_declined() const {
+        return !parser_.begun() && contains(parser_.noise(), waiting_shell_decline);
+    }
     [[nodiscard]] LostCall lost() const;
 
 private:

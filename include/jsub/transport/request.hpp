@@ -23,7 +23,7 @@ enum class Span { brief, long_running, open_ended };
 struct CallOptions {
     /// Writes the script's standard input. It is called again if the script could not be started.
     std::function<void(const Sink&)> payload = {};
-    /// Work to do once all is sent, while the reply is on its way.
+    /// Work to do once all is sent, while the reply is on its way. Like the payload, it may be done again.
     std::function<void()> meanwhile = {};
     /// Once the script has begun, what can be read from this descriptor goes to its input. Needs `keeps_input_open`.
     int forward_from = -1;
@@ -99,6 +99,9 @@ std::string waiting_shell_request(const Request& request, const std::string& mar
 
 /// What follows it if there is no request after all.
 constexpr std::string_view waiting_shell_no_request = "none\n";
+
+/// What that shell prints as it ends, if a request on its way has not run.
+constexpr std::string_view waiting_shell_decline = "\036declined\n";
 
 /// The request without its arguments, as a file to keep on the host.
 std::string stored_script(const Request& request);

@@ -31,9 +31,6 @@ public:
     /// The server has refused a session. If open-ended ones are in the way, later slots are on the next login.
     void use_next_login();
 
-    /// How many sessions jsub's commands have on the first login, with that of the waiting shell.
-    [[nodiscard]] int sessions_in_use() const;
-
     Master& first() { return masters_.front(); }
     [[nodiscard]] const Master& first() const { return masters_.front(); }
 

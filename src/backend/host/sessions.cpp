@@ -17,6 +17,7 @@ namespace jsub::backend {
 namespace {
 
 constexpr int status_of_lost_ssh = 255;
+constexpr int most_tries_for_terminal = 5;
 
 template <typename Call>
 Call call_about(const LiveTask& task) {
@@ -81,11 +82,18 @@ int enter_with_terminal(Host& host, const LiveTask& task, const SessionRequest& 
     host.query(calls::WriteSession{.session = path, .text = transport::terminal_script(host.request(call, shell))});
 
     const auto watchdog = start_watchdog(host, task);
-    const transport::SessionCommand ssh =
-        host.connection().terminal_command(path, shell, session.on_terminal, session.with_x11);
-    const int status = session.attach(ssh.command);
-    // A program may end with that status too.
-    if (status != status_of_lost_ssh || host.connection().is_open()) return status;
+    transport::Connection& connection = host.connection();
+    for (int tries = 1;; ++tries) {
+        const int status =
+            session.attach(connection.terminal_command(path, shell, session.on_terminal, session.with_x11).command);
+        if (status != status_of_lost_ssh) return status;
+        if (!connection.is_open()) break;
+        // A program may end with that status too, and so does ssh if it is refused a session.
+        if (session.with_x11 || !host.query(calls::FindSession{.session = path}).is_there) return status;
+        if (tries == most_tries_for_terminal) throw connection.no_more_sessions();
+        connection.free_a_session();
+        pause_for(std::chrono::milliseconds(200));
+    }
     throw Error(Fault::unreachable, "lost the connection to " + host.profile().host,
                 task.is_owned ? "The allocation is freed; `--keep` would keep it."
                               : fmt::format("`jsub run -j {}` enters the job again.", task.id));

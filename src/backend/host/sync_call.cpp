@@ -26,6 +26,11 @@ void add_written(calls::Sync& call, const Edits& edits) {
             if (const auto found = old_hashes.find(file.path); found != old_hashes.end()) found->second = file.hash;
         }
     }
+    for (const snapshot::HashedFile& file : edits.results) {
+        if (!old_hashes.contains(file.path)) continue;
+        old_hashes[file.path] = file.hash;
+        call.results.push_back("./" + file.path);
+    }
     for (const snapshot::HashedFile& file : written)
         call.written.insert(call.written.end(), {"./" + file.path, std::string(old_hashes[file.path]), file.hash});
 }
@@ -47,6 +52,18 @@ Strings without_dots(Strings paths) {
     return paths;
 }
 
+SyncOutcome ask_to_sync(Host& host, const calls::Sync& call) {
+    using enum SyncOutcome::Kind;
+    const auto reply = host.query(call, {.timeout = std::chrono::minutes(10)});
+    if (reply.not_yet || reply.other_base) return {reply.not_yet ? not_ready : other_snapshot};
+    const bool is_refused = !reply.edited.empty() || !reply.installed.empty();
+    return {is_refused              ? refused
+            : reply.fetched.empty() ? applied
+                                    : has_results,
+            without_dots(reply.edited), without_dots(reply.installed), without_dots(reply.kept),
+            without_dots(reply.fetched)};
+}
+
 }  // namespace
 
 SyncOutcome sync_work_folder(Host& host, const LiveTask& task, const Edits& edits) {
@@ -58,22 +75,21 @@ SyncOutcome sync_work_folder(Host& host, const LiveTask& task, const Edits& edit
                      .gone_folders = edits.gone_folders};
     for (const snapshot::HashedFile& file : edits.removed)
         call.removed.insert(call.removed.end(), {"./" + file.path, file.hash});
-    if (!edits.archive.empty()) {
-        add_written(call, edits);
-        call.archive_name = edits.archive.filename();
-        if (fs::file_size(edits.archive) <= largest_inline_archive) {
-            call.archive_bytes = printf_escape(read_file(edits.archive).value_or(""));
-        } else {
-            send_archive(host, edits.archive, call.archive_name);
-        }
-    }
+    call.commit = edits.origin.commit;
+    call.dirty = edits.origin.dirty;
+    if (!edits.archive.empty()) add_written(call, edits);
     call.changed_folders = folders_above(call);
-
-    const auto reply = host.query(call, {.timeout = std::chrono::minutes(10)});
-    using enum SyncOutcome::Kind;
-    if (reply.not_yet || reply.other_base) return {reply.not_yet ? not_ready : other_snapshot};
-    return {reply.edited.empty() && reply.installed.empty() ? applied : refused, without_dots(reply.edited),
-            without_dots(reply.installed), without_dots(reply.kept)};
+    call.archive_name = edits.archive.filename();
+    if (!edits.archive.empty() && fs::file_size(edits.archive) > largest_inline_archive) {
+        // It may be a checkpoint that came from there.
+        call.look_only = true;
+        if (SyncOutcome outcome = ask_to_sync(host, call); outcome.kind != SyncOutcome::Kind::applied) return outcome;
+        call.look_only = false;
+        send_archive(host, edits.archive, call.archive_name);
+    } else if (!edits.archive.empty()) {
+        call.archive_bytes = printf_escape(read_file(edits.archive).value_or(""));
+    }
+    return ask_to_sync(host, call);
 }
 
 }  // namespace jsub::backend

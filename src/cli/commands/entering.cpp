@@ -13,7 +13,9 @@ backend::SessionRequest piped_session() {
     backend::SessionRequest session;
     session.input = STDIN_FILENO;
     session.output = [](std::string_view bytes) {
-        if (!write_all(STDOUT_FILENO, bytes)) throw Error(Fault::interrupted, "the output's reader has gone");
+        if (write_all(STDOUT_FILENO, bytes)) return;
+        if (errno == EPIPE) throw ReaderGone();
+        throw_errno("cannot write the output");
     };
     return session;
 }

@@ -24,7 +24,7 @@ void offer_host_names(Terminal& terminal, bool is_needed) {
     if (ops::has_ssh_include_line() || (!is_needed && fs::exists(offered))) return;
     const std::string line = ops::ssh_include_line();
     const std::string advice =
-        "With this line at the top of ~/.ssh/config, ssh, scp, rsync and editors reach job 812 as jsub-812:\n  " + line;
+        "With this line at the top of ~/.ssh/config, ssh, scp, rsync and editors reach a job as jsub-ID:\n  " + line;
     if (is_needed && !terminal.can_ask())
         throw Error(Fault::usage, "your ssh config does not know jsub's jobs yet", advice);
     terminal.note(advice);

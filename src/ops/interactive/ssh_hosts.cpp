@@ -46,10 +46,10 @@ std::string domain_of(const std::string& cluster) {
 }
 
 // A real host of the user's may be named jsub-something, so a digit must follow.
-std::string host_line(const std::string& ending) {
+std::string host_line(const std::string& ending, const std::string& exception = "") {
     std::string line = "\nHost";
     for (char digit = '0'; digit <= '9'; ++digit) line += fmt::format(" {}{}*{}", host_prefix, digit, ending);
-    return line + '\n';
+    return line + exception + '\n';
 }
 
 std::string in_ssh_quotes(const std::string& text) {
@@ -74,7 +74,7 @@ std::string format_ssh_hosts(config::Config config) {
     const std::string proxy =
         shell_join({"env", "XDG_CONFIG_HOME=" + config::config_path().parent_path().parent_path().string(),
                     own_executable(), std::string(ssh_proxy_command)});
-    text += replace_all(host_line(""), "Host", "Host !*.*") + user_line(config.find(config.default_name()));
+    text += host_line("", " !*.*") + user_line(config.find(config.default_name()));
     return text + host_line("") +
            fmt::format("  ProxyCommand {} '%h'\n  IdentityFile {}\n  UserKnownHostsFile {}\n  HostKeyAlias {}\n",
                        without_tokens(proxy), in_ssh_quotes(without_tokens(ssh_folder() / "user_key")),
@@ -91,7 +91,7 @@ fs::path ssh_hosts_file() {
 
 void write_ssh_hosts() {
     const Fd only_writer = lock(ssh_folder() / "lock");
-    const bool had_host_key = fs::exists(ssh_folder() / "host_key");
+    const bool had_host_key = fs::exists(ssh_folder() / "host_key") && fs::exists(ssh_folder() / "host_key.pub");
     provide_key("user_key");
     const std::string host_key = provide_key("host_key");
     if (!had_host_key || !fs::exists(ssh_folder() / "known_hosts"))

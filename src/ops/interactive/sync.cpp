@@ -5,54 +5,16 @@
 #include <fstream>
 #include <set>
 
-#include "jsub/backend/cache.hpp"
+#include "jsub/ops/interactive/job_files.hpp"
 #include "jsub/ops/interactive/session.hpp"
-#include "jsub/ops/jobs/frozen_code.hpp"
 #include "jsub/snapshot/contents.hpp"
 #include "jsub/util/display.hpp"
-#include "jsub/util/hash.hpp"
 #include "jsub/util/shell.hpp"
 
 namespace jsub::ops {
 namespace {
 
-constexpr auto longest_kept_index = std::chrono::days(30);
-constexpr int most_sync_tries = 4;
-
-fs::path job_indexes_folder(const config::Profile& profile) {
-    return backend::cache_folder_of(profile) / "synced";
-}
-
-// For a job that another laptop has sent or synced, or whose last sync broke off.
-snapshot::Index fetch_index(backend::Cluster& cluster, const std::string& token) {
-    const Strings steps = cluster.store().read_run(token).frozen.snapshot;
-    const TemporaryFolder archives;
-    project::Frozen frozen;
-    frozen.snapshot = steps;
-    fetch_archives(cluster, frozen, archives.path());
-    snapshot::Index index;
-    for (const std::string& step : steps) {
-        if (step.starts_with("./")) {
-            index.back().dropped.push_back(step.substr(2));
-        } else {
-            index.push_back({step});
-        }
-    }
-    for (snapshot::Layer& layer : index) {
-        frozen.snapshot = snapshot::unpack_steps({layer});
-        for_each_frozen_file(frozen, archives.path(),
-                             [&](const std::string& path, std::uint64_t mode, const auto& read) {
-                                 Sha256 hash;
-                                 snapshot::Stamp stamp{.mode = mode};
-                                 read([&](std::string_view bytes) {
-                                     hash.add(bytes);
-                                     stamp.size += bytes.size();
-                                 });
-                                 layer.files.push_back({path, stamp, hash.finish()});
-                             });
-    }
-    return index;
-}
+constexpr int most_sync_tries = 5;
 
 project::Project load_project_of(const backend::LiveTask& task, const fs::path& path) {
     if (task.purpose == job::Purpose::batch) {
@@ -90,11 +52,41 @@ fs::path archive_changes(snapshot::Update& update, const fs::path& project, cons
     return folder / update.kept.back().archive;
 }
 
+bool has_link_above(const fs::path& project, fs::path path) {
+    while (!(path = path.parent_path()).empty()) {
+        if (fs::is_symlink(project / path)) return true;
+    }
+    return false;
+}
+
+// Takes the copies of the job's results out of the scan, unless they have changed.
+void leave_out_results(snapshot::Scan& scan, const std::vector<snapshot::HashedFile>& results) {
+    if (results.empty()) return;
+    std::set<std::string> unchanged;
+    for (const snapshot::Layer& layer : snapshot::plan_least_update({{"", results}}, scan).kept) {
+        for (const snapshot::HashedFile& file : layer.files) unchanged.insert(file.path);
+    }
+    std::erase_if(scan.files, [&](const snapshot::File& file) { return unchanged.contains(file.path); });
+}
+
+void forget_results(JobFiles& known, const std::set<std::string>& paths) {
+    std::erase_if(known.results, [&](const snapshot::HashedFile& file) { return paths.contains(file.path); });
+}
+
+void note_results(JobFiles& known, const snapshot::Layer& written, const std::set<std::string>& paths) {
+    forget_results(known, paths);
+    std::ranges::copy_if(written.files, std::back_inserter(known.results),
+                         [&](const snapshot::HashedFile& file) { return paths.contains(file.path); });
+}
+
 void add_removed(backend::Edits& edits, const snapshot::Scan& scan) {
     std::set<std::string, std::greater<>> gone;
     for (const snapshot::Layer& layer : edits.before) {
         for (const snapshot::HashedFile& file : layer.files) {
             if (std::ranges::binary_search(scan.files, file.path, {}, &snapshot::File::path)) continue;
+            // One that is only ignored by now stays there, as it does here.
+            const auto mode = snapshot::stamp_at(scan.folder / file.path).mode;
+            if ((S_ISREG(mode) || S_ISLNK(mode)) && !has_link_above(scan.folder, file.path)) continue;
             edits.removed.push_back(file);
             for (fs::path folder = fs::path(file.path).parent_path();
                  !folder.empty() && !fs::is_directory(fs::symlink_status(scan.folder / folder));
@@ -112,12 +104,14 @@ Error sync_refusal(const backend::LiveTask& task, const backend::SyncOutcome& ou
                                       some_of(outcome.installed))),
                 "Install the project as editable, as `-e .` does, and start a new job."};
     }
-    return {Fault::failed,
-            printable(fmt::format("nothing was synced, because {} changed both here and in job {}",
-                                  some_of(outcome.edited), task.id)),
-            printable(fmt::format("`jsub download -j {0}` fetches the job's. To let yours win, remove the job's, as in "
-                                  "`jsub run -j {0} -- sh -c 'rm -r \"$JSUB_WORKDIR/$0\"' {1}`.",
-                                  task.id, shell_quote(outcome.edited.front())))};
+    return {
+        Fault::failed,
+        printable(fmt::format("nothing was synced, because {} changed both here and in job {}", some_of(outcome.edited),
+                              task.id)),
+        printable(fmt::format(
+            "If yours is only a copy, move it away or list it in .jsubignore. To let it win, remove the job's, as in "
+            "`jsub run -j {0} -- sh -c 'rm -r \"$JSUB_WORKDIR/$0\"' {1}`. `jsub download -j {0}` fetches that first.",
+            task.id, shell_quote(outcome.edited.front())))};
 }
 
 bool describes_job(const snapshot::File& file) {
@@ -127,11 +121,11 @@ bool describes_job(const snapshot::File& file) {
     return is_among(name, names) || (name.starts_with("requirements") && name.ends_with(".txt"));
 }
 
-void note_what_stays(const backend::Events& events, const snapshot::Update& update,
+void note_what_stays(const backend::Events& events, const std::vector<snapshot::File>& written,
                      const backend::SyncOutcome& outcome) {
     if (!outcome.kept.empty())
         events.note(printable(fmt::format("Changed in the job, and so not removed there: {}.", some_of(outcome.kept))));
-    if (const auto file = std::ranges::find_if(update.to_send, describes_job); file != update.to_send.end()) {
+    if (const auto file = std::ranges::find_if(written, describes_job); file != written.end()) {
         events.note(printable(fmt::format(
             "{} has changed, but the job keeps the environment and settings that it started with.", file->path)));
     }
@@ -139,45 +133,47 @@ void note_what_stays(const backend::Events& events, const snapshot::Update& upda
 
 }  // namespace
 
-void remember_job_files(const config::Profile& profile, const std::string& token, const snapshot::Index& index) {
-    std::error_code gone;
-    for (const fs::directory_entry& entry : fs::directory_iterator(job_indexes_folder(profile), gone)) {
-        if (entry.last_write_time(gone) < fs::file_time_type::clock::now() - longest_kept_index)
-            fs::remove(entry, gone);
-    }
-    backend::save_to_cache(job_indexes_folder(profile) / token, snapshot::format_index(index));
-}
-
 std::optional<Synced> sync_project(backend::Cluster& cluster, const backend::LiveTask& task, const fs::path& path) {
     using Kind = backend::SyncOutcome::Kind;
     const config::Profile& profile = cluster.profile();
     const project::Project project = load_project_of(task, path);
-    const Strings withheld = files_to_withhold(project, profile);
-    const Fd only_sync = lock(job_indexes_folder(profile) / (task.token + ".lock"));
-    const auto known = read_file(job_indexes_folder(profile) / task.token);
-    snapshot::Index before = known ? snapshot::parse_index(*known) : fetch_index(cluster, task.token);
+    snapshot::OriginQuery origin_query(project.folder);
+    const Fd only_sync = lock_job_files(profile, task.token);
+    std::optional<JobFiles> recalled = recall_job_files(profile, task.token);
+    JobFiles known = recalled ? std::move(*recalled)
+                              : JobFiles{fetch_index(cluster, task.token), files_to_withhold(project, profile)};
+    std::optional<snapshot::Origin> origin;
 
     for (int tries = 0; tries < most_sync_tries; ++tries) {
-        snapshot::Scan scan =
-            backend::scan_for(profile, project.folder, withheld, [&] { return snapshot::folders_of(before); });
-        snapshot::Update update = snapshot::plan_least_update(before, scan);
-        if (snapshot::inspect_contents(scan, update.to_send)) update = snapshot::plan_least_update(before, scan);
+        snapshot::Scan scan = backend::scan_for(profile, project.folder, known.withheld,
+                                                [&] { return snapshot::folders_of(known.snapshot); });
+        leave_out_results(scan, known.results);
+        snapshot::Update update = snapshot::plan_least_update(known.snapshot, scan);
+        if (snapshot::inspect_contents(scan, update.to_send))
+            update = snapshot::plan_least_update(known.snapshot, scan);
+        if (!origin) origin = origin_query.answer();
         const TemporaryFolder scratch;
-        backend::Edits edits{
-            before, update.kept,        archive_changes(update, project.folder, scratch.path(), cluster.events()),
-            {},     scan.empty_folders, {}};
+        const fs::path archive = archive_changes(update, project.folder, scratch.path(), cluster.events());
+        backend::Edits edits{known.snapshot, update.kept, archive, {}, scan.empty_folders, {}, known.results, *origin};
         add_removed(edits, scan);
 
         const backend::SyncOutcome outcome = cluster.sessions().sync(task, edits);
         if (outcome.kind == Kind::refused) throw sync_refusal(task, outcome);
-        if (outcome.kind == Kind::other_snapshot) before = fetch_index(cluster, task.token);
+        if (outcome.kind == Kind::has_results)
+            note_results(known, update.kept.back(), {outcome.results.begin(), outcome.results.end()});
+        if (outcome.kind == Kind::other_snapshot) known.snapshot = fetch_index(cluster, task.token);
         if (outcome.kind == Kind::not_ready && !cluster.sessions().await(task, false)) return std::nullopt;
         if (outcome.kind != Kind::applied) continue;
-        remember_job_files(profile, task.token, update.kept);
-        note_what_stays(cluster.events(), update, outcome);
+
+        std::set<std::string> written;
+        for (const snapshot::File& file : update.to_send) written.insert(file.path);
+        forget_results(known, written);
+        known.snapshot = std::move(update.kept);
+        remember_job_files(profile, task.token, known);
+        note_what_stays(cluster.events(), update.to_send, outcome);
         return Synced{{update.to_send.size(), update.bytes_to_send}, edits.removed.size() - outcome.kept.size()};
     }
-    throw Error(Fault::failed, fmt::format("the files of job {} are being synced from elsewhere too", task.id),
+    throw Error(Fault::failed, fmt::format("job {} is not ready, or is being synced from elsewhere too", task.id),
                 "Try again.");
 }
 

@@ -7,7 +7,7 @@
 #include "jsub/job/token.hpp"
 #include "jsub/jobfile/stored.hpp"
 #include "jsub/ops/completions.hpp"
-#include "jsub/ops/interactive/sync.hpp"
+#include "jsub/ops/interactive/job_files.hpp"
 #include "jsub/ops/jobs/status.hpp"
 #include "jsub/ops/submit/datasets.hpp"
 #include "jsub/ops/submit/dependencies.hpp"
@@ -211,7 +211,9 @@ private:
                             files_.upload ? files_.upload->total() : backend::Amount{},
                             files_.upload ? files_.upload->sent() : backend::Amount{}};
         submitted.staged_conditions = predecessors_.staged_conditions;
-        if (is_interactive() && files_.upload) remember_job_files(cluster_.profile(), token_, files_.upload->index());
+        if (is_interactive() && files_.upload)
+            remember_job_files(cluster_.profile(), token_,
+                               {files_.upload->index(), withheld_files(submitted.plan, recipe_)});
         complete_submit(cluster_, submitted, queued);
         return submitted;
     }

@@ -1,11 +1,13 @@
 # shellcheck shell=bash
-# Brings a laptop's edits into the work folder of a running job, and makes them that run's snapshot: all, or none.
+# Brings a laptop's edits into the work folder of a running job, and makes them that run's snapshot.
+# If one of them would overwrite what was changed there, it changes nothing.
 # in_base is the SHA-256 of the snapshot that they start from. in_written has triples of a path, its hash in that
 # snapshot and its new hash, and in_removed has pairs. The archive in_archive_name has exactly the written files.
+# in_results are those of them that the job has made, and their first hash is that of the laptop's earlier copy.
 # Requires: lib/store
 # Inputs: token base snapshot:list touched:list empty_folders:list gone_folders:list changed_folders:list
-# Inputs: written:list removed:list archive_name archive_bytes
-# Sections: not_yet:flag other_base:flag edited:list kept:list installed:list
+# Inputs: written:list removed:list archive_name archive_bytes results:list commit dirty:flag look_only:flag
+# Sections: not_yet:flag other_base:flag edited:list kept:list installed:list fetched:list
 
 # Sets `hash_of` for those of these paths that are files or links.
 hash_files() {
@@ -22,14 +24,15 @@ hash_files() {
   ((i == ${#files[@]})) || fail "the job's files changed while they were being compared" "Try again."
 }
 
-# Whether path $1 lies in real folders, or will once the files in `is_removed` have gone.
-has_plain_folders() {
-  local folder=. rest=${1#./}
+# Sets `obstacle` to the link or file that is in place of one of the folders above path $1. Fails if there is none.
+find_obstacle() {
+  local rest=${1#./}
+  obstacle=.
   while [[ $rest == */* ]]; do
-    folder+=/${rest%%/*} rest=${rest#*/}
-    [[ -z ${is_removed[$folder]} ]] || return 0
-    [[ ! -L $folder && (-d $folder || ! -e $folder) ]] || return
+    obstacle+=/${rest%%/*} rest=${rest#*/}
+    [[ -L $obstacle || (-e $obstacle && ! -d $obstacle) ]] && return
   done
+  return 1
 }
 
 # Whether folder $1 has only files that are to be removed, and Python's caches.
@@ -54,12 +57,11 @@ is_installed() {
 }
 
 sort_out_removed() {
-  local i path
+  local i path obstacle
   for ((i = 0; i < ${#in_removed[@]}; i += 2)); do
     path=${in_removed[i]}
-    if ! has_plain_folders "$path" || [[ ! -e $path && ! -L $path ]]; then
-      continue
-    elif [[ ${hash_of[$path]} == "${in_removed[i + 1]}" ]]; then
+    [[ -e $path || -L $path ]] || continue
+    if ! find_obstacle "$path" && [[ ${hash_of[$path]} == "${in_removed[i + 1]}" ]]; then
       is_removed[$path]=yes
     else
       kept+=("$path")
@@ -68,18 +70,24 @@ sort_out_removed() {
 }
 
 sort_out_written() {
-  local i path
+  local i path obstacle
   for ((i = 0; i < ${#in_written[@]}; i += 3)); do
     path=${in_written[i]}
     if is_installed "$path" "${in_written[i + 1]}"; then
       installed+=("$path")
-    elif ! has_plain_folders "$path"; then
-      edited+=("$path")
+    elif find_obstacle "$path"; then
+      [[ -n ${is_removed[$obstacle]} || ${edited[*]: -1} == "$obstacle" ]] || edited+=("$obstacle")
     elif [[ -d $path && ! -L $path ]] && will_be_empty "$path"; then
       old_folders+=("$path")
-    elif [[ -e $path || -L $path ]]; then
-      [[ -n ${hash_of[$path]} && " ${in_written[i + 1]} ${in_written[i + 2]} " == *" ${hash_of[$path]} "* ]] ||
-        edited+=("$path")
+    elif [[ (! -e $path && ! -L $path) || ${hash_of[$path]:-none} == "${in_written[i + 1]}" ]]; then
+      continue
+    elif [[ ${hash_of[$path]} != "${in_written[i + 2]}" ]]; then
+      edited+=("$path")
+    elif [[ -z ${in_written[i + 1]} || -n ${is_result[$path]} ]]; then
+      fetched+=("$path")
+    else
+      # The job may have it open.
+      equal+=("--exclude=${path#./}")
     fi
   done
 }
@@ -94,6 +102,19 @@ remove_python_caches() {
   run_in_batches rm -f -- "${caches[@]}"
 }
 
+# The run's record and its later sessions name the commit that its files now come from.
+note_origin() {
+  local record new dirty=false
+  [[ -z $in_dirty ]] || dirty=true
+  record=$(<"$run/state/record") || return
+  [[ $record =~ \"commit\":\"[0-9a-f]*\" ]] && new=${record/"${BASH_REMATCH[0]}"/\"commit\":\"$in_commit\"} || return
+  [[ ! $new =~ \"dirty\":[a-z]+ ]] || new=${new/"${BASH_REMATCH[0]}"/\"dirty\":$dirty}
+  [[ ${#paths[@]} == 0 || ! $new =~ \"code\":\"[0-9a-f]+ ]] || new=${new/"${BASH_REMATCH[0]}"/\"code\":\"}
+  [[ $new != "$record" ]] || return 0
+  echo "$in_commit,${in_dirty:+1}" >"$run/origin" && printf %s "$new" >"$run/record.$in_marker" &&
+    mv -f -- "$run/record.$in_marker" "$run/state/record"
+}
+
 apply_changes() {
   local archive=$in_root/packs/$in_archive_name.tar.gz folder caches=()
   if [[ -n $in_archive_bytes ]]; then
@@ -105,21 +126,24 @@ apply_changes() {
     # The times of the files no longer show that the job did not write them.
     : >"$run/restored" && fields "${in_changed_folders[@]}" >"$run/synced" || return
   fi
-  remove_python_caches "${paths[@]}" || return
   run_in_batches rm -rf -- "${!is_removed[@]}" "${old_folders[@]}" || return
+  remove_python_caches "${paths[@]}" || return
   for folder in "${in_gone_folders[@]}"; do caches+=("$folder/__pycache__" "$folder"); done
   run_in_batches rmdir -- "${caches[@]}" 2>/dev/null
   if [[ -n $in_archive_name ]]; then
-    TAR_OPTIONS='' tar --extract --gzip --same-permissions --no-same-owner --touch --file=- <"$archive" || return
+    TAR_OPTIONS='' tar --extract --gzip --same-permissions --no-same-owner --touch --file=- \
+      --anchored --no-wildcards "${equal[@]}" <"$archive" || return
   fi
   for folder in "${in_empty_folders[@]}"; do [[ -e $folder ]] || mkdir -p -- "$folder"; done
+  note_origin || return
   fields "${in_empty_folders[@]}" >"$run/folders" && fields "${in_touched[@]}" >"$run/touched" &&
     mv -f -- "$run/snapshot.$in_marker" "$run/snapshot"
 }
 
 main() {
   local run=$in_root/runs/$in_token i paths=() sites edited=() kept=() installed=() old_folders=()
-  local -A hash_of=() is_removed=()
+  local fetched=() equal=()
+  local -A hash_of=() is_removed=() is_result=()
   if ! : <"$run" || [[ ! -s $run/entry ]]; then
     section not_yet
     return 0
@@ -132,6 +156,7 @@ main() {
   sites=("$run"/python/lib*/python*/site-packages)
   for ((i = 0; i < ${#in_written[@]}; i += 3)); do paths+=("${in_written[i]}"); done
   for ((i = 0; i < ${#in_removed[@]}; i += 2)); do paths+=("${in_removed[i]}"); done
+  for i in "${in_results[@]}"; do is_result[$i]=yes; done
   hash_files "${paths[@]}"
   sort_out_removed
   sort_out_written
@@ -139,7 +164,9 @@ main() {
   fields "${edited[@]}"
   section installed
   fields "${installed[@]}"
-  ((${#edited[@]} + ${#installed[@]} == 0)) || return 0
+  section fetched
+  fields "${fetched[@]}"
+  ((${#edited[@]} + ${#installed[@]} + ${#fetched[@]} == 0)) && [[ -z $in_look_only ]] || return 0
   trap '' HUP INT PIPE TERM
   apply_changes || cannot_write "$run/work"
   section kept

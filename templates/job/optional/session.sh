@@ -24,7 +24,7 @@ jsub_adopt_task() {
 
 # jsub_join_job PID RUN OWNED: makes this shell like that of the job's first task.
 jsub_join_job() {
-  local jsub_folder
+  local jsub_folder jsub_commit jsub_dirty
   if ! jsub_adopt_task "$1" "$2" 2>/dev/null; then
     echo "jsub: the job's first task has ended" >&2
     exit 1
@@ -33,6 +33,9 @@ jsub_join_job() {
   # The login node has written in these folders, and NFS looks at a folder afresh only when it is opened.
   if : <"$JSUB_RUN" && [[ -e $JSUB_RUN/synced ]]; then
     while IFS= read -r -d '' jsub_folder; do : <"$JSUB_WORKDIR/$jsub_folder"; done <"$JSUB_RUN/synced" 2>/dev/null
+  fi
+  if IFS=, read -r jsub_commit jsub_dirty 2>/dev/null <"$JSUB_RUN/origin"; then
+    export JSUB_COMMIT=$jsub_commit JSUB_DIRTY=${jsub_dirty:-0}
   fi
   # shellcheck source=/dev/null
   source "$JSUB_RUN/helpers.sh" || exit

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The part of `jsub ssh` that runs on the job's node: an sshd of the user's own, on the step's streams.
-# Requires: job/optional/session
+# Requires: job/optional/session lib/ssh_daemons
 
 # Sets `program` to the first of these that exists.
 jsub_find_program() {
@@ -11,19 +11,11 @@ jsub_find_program() {
 
 # jsub_print_sshd_config FOLDER
 jsub_print_sshd_config() {
-  printf '%s\n' "HostKey $1/host_key" "AuthorizedKeysFile $1/authorized_keys" "ForceCommand /bin/bash $1/session" \
+  printf '%s\n' "HostKey $1/host_key" "AuthorizedKeysFile $1/authorized_keys" "ForceCommand exec /bin/bash $1/session" \
     'AuthenticationMethods publickey' 'PasswordAuthentication no' 'StrictModes no' 'PermitUserEnvironment yes' \
     'PermitUserRC no' 'AllowTcpForwarding local' 'MaxSessions 100' 'ClientAliveInterval 30' 'UseDNS no' \
     'LogLevel FATAL' 'Subsystem sftp jsub-sftp'
 }
-
-# Without cgroups, Slurm loses sight of a daemon, such as an editor's server, and would let it outlive the job.
-jsub_end_daemons() {
-  local path
-  for path in $(printf '%s\0' /proc/[0-9]*/environ | xargs -0 grep -lzxF "JSUB_SSH=$jsub_ssh_folder"); do
-    kill -KILL "${path//[!0-9]/}"
-  done
-} 2>/dev/null
 
 # jsub_serve_ssh PID RUN: lets in ssh_user_key alone, and identifies itself with ssh_host_key.
 jsub_serve_ssh() {
@@ -37,7 +29,7 @@ jsub_serve_ssh() {
   jsub_ssh_folder=$(mktemp -d "$2/ssh.XXXXXX") && cd -- "$jsub_ssh_folder" || exit
   trap 'cd / && rm -rf -- "$jsub_ssh_folder"' EXIT
   trap exit HUP
-  trap 'jsub_end_daemons; exit' TERM
+  trap 'jsub_end_ssh_daemons "$jsub_ssh_folder"; exit' TERM
   (umask 077 && printf %s "$3" >host_key) || exit
   # sshd starts a session with the user's shell. In this home it finds no start-up file that could print text.
   printf 'environment="HOME=%s" %s\n' "$here" "$4" >authorized_keys

@@ -19,7 +19,7 @@ struct Workbench {
     fs::path project = folder.path / "project";
     Index index;
 
-    [[nodiscard]] Scan scan() const { return scan_project(project, {1 << 30, 1000}, folder.path / "scratch"); }
+    [[nodiscard]] Scan scan() const { return scan_project(project, {1 << 30, 1000}, folder.path / "scratch", {}, [&] { return folders_of(index); }); }
 
     [[nodiscard]] Strings paths() const {
         Strings found;
@@ -49,6 +49,19 @@ struct Workbench {
 };
 
 }  // namespace
+
+TEST_CASE("a scan is in the order of its paths, whichever folders are read ahead") {
+    Workbench bench;
+    const Strings paths = {"a-b", "a.b/c", "a/b", "a/b.c/d", "a0", "env/x", "out/x"};
+    for (const std::string& path : paths) bench.folder.write("project/" + path, "");
+    CHECK(bench.paths() == paths);
+    bench.submit();
+    CHECK(bench.paths() == paths);
+    bench.folder.write("project/env/pyvenv.cfg", "");
+    bench.folder.write("project/.gitignore", "out");
+    fs::remove_all(bench.project / "a.b");
+    CHECK(bench.paths() == Strings{".gitignore", "a-b", "a/b", "a/b.c/d", "a0"});
+}
 
 TEST_CASE("ignore rules") {
     rc::prop("they drop what git's own drop", [] {

@@ -4,9 +4,6 @@
 
 namespace jsub::ops {
 
-/// Notes which files an interactive job has got, so that its first sync costs only what has changed.
-void remember_job_files(const config::Profile& profile, const std::string& token, const snapshot::Index& index);
-
 struct Synced {
     backend::Amount written;
     size_t removed = 0;
