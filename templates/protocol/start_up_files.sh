@@ -8,7 +8,7 @@ jsub_watched_files=0
 print_named_paths() {
   local reads='(^|[;&|({`[:space:]])((source|\.|cat|for +[[:alnum:]_]+ +in)[[:space:]]|<)'
   local tests='(\[|test|if|!|&&|\|\|) +-[defrsx] '
-local text word="(\"[^\"]*\"|'[^']*'|[^[:space:]\"'<()])+"
+  local text word="(\"[^\"]*\"|'[^']*'|[^[:space:]\"'<()])+"
   text=$(grep -av '^[[:space:]]*#' | tr -d '\0')
   {
     echo "$text" | grep -aoE "($reads|$tests)"'[^;&|()<>`]+' | grep -aoE "$word"
@@ -20,6 +20,7 @@ local text word="(\"[^\"]*\"|'[^']*'|[^[:space:]\"'<()])+"
 
 # Sets `path` to the word $1 with its variables filled in. Nothing in it is run. Fails if a variable has no value.
 expand_path() {
+  # shellcheck disable=SC2016
   local pattern='^([^$]*)\$(([A-Za-z_][A-Za-z0-9_]*)|\{([A-Za-z_][A-Za-z0-9_]*)(:?-([^}]*))?\})(.*)' rest=$1 name
   path=''
   [[ $rest != \~* ]] || rest=\$HOME${rest:1}
@@ -107,7 +108,7 @@ watch_start_up_files() {
     printf '%s\n' .{bashrc,bash_profile,bash_login,profile,cshrc,tcshrc,zshenv,pam_environment,modulerc,condarc} \
       .ssh/{environment,rc} .config/{fish/{config.fish,conf.d/\*,fish_variables},lmod/\*} .lmod.d/default\* \
       /etc/{environment,profile,profile.d/\*,bashrc,bash.bashrc}
-    printf '%s\n' "${in_setup[@]}" | print_named_paths
+    ((${#in_setup[@]} == 0)) || printf '%s\n' "${in_setup[@]}" | print_named_paths
   )
   while ((${#found[@]})); do
     watch_paths < <(head -vc 200000 -- "${found[@]}" 2>/dev/null | print_named_paths)

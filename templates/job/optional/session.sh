@@ -66,7 +66,7 @@ jsub_run_session() {
   jsub_run_line "$5"
 }
 
-# jsub_through_pipe COMMAND...: Slurm passes output on at once only if that is a terminal, which the command must not see.
+# jsub_through_pipe COMMAND...: Slurm passes output on at once only from a terminal, which the command must not see.
 jsub_through_pipe() {
   local both from to copier status
   exec {both}<> <(:)

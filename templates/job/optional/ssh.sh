@@ -21,7 +21,7 @@ jsub_print_sshd_config() {
 jsub_serve_ssh() {
   # That path needs none of sshd's quoting.
   local program here=/proc/$BASHPID/cwd
-  set -- "$1" "$2" "$ssh_host_key" "$ssh_user_key"
+  set -- "$1" "$2" "${ssh_host_key:?}" "${ssh_user_key:?}"
   jsub_join_job "$1" "$2"
   jsub_find_program "$(type -P sshd)" /sbin/sshd /usr/sbin/sshd
   # As root, it insists on this folder.

@@ -19,7 +19,9 @@ struct Workbench {
     fs::path project = folder.path / "project";
     Index index;
 
-    [[nodiscard]] Scan scan() const { return scan_project(project, {1 << 30, 1000}, folder.path / "scratch", {}, [&] { return folders_of(index); }); }
+    [[nodiscard]] Scan scan() const {
+        return scan_project(project, {1 << 30, 1000}, folder.path / "scratch", {}, [&] { return folders_of(index); });
+    }
 
     [[nodiscard]] Strings paths() const {
         Strings found;

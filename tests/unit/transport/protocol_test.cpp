@@ -48,22 +48,27 @@ TEST_CASE("the waiting shell") {
     const TestFolder folder;
     const std::string script = "main() { section value; printf %s \"$in_value$in_other\"; }\n";
     const std::string usual_text = "it's $(usual) * \n";
-    const Target target{.host = "h", .keep_shell = std::chrono::seconds(9), .usual_scripts = {script}, .usual_texts = {usual_text}};
+    const Target target{
+        .host = "h", .keep_shell = std::chrono::seconds(9), .usual_scripts = {script}, .usual_texts = {usual_text}};
     const auto request_for = [&](const Inputs& inputs, std::string_view loaded) {
-        return waiting_shell_wake_up(loaded, target) + waiting_shell_request({.script = script, .inputs = inputs}, "MARK", target, loaded);
+        return waiting_shell_wake_up(loaded, target) +
+               waiting_shell_request({.script = script, .inputs = inputs}, "MARK", target, loaded);
     };
     const auto output_for = [&](const std::string& requests) {
         folder.write("input", waiting_shell_input(target) + requests);
-        return bash_output("HOME=/nonexistent " + loader_command(Shell::plain) + " <" + (folder.path / "input").string());
+        return bash_output("HOME=/nonexistent " + loader_command(Shell::plain) + " <" +
+                           (folder.path / "input").string());
     };
     const auto reply_with = [](const std::string& value) { return "\x1eMARK value\n" + value + "\x1eMARK stderr\n"; };
 
     const auto text = text_of({"'", "\"", "$x", "\\", "\n", " ", "*", "\xc3\xa9", "\xff"});
     // One shell serves them all, which is much quicker than one for each.
     Strings values;
-    for (int seed = 0; seed < 60; ++seed) values.push_back((seed % 3 == 0 ? usual_text : "") + text(rc::Random(seed), 30).value());
+    for (int seed = 0; seed < 60; ++seed)
+        values.push_back((seed % 3 == 0 ? usual_text : "") + text(rc::Random(seed), 30).value());
     std::string requests = request_for({{"other", "of the first request"}}, script);
-    for (size_t i = 0; i < values.size(); ++i) requests += request_for({{"value", values[i]}}, i % 2 == 0 ? script : "");
+    for (size_t i = 0; i < values.size(); ++i)
+        requests += request_for({{"value", values[i]}}, i % 2 == 0 ? script : "");
     const std::string output = output_for(requests);
     size_t at = 0;
     for (const std::string& value : values) REQUIRE((at = output.find(reply_with(value), at)) != std::string::npos);
