@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from harness import until
+from harness import processes_with, until
 
 GATED = "entrypoint: echo first; until [ -e go ]; do sleep 0.05; done; printf last; exit 3"
 
@@ -24,7 +24,8 @@ def test_ctrl_c_only_detaches(lab):
     assert "jsub logs -f" in terminal.finish(status=130)
     assert [row["state"] for row in lab.json("ps") if row["workdir"]] == ["RUNNING"]
     # Nothing stays behind on the login node.
-    until(lambda: str(lab.home) not in lab.cluster.run("sh", "-c", "ps eww -C bash | grep -F 'read -u9'", check=False))
+    until(lambda: len(processes_with(f"LAB_HOME={lab.home}", lambda line: "read -u9" in line))
+          == lab.has_waiting_shell(), "the end of all but the waiting shell")
 
 
 def test_a_job_that_has_not_started(lab):
