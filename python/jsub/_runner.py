@@ -176,14 +176,22 @@ class _Outcome:
         return bool(facts.get("kind") == "error" and facts["restarts"] == self.restarts)
 
     def clear(self) -> None:
-        for path in [self.path, self.value_path, self.folder / "results.json"]:
+        """Removes what an earlier attempt has left, and not an error that another task writes meanwhile."""
+        if self.path.exists() and not self.has_error():
+            self.path.unlink()
+        for path in [self.value_path, self.folder / "results.json"]:
             path.unlink(missing_ok=True)
 
-    def _write(self, path: Path, content: bytes) -> None:
+    def _write(self, path: Path, content: bytes, may_replace: bool = True) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         draft = self.folder / f".{path.name}.{self.task}"
         draft.write_bytes(content)
-        draft.replace(path)
+        if may_replace:
+            draft.replace(path)
+            return
+        with contextlib.suppress(FileExistsError):
+            os.link(draft, path)
+        draft.unlink()
 
     def write(self, facts: dict[str, Any]) -> None:
         if self.has_error():
@@ -194,7 +202,10 @@ class _Outcome:
         elif facts["kind"] == "value":
             self._write(self.value_path, pickled)
             facts["path"] = str(self.value_path)
-        self._write(self.path, json.dumps({**facts, "restarts": self.restarts}).encode())
+        # Another task may have raised since that look.
+        is_alone = int(os.environ.get("SLURM_STEP_NUM_TASKS", 1)) == 1
+        self._write(self.path, json.dumps({**facts, "restarts": self.restarts}).encode(),
+                    may_replace=is_alone or facts["kind"] == "error")
 
     def write_metrics(self, value: Any) -> None:
         if (found := _numbers_in(value)) is not None:
@@ -219,7 +230,7 @@ def main(path: str) -> None:
     os.environ[_script.IN_JOB] = "yes"
     cell = os.environ.get("JSUB_CELL", "")
     launcher, outcome = _Launcher(zipfile.ZipFile(path)), _Outcome(cell)
-    if outcome.task == "0" and not outcome.has_error():
+    if outcome.task == "0":
         outcome.clear()
     process = os.getpid()
     try:
