@@ -223,7 +223,7 @@ IN_OLD_SLURM = {
     "scancel": "clusters",
     "scontrol": "clusters all oneliner",
     "srun": "export kill-on-bad-exit cpus-per-task nodes ntasks ntasks-per-node jobid nodelist mem mpi chdir quiet "
-            "gpus version",
+            "gpus version unbuffered",
 }
 
 
