@@ -37,6 +37,9 @@ public:
             listings_.emplace_back(scan_.folder, "", scratch_);
         });
         if (known_folders) read_ahead(known_folders());
+        // Ctrl-C also ends git, and that is no failure of its own.
+        listing.wait();
+        throw_if_interrupted();
         listing.get();
         walk("", listings_.front(), std::nullopt);
         if (scan_.files.empty() && !scan_.left_out.empty()) {
