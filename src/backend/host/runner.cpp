@@ -64,7 +64,10 @@ SubmitReply HostRunner::submit(const SubmitRequest& request) try {
 
     const auto reply = host_->run_logged_in(call, options);
     avoids_zstd_ = avoids_zstd_ || reply.no_zstd;
-    if (request.upload != nullptr && !reply.no_zstd) request.upload->confirm_delivery();
+    // The shell may have been killed while it was reading.
+    if (reply.damaged && std::exchange(was_damaged_, true))
+        throw Error(Fault::failed, "the project arrived damaged", "Submit again.");
+    if (request.upload != nullptr && !reply.no_zstd && !reply.damaged) request.upload->confirm_delivery();
     return {read_outcome(reply, request.plan),
             reply.limits_confirmed,
             {reply.cuda, reply.cpu_builds},
@@ -88,7 +91,7 @@ SubmitOutcome HostRunner::read_outcome(const calls::Submit::Reply& reply, const 
     if (reply.unbuilt) return Unbuilt{*reply.unbuilt};
     if (const auto& fields = reply.missing_dataset)
         return DatasetMissing{fields->at(0), fields->at(1), {fields->begin() + 2, fields->end()}};
-    if (reply.no_zstd || reply.cleaned_away) return TryAgain{};
+    if (reply.no_zstd || reply.damaged || reply.cleaned_away) return TryAgain{};
     return Rejected{explain_launch_failure(reply, plan)};
 }
 

@@ -9,7 +9,7 @@
 # Inputs: snapshot:list empty_folders:list touched:list streamed_as archive_name archive_bytes needed_cells:list
 # Inputs: call_bytes call_path
 # Inputs: origin earlier known_runs:list limits allocations:number stage_only:flag is_in_pipeline:flag
-# Sections: id? notices limits? limits_confirmed:flag missing_archives:list? no_zstd:flag cleaned_away:flag
+# Sections: id? notices limits? limits_confirmed:flag missing_archives:list? no_zstd:flag damaged:flag cleaned_away:flag
 
 # Prints the hexadecimal digits among the first 64 bytes of its input.
 print_checksum() {
@@ -24,21 +24,26 @@ check_on_the_way() {
 }
 
 receive_archive() {
-  local draft=$in_root/packs/.$in_token sums sum other
+  local draft=$in_root/packs/.$in_token sums sum other gzip=(gzip -1)
   trap 'rm -f -- "$in_root/packs/.$in_token"' EXIT
   if [[ $in_streamed_as == zstd ]]; then
     if ! zstd --version &>/dev/null; then
       section no_zstd
       exit 0
     fi
-    sums=$({ set -o pipefail && check_on_the_way | zstd --decompress --quiet | gzip -1 >"$draft"; } 5>&1)
+    # zstd's own gzip, where it has one, takes a third less time than GNU's.
+    ! zstd --format=gzip --stdout </dev/null &>/dev/null || gzip=(zstd --format=gzip -1 --quiet)
+    sums=$({ set -o pipefail && check_on_the_way | zstd --decompress --quiet | "${gzip[@]}" >"$draft"; } 5>&1)
   else
     sums=$({ check_on_the_way >"$draft"; } 5>&1)
   fi
   # shellcheck disable=SC2181
   (($? == 0)) || cannot_write "$in_root/packs"
   read -r -d '' sum other < <(echo "${sums//-/}")
-  [[ $sum == "$other" ]] || fail "the project arrived damaged" "Submit again."
+  if [[ $sum != "$other" ]]; then
+    section damaged
+    exit 0
+  fi
   mv -f -- "$draft" "$in_root/packs/$sum.tar.gz" || cannot_write "$in_root/packs"
   trap - EXIT
   in_snapshot+=("$sum")

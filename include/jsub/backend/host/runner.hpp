@@ -44,6 +44,7 @@ private:
 
     /// This login node has turned out to lack zstd.
     bool avoids_zstd_ = false;
+    bool was_damaged_ = false;
     std::shared_ptr<Host> host_;
 };
 
