@@ -99,8 +99,7 @@ def test_submit(drill, lab):
         was_refused = mode in ("reject", "timeout-late") and "Slurm did not queue" in stderr
         # A submit that loses one of its processes may fail, but must then have no job.
         assert status != 1 or was_refused or drill.fault == "shell", stderr
-        if status == 1 and not was_refused:
-            print(stderr)
+        outcomes["failed with the shell"] += status == 1 and not was_refused
         outcomes[status] += 1
         if status in (0, 1):
             told[str(round)] = stdout.strip()
