@@ -28,12 +28,14 @@ def test_one_login_shell_serves_many_commands(lab):
     until(lambda: len(lab.waiting_shells()) == 1, "one idle process")
 
 
+@pytest.mark.slow
 def test_a_request_leaves_nothing_for_the_next(lab):
     lab.await_waiting_shell()
     secret = os.urandom(12).hex()
     lab.write({"jsub.yaml": "entrypoint: date\njob: {env: [TOKEN, RATE=5], general: hold}"})
     assert lab.uses_waiting_shell("submit", env={"TOKEN": secret})
     (shell,) = until(lambda: len(found := lab.waiting_shells()) == 1 and found, "one idle process")
+    # Only root may read the memory of a process that is not its child.
     if os.geteuid() == 0:
         with open(f"/proc/{shell}/mem", "rb") as memory:
             heap = next(line for line in Path(f"/proc/{shell}/maps").read_text().splitlines() if "[heap]" in line)
@@ -134,7 +136,8 @@ def test_a_large_upload_uses_the_shell_too(lab):
     lab.await_waiting_shell()
 
 
-@pytest.mark.parametrize("how", slow_after_first([signal.SIGKILL, signal.SIGTERM, signal.SIGHUP]))
+@pytest.mark.slow
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP])
 def test_a_shell_that_has_died_costs_only_time(lab, how):
     lab.await_waiting_shell()
     for shell in lab.waiting_shells():
