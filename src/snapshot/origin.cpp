@@ -13,7 +13,7 @@ Origin OriginQuery::answer() {
     constexpr std::string_view heading = "# branch.oid ";
     std::string output;
     Origin origin;
-    git_.finish(append_to(output), [](std::string_view) {});
+    git_.finish(append_to(output), discard);
     for (const std::string_view line : records(output, '\0')) {
         if (line.starts_with(heading) && !contains(line, "(")) origin.commit = line.substr(heading.size());
         if (line.starts_with('#')) continue;

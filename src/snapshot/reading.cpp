@@ -7,6 +7,7 @@
 #include "jsub/util/error.hpp"
 #include "jsub/util/hash.hpp"
 #include "jsub/util/interrupt.hpp"
+#include "jsub/util/process.hpp"
 
 namespace jsub::snapshot {
 namespace {
@@ -59,7 +60,7 @@ Reading read_project_file(const fs::path& folder, const std::string& path,
 
 std::optional<HashedFile> hash_file(const fs::path& folder, const std::string& path) {
     Reading reading = read_project_file(
-        folder, path, [](const Stamp&) {}, [](std::string_view) {});
+        folder, path, [](const Stamp&) {}, discard);
     if (reading.outcome != Reading::Outcome::whole) return std::nullopt;
     return std::move(reading.file);
 }

@@ -137,24 +137,23 @@ std::optional<Synced> sync_project(backend::Cluster& cluster, const backend::Liv
     using Kind = backend::SyncOutcome::Kind;
     const config::Profile& profile = cluster.profile();
     const project::Project project = load_project_of(task, path);
-    snapshot::OriginQuery origin_query(project.folder);
     const Fd only_sync = lock_job_files(profile, task.token);
     std::optional<JobFiles> recalled = recall_job_files(profile, task.token);
     JobFiles known = recalled ? std::move(*recalled)
                               : JobFiles{fetch_index(cluster, task.token), files_to_withhold(project, profile)};
-    std::optional<snapshot::Origin> origin;
 
     for (int tries = 0; tries < most_sync_tries; ++tries) {
+        snapshot::OriginQuery origin(project.folder);
         snapshot::Scan scan = backend::scan_for(profile, project.folder, known.withheld,
                                                 [&] { return snapshot::folders_of(known.snapshot); });
         leave_out_results(scan, known.results);
         snapshot::Update update = snapshot::plan_least_update(known.snapshot, scan);
         if (snapshot::inspect_contents(scan, update.to_send))
             update = snapshot::plan_least_update(known.snapshot, scan);
-        if (!origin) origin = origin_query.answer();
         const TemporaryFolder scratch;
         const fs::path archive = archive_changes(update, project.folder, scratch.path(), cluster.events());
-        backend::Edits edits{known.snapshot, update.kept, archive, {}, scan.empty_folders, {}, known.results, *origin};
+        backend::Edits edits{known.snapshot,     update.kept, archive,       {},
+                             scan.empty_folders, {},          known.results, origin.answer()};
         add_removed(edits, scan);
 
         const backend::SyncOutcome outcome = cluster.sessions().sync(task, edits);
