@@ -47,7 +47,7 @@ Span span_of(const CallOptions& options) {
 bool suits_waiting_shell(const Request& request) {
     const CallOptions& options = request.options;
     return !options.needs_new_shell && span_of(options) != Span::open_ended &&
-           (!options.has_input() || request.shell == Shell::login);
+           (!options.has_input() || request.shell != Shell::plain);
 }
 
 }  // namespace
@@ -80,13 +80,13 @@ SessionCommand Connection::terminal_command(const std::string& path, Shell shell
 }
 
 void Connection::warm_up(Shell shell, std::string_view script) {
-    woken_shell_ = borrow_shell(script);
+    woken_shell_ = borrow_shell(shell, script);
     if (!woken_shell_) warm_ = open_session(loader_command(shell), Span::brief);
 }
 
-std::unique_ptr<BorrowedShell> Connection::borrow_shell(std::string_view script) {
+std::unique_ptr<BorrowedShell> Connection::borrow_shell(Shell shell, std::string_view script) {
     if (woken_shell_ || !pool_) return std::move(woken_shell_);
-    return BorrowedShell::borrow(pool_->first(), target_, script);
+    return BorrowedShell::borrow(pool_->first(), target_, shell, script);
 }
 
 void Connection::prepare_next_shell() {
@@ -96,7 +96,7 @@ void Connection::prepare_next_shell() {
 }
 
 std::optional<Reply> Connection::try_waiting_shell(const Request& request) {
-    const std::unique_ptr<BorrowedShell> shell = borrow_shell(request.script);
+    const std::unique_ptr<BorrowedShell> shell = borrow_shell(request.shell, request.script);
     if (!shell) return std::nullopt;
     const CallOptions& options = request.options;
     const std::string marker = random_hex(24);

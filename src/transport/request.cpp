@@ -46,14 +46,13 @@ std::string serving(std::string_view script) {
 
 std::string with_first_stage(const Request& request, const std::string& marker, const std::string& body) {
     const std::string script = shell_join(argument_words(request, marker)) + '\n' + body;
-    // A start-up file that reads a few lines gets only empty ones.
-    return std::string(16, '\n') +
+    return std::string(lines_for_start_up_files) +
            replace_all(protocol_script("first_stage"), "LENGTH", std::to_string(script.size())) + '\0' + script;
 }
 
 std::string command_line(const std::string& loader, Shell shell) {
     const std::string line(trim(protocol_script(loader)));
-    return shell == Shell::login ? line : replace_all(line, " -lc ", " -c ");
+    return shell == Shell::plain ? replace_all(line, " -lc ", " -c ") : line;
 }
 
 }  // namespace
@@ -82,6 +81,10 @@ std::string loader_input(const Request& request, const std::string& marker) {
     return with_first_stage(request, marker, assignments(request.copy_inputs) + stored_script(request));
 }
 
+std::string waiting_shell_command() {
+    return fmt::format("{}; exec {}", trim(protocol_script("first_environment")), loader_command(Shell::login));
+}
+
 std::string waiting_shell_input(const Target& target) {
     // The laptop ends it first, unless that sleeps.
     const auto idle = target.keep_shell + std::chrono::seconds(10);
@@ -90,8 +93,9 @@ std::string waiting_shell_input(const Target& target) {
     for (size_t i = 0; i < target.usual_scripts.size(); ++i)
         script += fmt::format("jsub_script_{}() {{\n{}serve_request\n}}\n", i, target.usual_scripts[i]);
     script += fmt::format("jsub_texts=({})\n", shell_join({target.usual_texts.begin(), target.usual_texts.end()}));
-    for (const char* name : {"common", "start_up_files", "waiting"}) script += protocol_script(name);
-    return with_first_stage({}, waiting_shell_marker, script);
+    for (const char* name : {"common", "login_trace", "login_inputs", "start_up_files", "waiting"})
+        script += protocol_script(name);
+    return with_first_stage({}, "", script);
 }
 
 std::string waiting_shell_wake_up(std::string_view script, const Target& target) {

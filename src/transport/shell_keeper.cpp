@@ -5,7 +5,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "jsub/transport/framing.hpp"
 #include "jsub/transport/local_socket.hpp"
 #include "jsub/transport/waiting_shell.hpp"
 #include "jsub/util/self.hpp"
@@ -16,7 +15,7 @@ namespace {
 constexpr std::array target_fields = {&Target::host, &Target::user,       &Target::key,  &Target::port,
                                       &Target::jump, &Target::ssh_config, &Target::scope};
 
-// Not all that a login depends on can be watched.
+// A long-lived process would be a burden on a login node, and miss its updates.
 constexpr auto longest_life = std::chrono::minutes(30);
 // The keeper before this one may be just about to end.
 constexpr auto longest_wait_for_turn = std::chrono::milliseconds(100);
@@ -58,6 +57,14 @@ void close_inherited_descriptors() {
     }
 }
 
+// What follows that word in the shell's output, once its line is whole.
+std::optional<std::string> find_line(const std::string& output, const std::string& word) {
+    const size_t start = output.find('\036' + word + ' ');
+    const size_t end = output.find('\n', start);
+    if (end == std::string::npos) return std::nullopt;
+    return output.substr(start + word.size() + 2, end - start - word.size() - 2);
+}
+
 class Keeper {
 public:
     Keeper(const Master& master, const Orders& orders, Fd turn)
@@ -65,7 +72,7 @@ public:
           script_(orders.script),
           socket_(keeper_socket(master)),
           turn_(std::move(turn)),
-          ssh_(master.command("exec " + loader_command(Shell::login))),
+          ssh_(master.command(waiting_shell_command())),
           description_(describe_shell(script_, master.sent_variables())) {}
 
     void run() {
@@ -80,12 +87,19 @@ public:
 
 private:
     bool log_in() {
-        ReplyParser reply(waiting_shell_marker, [](const std::string&, std::string_view) {});
-        for (std::string_view unsent = script_; !reply.begun();) {
-            const Sink on_output = [&](std::string_view bytes) { reply.feed(bytes); };
-            const bool has_ended = !ssh_.output_open() || contains(reply.noise(), waiting_shell_decline);
-            if (has_ended || !ssh_.exchange(unsent, on_output, discard, target_.timeout)) return false;
-        }
+        std::string output;
+        const auto send_until = [&](const std::string& word, std::string_view input) {
+            while (!find_line(output, word)) {
+                const bool has_ended = !ssh_.output_open() || contains(output, waiting_shell_decline);
+                if (has_ended || !ssh_.exchange(input, append_to(output), discard, target_.timeout)) return false;
+            }
+            return true;
+        };
+        // A start-up file may wait for a line.
+        if (!send_until("environment", lines_for_start_up_files) ||
+            !send_until("ready", script_ + find_line(output, "environment").value_or("") + '\n'))
+            return false;
+        description_ += '\n' + find_line(output, "varies").value_or("");
         return true;
     }
 

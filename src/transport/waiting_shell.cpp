@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "jsub/transport/local_socket.hpp"
+#include "jsub/transport/request.hpp"
 #include "jsub/transport/shell_keeper.hpp"
+#include "jsub/util/display.hpp"
 #include "jsub/util/embedded.hpp"
 #include "jsub/util/hash.hpp"
 
@@ -23,8 +25,7 @@ void tell_keeper(const Fd& keeper, KeeperWord word) {
 }
 
 bool is_granted(Process& session, Clock::duration timeout) {
-    // For a start-up file that reads a few lines.
-    std::string_view input = "\n\n\n\n\n\n\n\n";
+    std::string_view input = lines_for_start_up_files;
     std::string output;
     while (!contains(output, "jsub-is-open\n")) {
         if (!session.output_open() || !session.exchange(input, append_to(output), discard, timeout)) return false;
@@ -59,15 +60,21 @@ std::string describe_shell(std::string script, const Strings& sent_variables) {
     return short_hash(script) + ' ' + join(sent_variables, " ");
 }
 
-std::unique_ptr<BorrowedShell> BorrowedShell::borrow(const Master& master, const Target& target,
+std::unique_ptr<BorrowedShell> BorrowedShell::borrow(const Master& master, const Target& target, Shell shell,
                                                      std::string_view script) {
     Fd keeper = connect_to(keeper_socket(master));
     std::optional<Handover> handover = ask_keeper(keeper);
     if (!handover) return nullptr;
-    const Strings description = words(handover->text);
-    if (description.empty() ||
-        handover->text != describe_shell(waiting_shell_input(target), {description.begin() + 1, description.end()})) {
+    const auto lines = split(handover->text, '\n', 2);
+    const Strings description = words(lines.front());
+    if (description.empty() || lines.size() < 2 ||
+        lines.front() != describe_shell(waiting_shell_input(target), {description.begin() + 1, description.end()})) {
         spdlog::debug("the waiting shell was started with other settings");
+        return nullptr;
+    }
+    if (shell == Shell::login && !lines.back().empty()) {
+        spdlog::debug("this needs a new login, since {}", printable(lines.back()));
+        tell_keeper(keeper, KeeperWord::returned);
         return nullptr;
     }
     if (!write_all(handover->pipes.descriptors()[0], waiting_shell_wake_up(script, target))) return nullptr;

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2086
 # The waiting shell. It runs the profile's setup once, and then serves requests until none has come for in_idle seconds.
+# Its first input is a line with what first_environment.sh has printed.
 # A request starts with a line that may number one of the usual scripts, which is loaded while the laptop goes on with
 # its own work. Then come a line, `more|last|none LENGTH ARGUMENT...`, and the script. Only a subshell reads those, so
 # nothing of a request stays for the next one.
@@ -31,8 +32,8 @@ jsub_aliases=$(shopt -p expand_aliases)
 prepare_shell >/dev/null 2>&1
 eval "$jsub_aliases"
 jsub_is_set_up=yes
-watch_start_up_files || decline
-section ready
+read -r -t "$in_idle" jsub_environment && watch_start_up_files "$jsub_environment" || decline
+printf '\036ready \n'
 while hash -r && read -r -t "$in_idle" jsub_number && are_start_up_files_unchanged; do
   (
     exec {jsub_login_time}<&-

@@ -31,7 +31,7 @@ class Drill:
     def keepers(self):
         """The laptop's processes that hold the waiting shell's session."""
         return processes_with(f"XDG_RUNTIME_DIR={self.lab.folder}", lambda line: "--keep-shell" in line or (
-            line.startswith("ssh ") and " exec bash --norc" in line))
+            line.startswith("ssh ") and "; exec bash --norc" in line))
 
     def kill_some(self, processes):
         how = self.chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGHUP])

@@ -66,7 +66,33 @@ CHANGES = {
     "module": (MODULE, {"modules/tool/1.lua": 'setenv("RATE", "new")'}),
     "newer module": (MODULE, {"modules/tool/2.lua": 'setenv("RATE", "new")'}),
     "new folder": ({".profile": 'if [ -d "$HOME/bin" ] ; then export RATE=new; fi'}, {"bin/tool": ""}),
+    "computed path": ({".profile": 'f=$HOME/$(echo lab | tr a-z A-Z); . "$f"; unset f', "LAB": ""},
+                      {"LAB": "export RATE=new"}),
+    "new program": ({".profile": "PATH=~/bin:$PATH; if command -v tool; then export RATE=new; fi"}, {"bin/tool": ""}),
+    "redirection": ({".profile": "export RATE=$(<~/rate)", "rate": "old"}, {"rate": "new"}),
+    "pattern": ({".profile": "export RATE=$(basename ~/rates/*)", "rates/.keep": ""}, {"rates/new": ""}),
 }
+
+TOOL = {"bin/tool": '#!/bin/sh\necho "export RATE=$(cat ~/state)"', "state": "old"}
+UNWATCHABLE = {
+    "program's output": {".profile": 'eval "$(~/bin/tool)"'},
+    "behind a guard": {".bashrc": '[ -n "$RATE" ] || eval `~/bin/tool`'},
+    "program's status": {".profile": 'if ~/bin/tool | awk "/new/ { exit 1 }"; then :; else export RATE=new; fi'},
+    "program named as a function": {".profile": 'PATH=~/bin:$PATH; eval "$(tool)"; tool() { :; }; tool'},
+    "computed redirection": {".profile": 'f=~/state; export RATE=$(<"$f"); unset f'},
+    "loop's input": {".profile": "while read -r line || [ -n \"$line\" ]; do export RATE=$line; done <~/state"},
+    "no trace": {".profile": 'set +x; eval "$(~/bin/tool)"; set -x'},
+    "module": {".profile": "module use ~/modules; module load tool",
+               "modules/tool/1.lua": 'setenv("RATE", (capture("cat ~/state"):gsub("\\n", "")))'},
+    "zsh": {".login_shell": "/usr/bin/zsh\n", ".zshenv": 'eval "$(~/bin/tool)"'},
+    "tcsh": {".login_shell": "/usr/bin/tcsh\n", ".tcshrc": "setenv RATE `cat ~/state`\n"},
+    "fish": {".login_shell": "/usr/bin/fish\n", ".config/fish/config.fish": "~/bin/tool | source"},
+}
+
+
+def change_files(lab, files):
+    for name, text in files.items():
+        lab.cluster.run("sh", "-c", 'mkdir -p "${0%/*}" && echo "$1" >"$0" && chmod +x "$0"', lab.home / name, text)
 
 
 @pytest.mark.parametrize("change", slow_after_first(list(CHANGES)))
@@ -75,10 +101,54 @@ def test_a_job_sees_what_a_new_login_would(lab, change):
     lab.write({"jsub.yaml": SHOW})
     lab.remote_write(before)
     lab.await_waiting_shell()
-    for name, text in after.items():
-        lab.cluster.run("sh", "-c", 'mkdir -p "${0%/*}" && echo "$1" >"$0"', lab.home / name, text)
-    result = lab.jsub("submit", "-f")
-    assert result.stdout == "new\n" and "broke" not in result.stderr
+    change_files(lab, after)
+    result = lab.jsub("-v", "submit", "-f")
+    assert result.stdout == "new\n" and "broke" not in result.stderr and "needs a new login" not in result.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("login", UNWATCHABLE)
+def test_a_login_that_cannot_be_watched_serves_no_job(lab, login):
+    lab.write({"jsub.yaml": SHOW})
+    lab.remote_write(TOOL | UNWATCHABLE[login])
+    lab.await_waiting_shell()
+    change_files(lab, {"state": "new"})
+    result = lab.jsub("-v", "submit", "-f")
+    assert result.stdout == "new\n" and "needs a new login, since " in result.stderr
+    assert lab.uses_waiting_shell("ps")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("value", ["$(date +%N)", "$RANDOM$RANDOM", "$$"])
+def test_each_job_gets_its_own_value_of_the_clock_or_of_chance(lab, value):
+    lab.jsub("config", "set", "setup", f"export RATE={value}")
+    lab.await_waiting_shell()
+    assert lab.run(SHOW) != lab.run(SHOW)
+
+
+@pytest.mark.slow
+def test_a_link_that_is_turned_elsewhere_is_noticed(lab):
+    lab.remote_write({".profile": "export RATE=$(basename $(readlink ~/current))", "old/a": "", "new/a": ""})
+    (lab.home / "current").symlink_to("old")
+    lab.await_waiting_shell()
+    lab.cluster.run("ln", "-sfn", "new", lab.home / "current")
+    assert lab.run(SHOW) == "new\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("manager", ["conda", "micromamba"])
+def test_a_usual_login_serves_jobs(lab, manager, tools, micromamba):
+    """Debian's own files, a venv, and the hook that the manager's `init` adds."""
+    lab.remote_write({name: Path("/etc/skel", name).read_text() for name in [".bashrc", ".profile"]})
+    lab.remote_write({"env/conda-meta/history": ""})
+    lab.cluster.run("python3", "-m", "venv", "--without-pip", lab.home / "venv")
+    hook = f"{tools}/bin/conda shell.bash hook" if manager == "conda" else f"{micromamba} shell hook -s bash -r ~/mamba"
+    lab.jsub("config", "set", "setup", f'eval "$({hook})"', f"{manager} activate ~/env", ". ~/venv/bin/activate")
+    lab.write({"jsub.yaml": SHOW})
+    lab.await_waiting_shell()
+    assert "needs a new login" not in lab.jsub("-v", "submit").stderr
+    change_files(lab, {"env/conda-meta/state": '{"env_vars": {"RATE": "new"}}'})
+    assert lab.run(SHOW) == "new\n"
 
 
 @pytest.mark.slow
@@ -103,7 +173,7 @@ def test_a_file_that_changes_during_the_login_is_noticed(lab):
 
 
 @pytest.mark.slow
-def test_setup_runs_once_and_a_change_to_it_counts(lab):
+def test_setup_is_not_run_again_until_it_changes(lab):
     lab.remote_write({"site.sh": "export SBATCH_COMMENT=x SBATCH_REQUEUE=1"})
     lab.jsub("config", "set", "setup", "echo $$ >>~/logins", ". ~/site.sh")
     lab.await_waiting_shell()

@@ -57,7 +57,7 @@ private:
     };
 
     std::unique_ptr<Session> open_session(const std::string& command_line, Span span);
-    std::unique_ptr<BorrowedShell> borrow_shell(std::string_view script);
+    std::unique_ptr<BorrowedShell> borrow_shell(Shell shell, std::string_view script);
     void prepare_next_shell();
 
     /// Each returns nothing if the script has not run, and another way may be tried.

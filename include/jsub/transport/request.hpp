@@ -14,7 +14,8 @@
 
 namespace jsub::transport {
 
-enum class Shell { login, plain };
+/// A `login` has the variables that a new one would have. With `any_login`, they may be older.
+enum class Shell { login, any_login, plain };
 
 /// How long a call keeps its session: a moment, until its work is done, or for as long as the user likes.
 enum class Span { brief, long_running, open_ended };
@@ -81,11 +82,15 @@ void throw_if_failed(const Reply& reply);
 /// The fixed command line that reads a script from its input and runs it. Any login shell passes it on.
 std::string loader_command(Shell shell);
 
+/// The loader's input starts with these, so that a start-up file that reads a few lines gets only empty ones.
+constexpr std::string_view lines_for_start_up_files = "\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n";
+
 /// What the loader reads: the request's inputs and scripts, which answer in sections headed by `marker`.
 std::string loader_input(const Request& request, const std::string& marker);
 
-/// Heads the reply by which the waiting shell says that it is ready.
-inline const std::string waiting_shell_marker = "waiting-shell";
+/// The command line of the waiting shell. Before it is `ready`, it prints its `environment`, which it must get back
+/// after its script, and perhaps why its login `varies`. Each is a line that starts with \036 and that word.
+std::string waiting_shell_command();
 
 /// What the loader reads to become the waiting shell of that target.
 std::string waiting_shell_input(const Target& target);

@@ -3,6 +3,7 @@
 #include <future>
 #include <memory>
 
+#include "jsub/transport/request.hpp"
 #include "jsub/transport/session_pool.hpp"
 #include "jsub/util/process.hpp"
 
@@ -22,8 +23,9 @@ std::string describe_shell(std::string script, const Strings& sent_variables);
 class BorrowedShell {
 public:
     /// None if there is no such shell, if it is in use, or if it no longer suits the target. It then ends too.
-    /// The shell gets ready for that script at once.
-    static std::unique_ptr<BorrowedShell> borrow(const Master& master, const Target& target, std::string_view script);
+    /// None either for a `login`, if a new one might differ from it. The shell gets ready for that script at once.
+    static std::unique_ptr<BorrowedShell> borrow(const Master& master, const Target& target, Shell shell,
+                                                 std::string_view script);
 
     BorrowedShell(Fd keeper, Pipes pipes, std::string_view script)
         : keeper_(std::move(keeper)), pipes_(std::move(pipes)), script_(script) {}

@@ -51,7 +51,8 @@ transport::Shell Host::login_shell() const {
 }
 
 transport::Shell Host::fastest_shell() const {
-    return profile_.found.plain_queries ? transport::Shell::plain : login_shell();
+    return profile_.found.plain_queries || profile_.is_built_in() ? transport::Shell::plain
+                                                                  : transport::Shell::any_login;
 }
 
 transport::Request Host::new_request(const calls::Bundle& bundle, transport::Shell shell,

@@ -55,7 +55,7 @@ TEST_CASE("the waiting shell") {
                waiting_shell_request({.script = script, .inputs = inputs}, "MARK", target, loaded);
     };
     const auto output_for = [&](const std::string& requests) {
-        folder.write("input", waiting_shell_input(target) + requests);
+        folder.write("input", waiting_shell_input(target) + '\n' + requests);
         return bash_output("HOME=/nonexistent " + loader_command(Shell::plain) + " <" +
                            (folder.path / "input").string());
     };
