@@ -6,7 +6,7 @@ import shlex
 import shutil
 
 import pytest
-from harness import tree
+from harness import tree, until
 
 pytestmark = pytest.mark.slow
 
@@ -193,3 +193,44 @@ def test_a_copy_that_pip_has_installed_is_not_run_in_silence(conda_forge_lab):
     lab.write({"src/model/__init__.py": "rate = 2"})
     result = job.sync("python", "-c", "import model; print(model.rate)", status=1)
     assert result.stdout == "" and "runs an installed copy of src/model/__init__.py" in result.stderr
+
+
+def texts_in(folder):
+    return {name: (folder / name).read_text() for name in tree(folder)}
+
+
+def test_two_laptops_at_once_do_not_mix_their_files(lab):
+    job = Kept(lab, {"a": "old", "b": "old"})
+    lab.wrap("tar", """
+        [[ $* != *incoming* ]] || ! mkdir ~/first 2>/dev/null || until [[ -e ~/go ]]; do sleep 0.05; done
+        exec $real "$@"
+        """)
+    lab.wrap("readlink", '[[ $* != *syncing ]] || touch ~/go; exec $real "$@"')
+    lab.jsub("config", "set", "setup", "PATH=~/wrappers:$PATH")
+    other = lab.folder / "other"
+    shutil.copytree(lab.project, other)
+    lab.write({"a": "first"})
+    (other / "b").write_text("second")
+    first = lab.start("run", "-j", job.id, "--sync", "--", "true")
+    until((lab.home / "first").exists, "the first sync")
+    lab.jsub("run", "-j", job.id, "--sync", other, "--", "true", env={"XDG_CACHE_HOME": str(lab.folder / "cache")})
+    assert first.wait(lab.timeout) == 0 and texts_in(job.work) == texts_in(other)
+
+
+@pytest.mark.parametrize("fault", ["$real $*; exit 2", "$real $*; kill -KILL $PPID"], ids=["full disk", "killed"])
+def test_a_sync_that_fails_changes_nothing(lab, fault):
+    job = Kept(lab, {"a": "old", "gone": "old"})
+    before = texts_in(job.work)
+    lab.wrap("tar", f'[[ -e ~/mended ]] || {{ {fault}; }}; exec $real "$@"')
+    lab.jsub("config", "set", "setup", "PATH=~/wrappers:$PATH")
+    lab.write({"a": "new", "deep/b": "new"})
+    (lab.project / "gone").unlink()
+    assert job.sync("echo", "ran", status=None).stdout == "" and texts_in(job.work) == before
+    (lab.home / "mended").touch()
+    job.assert_mirrors_the_project()
+
+
+def test_a_new_link_that_leads_out_is_named_once(lab):
+    job = Kept(lab, {"a": ""})
+    (lab.project / "data").symlink_to("/mnt/data")
+    assert "lead out of the project: data" in job.sync().stderr and job.sync().stderr == ""

@@ -7,6 +7,7 @@
 
 #include "jsub/ops/interactive/job_files.hpp"
 #include "jsub/ops/interactive/session.hpp"
+#include "jsub/project/project.hpp"
 #include "jsub/snapshot/contents.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/shell.hpp"
@@ -131,6 +132,17 @@ void note_what_stays(const backend::Events& events, const std::vector<snapshot::
     }
 }
 
+// What a submit would say of the links and Git LFS pointers among them.
+void note_odd_files(const backend::Events& events, const snapshot::Scan& scan, const std::set<std::string>& written) {
+    snapshot::Scan odd;
+    for (const auto list :
+         {&snapshot::Scan::links_leading_out, &snapshot::Scan::dangling_links, &snapshot::Scan::lfs_pointers}) {
+        std::ranges::copy_if(scan.*list, std::back_inserter(odd.*list),
+                             [&](const std::string& path) { return written.contains(path); });
+    }
+    for (const std::string& note : project::notes_on_files({}, odd)) events.note(note);
+}
+
 }  // namespace
 
 std::optional<Synced> sync_project(backend::Cluster& cluster, const backend::LiveTask& task, const fs::path& path) {
@@ -170,6 +182,7 @@ std::optional<Synced> sync_project(backend::Cluster& cluster, const backend::Liv
         known.snapshot = std::move(update.kept);
         remember_job_files(profile, task.token, known);
         note_what_stays(cluster.events(), update.to_send, outcome);
+        note_odd_files(cluster.events(), scan, written);
         return Synced{{update.to_send.size(), update.bytes_to_send}, edits.removed.size() - outcome.kept.size()};
     }
     throw Error(Fault::failed, fmt::format("job {} is not ready, or is being synced from elsewhere too", task.id),

@@ -4,7 +4,7 @@
 # in_base is the SHA-256 of the snapshot that they start from. in_written has triples of a path, its hash in that
 # snapshot and its new hash, and in_removed has pairs. The archive in_archive_name has exactly the written files.
 # in_results are those of them that the job has made, and their first hash is that of the laptop's earlier copy.
-# Requires: lib/store
+# Requires: lib/store lib/sync_lock
 # Inputs: token base snapshot:list touched:list empty_folders:list gone_folders:list changed_folders:list
 # Inputs: written:list removed:list archive_name archive_bytes results:list commit dirty:flag look_only:flag
 # Sections: not_yet:flag other_base:flag edited:list kept:list installed:list fetched:list
@@ -87,7 +87,7 @@ sort_out_written() {
       fetched+=("$path")
     else
       # The job may have it open.
-      equal+=("--exclude=${path#./}")
+      is_equal[$path]=yes
     fi
   done
 }
@@ -103,7 +103,7 @@ remove_python_caches() {
 }
 
 # The run's record and its later sessions name the commit that its files now come from.
-note_origin() {
+prepare_origin() {
   local record new dirty=false
   [[ -z $in_dirty ]] || dirty=true
   record=$(<"$run/state/record") || return
@@ -111,43 +111,69 @@ note_origin() {
   [[ ! $new =~ \"dirty\":[a-z]+ ]] || new=${new/"${BASH_REMATCH[0]}"/\"dirty\":$dirty}
   [[ ${#paths[@]} == 0 || ! $new =~ \"code\":\"[0-9a-f]+ ]] || new=${new/"${BASH_REMATCH[0]}"/\"code\":\"}
   [[ $new != "$record" ]] || return 0
-  echo "$in_commit,${in_dirty:+1}" >"$run/origin" && printf %s "$new" >"$run/record.$in_marker" &&
-    mv -f -- "$run/record.$in_marker" "$run/state/record"
+  echo "$in_commit,${in_dirty:+1}" >"$incoming/origin" && printf %s "$new" >"$incoming/record"
+}
+
+# Writes all that needs room in the folder $incoming, so that a full disk leaves the job's files as they are.
+prepare_changes() {
+  local archive=$in_root/packs/$in_archive_name.tar.gz
+  mkdir -p -- "$incoming/files" || return
+  if [[ -n $in_archive_bytes ]]; then
+    printf %b "$in_archive_bytes" >"$incoming/archive" && mv -f -- "$incoming/archive" "$archive" || return
+  fi
+  if [[ -n $in_archive_name ]]; then
+    TAR_OPTIONS='' tar --extract --gzip --same-permissions --no-same-owner --touch --file=- \
+      --directory="$incoming/files" <"$archive" || return
+  fi
+  fields "${in_snapshot[@]}" >"$incoming/snapshot" && fields "${in_touched[@]}" >"$incoming/touched" &&
+    fields "${in_empty_folders[@]}" >"$incoming/folders" && prepare_origin || return
+  ((${#paths[@]})) || return 0
+  # The times of the files no longer show that the job did not write them.
+  : >"$run/restored" && fields "${in_changed_folders[@]}" >"$run/synced"
+}
+
+# Moves the written files into place, with one command for each folder.
+move_files() {
+  local i path folder files
+  local -A numbers_in=()
+  for ((i = 0; i < ${#in_written[@]}; i += 3)); do
+    path=${in_written[i]}
+    [[ -n ${is_equal[$path]} ]] || numbers_in[${path%/*}]+=" $i"
+  done
+  for folder in "${!numbers_in[@]}"; do
+    files=()
+    for i in ${numbers_in[$folder]}; do files+=("$incoming/files/${in_written[i]}"); done
+    [[ -d $folder ]] || mkdir -p -- "$folder" || return
+    run_in_batches mv -f --target-directory="$folder" -- "${files[@]}" || return
+  done
 }
 
 apply_changes() {
-  local archive=$in_root/packs/$in_archive_name.tar.gz folder caches=()
-  if [[ -n $in_archive_bytes ]]; then
-    printf %b "$in_archive_bytes" >"$archive.$in_marker" && mv -f -- "$archive.$in_marker" "$archive" || return
-  fi
-  [[ -z $in_archive_name || -s $archive ]] || return
-  fields "${in_snapshot[@]}" >"$run/snapshot.$in_marker" || return
-  if ((${#paths[@]})); then
-    # The times of the files no longer show that the job did not write them.
-    : >"$run/restored" && fields "${in_changed_folders[@]}" >"$run/synced" || return
-  fi
+  local folder caches=()
   run_in_batches rm -rf -- "${!is_removed[@]}" "${old_folders[@]}" || return
   remove_python_caches "${paths[@]}" || return
   for folder in "${in_gone_folders[@]}"; do caches+=("$folder/__pycache__" "$folder"); done
   run_in_batches rmdir -- "${caches[@]}" 2>/dev/null
-  if [[ -n $in_archive_name ]]; then
-    TAR_OPTIONS='' tar --extract --gzip --same-permissions --no-same-owner --touch --file=- \
-      --anchored --no-wildcards "${equal[@]}" <"$archive" || return
-  fi
+  move_files || return
   for folder in "${in_empty_folders[@]}"; do [[ -e $folder ]] || mkdir -p -- "$folder"; done
-  note_origin || return
-  fields "${in_empty_folders[@]}" >"$run/folders" && fields "${in_touched[@]}" >"$run/touched" &&
-    mv -f -- "$run/snapshot.$in_marker" "$run/snapshot"
+  if [[ -e $incoming/record ]]; then
+    mv -f -- "$incoming/origin" "$run" && mv -f -- "$incoming/record" "$run/state" || return
+  fi
+  mv -f -- "$incoming"/{folders,touched,snapshot} "$run"
 }
 
 main() {
   local run=$in_root/runs/$in_token i paths=() sites edited=() kept=() installed=() old_folders=()
-  local fetched=() equal=()
-  local -A hash_of=() is_removed=() is_result=()
+  local fetched=() incoming=$in_root/runs/$in_token/incoming
+  local -A hash_of=() is_removed=() is_result=() is_equal=()
   if ! : <"$run" || [[ ! -s $run/entry ]]; then
     section not_yet
     return 0
   fi
+  take_sync_lock "$run/syncing"
+  trap 'rm -rf -- "$in_root/runs/$in_token"/{incoming,syncing}' EXIT
+  : <"$run"
+  [[ ! -e $incoming ]] || rm -rf -- "$incoming"
   if [[ $(sha256sum <"$run/snapshot") != "$in_base "* ]]; then
     section other_base
     return 0
@@ -167,6 +193,7 @@ main() {
   section fetched
   fields "${fetched[@]}"
   ((${#edited[@]} + ${#installed[@]} + ${#fetched[@]} == 0)) && [[ -z $in_look_only ]] || return 0
+  prepare_changes || cannot_write "$run"
   trap '' HUP INT PIPE TERM
   apply_changes || cannot_write "$run/work"
   section kept
