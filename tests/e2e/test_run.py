@@ -126,6 +126,43 @@ def test_giving_up_while_it_waits_leaves_nothing_queued(lab):
     lab.wait_for_state(only_job(lab), "CANCELLED")
 
 
+SAVER = """
+import os, signal, time
+def save(*_):
+    print("saving", flush=True)
+    while not os.path.exists(os.path.expanduser("~/slow disk")): time.sleep(0.05)
+    open(os.path.expanduser("~/saved" + os.environ.get("RANK", "")), "w")
+    exit(9)
+signal.signal(signal.SIGINT, save)
+print("up", flush=True)
+time.sleep(600)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind, tasks", [("lab", 1), ("lab", 2), ("host_lab", 1)])
+def test_ctrl_c_in_a_pipe_lets_the_program_save(request, kind, tasks):
+    lab = request.getfixturevalue(kind)
+    lab.write({"main.py": SAVER, "jsub.yaml": f"entrypoint: date\njob: {{general: ntasks={tasks}}}"})
+    child = lab.start("run", "--", "python3", "main.py")
+    assert [child.stdout.readline() for _ in range(tasks)] == ["up\n"] * tasks
+    os.killpg(child.pid, signal.SIGINT)
+    assert [child.stdout.readline() for _ in range(tasks)] == ["saving\n"] * tasks
+    (lab.home / "slow disk").touch()
+    assert child.wait(lab.timeout) == 9 and list(lab.home.glob("saved*"))
+
+
+@pytest.mark.slow
+def test_a_second_ctrl_c_in_a_pipe_ends_the_job(lab):
+    lab.write({"main.py": SAVER})
+    child = lab.start("run", "--", "python3", "main.py")
+    for line in ["up\n", "saving\n"]:
+        assert child.stdout.readline() == line
+        os.killpg(child.pid, signal.SIGINT)
+    assert child.wait(lab.timeout) == 130
+    lab.wait_for_state(only_job(lab), "CANCELLED")
+
+
 @pytest.mark.slow
 def test_a_job_that_fails_first_says_why(lab):
     lab.write({"jsub.yaml": "entrypoint: ls\njob: {setup: [echo preparing, pyhton prepare.py]}"})

@@ -2,9 +2,10 @@
 
 import os
 import shlex
+from pathlib import Path
 
 import pytest
-from harness import slow_after_first, until
+from harness import processes_with, slow_after_first, until
 from quirks import apply_quirks
 
 JOB = "entrypoint: sleep 600\njob: {env: [A=set], general: gres=gpu:1}"
@@ -86,6 +87,31 @@ def test_ssh_scp_sftp_and_rsync(lab, quirk):
     lab.jsub("-e", shlex.join(["ssh", *map(str, config)]), "back", f"jsub-{job}:by-rsync", program="rsync")
     assert [path.read_bytes() == data for path in lab.root.glob("runs/*/work/by-rsync")] == [True]
     assert "hostname jsub-server.invalid" in lab.jsub(*config, "-G", "jsub-server", program="ssh").stdout
+
+
+@pytest.mark.slow
+def test_a_tilde_is_the_home_folder_for_every_client(lab):
+    lab.write({"jsub.yaml": JOB, "word": "frozen"})
+    config = with_include(lab)
+    host = f"jsub-{min(lab.new_jobs())}"
+    lab.jsub(*config, "word", f"{host}:~/by-sftp", program="scp")
+    lab.jsub(*config, "-O", "word", f"{host}:~/by-scp", program="scp")
+    lab.jsub("-e", shlex.join(["ssh", *map(str, config)]), "word", f"{host}:~/by-rsync", program="rsync")
+    assert sorted(path.name for path in lab.home.glob("by-*")) == ["by-rsync", "by-scp", "by-sftp"]
+    mixed = lab.jsub(*config, f"{host}:~/by-scp", f"{host}:word", ".", program="scp", status=255)
+    assert "two commands" in mixed.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("end", ["by itself", "cancel"])
+def test_a_daemon_lasts_as_long_as_a_batch_job(lab, end):
+    job = lab.submit("entrypoint: until [ -e stop ]; do sleep 0.1; done")
+    daemon = lab.jsub("ssh", job["id"], "--", "setsid", "-f", "sh", "-c", "echo $$; exec sleep 600 >&- 2>&-")
+    status = Path(f"/proc/{daemon.stdout.strip()}/cmdline")
+    until(lambda: not list(lab.root.glob("runs/*/ssh.*")), "the connection's end")
+    assert lab.jsub("ssh", job["id"], "--", "cat", status).stdout == "sleep\0" "600\0"
+    lab.jsub("cancel", job["id"]) if end == "cancel" else Path(job["workdir"], "stop").touch()
+    until(lambda: not processes_with(f"SLURM_JOB_ID={job['id']}", lambda line: line.startswith("sleep 600")), "its end")
 
 
 @pytest.mark.slow

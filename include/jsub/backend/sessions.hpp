@@ -56,6 +56,10 @@ struct SessionRequest {
     fs::path project = {};
     /// In place of a command, an sshd serves one connection on those streams.
     std::optional<SshKeys> ssh = {};
+    /// Its sftp server starts in the home folder, and not in the job's.
+    bool starts_sftp_at_home = false;
+    /// One unique word, by which `interrupt` finds it.
+    std::string name = {};
 };
 
 /// What has changed in a project since a running job got its files.
@@ -105,6 +109,9 @@ public:
 
     /// Runs the session in a task that is ready, and returns its status. A run that was only staged starts now.
     virtual int enter(const LiveTask& task, const SessionRequest& session) = 0;
+
+    /// Sends SIGINT to a session with pipes. Returns false if that has not begun, or has ended.
+    virtual bool interrupt(const LiveTask& task, const SessionRequest& session) = 0;
 
     /// Brings the edits into the task's work folder, all or none, and overwrites nothing that was changed there.
     virtual SyncOutcome sync(const LiveTask& task, const Edits& edits) = 0;

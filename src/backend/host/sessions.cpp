@@ -35,8 +35,9 @@ Call call_to_enter(const Host& host, const LiveTask& task, const SessionRequest&
     call.step_script = host.text_of(session.ssh ? calls::job_ssh : calls::job_session);
     call.step_function = session.ssh ? "jsub_serve_ssh" : "jsub_run_session";
     call.variables = session.ssh
-                         ? Strings{"ssh_host_key=" + session.ssh->host_key, "ssh_user_key=" + session.ssh->user_key}
-                         : Strings{"session_command=" + shell_join(session.command)};
+                         ? Strings{"ssh_host_key=" + session.ssh->host_key, "ssh_user_key=" + session.ssh->user_key,
+                                   session.starts_sftp_at_home ? "sftp_folder=home" : "sftp_folder=work"}
+                         : Strings{"session_command=" + shell_join(session.command), "session_name=" + session.name};
     call.owned = task.is_owned;
     call.launcher = jobfile::launcher_names.at(
         static_cast<size_t>(session.plan ? session.plan->launcher : jobfile::Launcher::none));
@@ -132,6 +133,13 @@ std::optional<ReadyTask> HostSessions::await(const LiveTask& task, bool wants_ju
 int HostSessions::enter(const LiveTask& task, const SessionRequest& session) {
     return session.on_terminal || session.with_x11 ? enter_with_terminal(*host_, task, session)
                                                    : enter_with_pipes(*host_, task, session);
+}
+
+bool HostSessions::interrupt(const LiveTask& task, const SessionRequest& session) {
+    auto call = call_about<calls::Interrupt>(task);
+    call.session_name = session.name;
+    call.step_script = host_->text_of(calls::job_interrupt);
+    return host_->run(call).reached;
 }
 
 SyncOutcome HostSessions::sync(const LiveTask& task, const Edits& edits) {

@@ -3,17 +3,23 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "jsub/cli/terminal/signals.hpp"
+#include "jsub/ops/interactive/scp_paths.hpp"
 #include "jsub/ops/interactive/session.hpp"
 #include "jsub/ops/interactive/ssh_hosts.hpp"
+#include "jsub/util/hash.hpp"
 #include "jsub/util/shell.hpp"
 
 namespace jsub::cli {
 
 backend::SessionRequest piped_session() {
     backend::SessionRequest session;
+    session.name = random_hex(24);
     session.input = STDIN_FILENO;
     session.output = [](std::string_view bytes) {
         if (write_all(STDOUT_FILENO, bytes)) return;
+        // The same Ctrl-C has ended the reader, and the program is yet to save its work.
+        if (errno == EPIPE && CtrlCAction::has_begun()) return;
         if (errno == EPIPE) throw ReaderGone();
         throw_errno("cannot write the output");
     };
@@ -40,8 +46,13 @@ backend::LiveTask allocate(Context& context, backend::Cluster& cluster, const st
     return task;
 }
 
+bool has_terminal(const Context& context) {
+    return isatty(STDIN_FILENO) != 0 && context.terminal.out().is_terminal();
+}
+
 int serve_ssh_proxy(Context& context, const std::string& host) {
     ops::write_ssh_hosts();
+    const bool means_home = ops::does_scp_mean_home(host);
     const job::JobReference job = ops::job_of_ssh_host(host);
     backend::Cluster cluster = context.open_cluster(job.cluster);
     const backend::LiveTask task = ops::find_live_task(cluster, {job.id});
@@ -50,6 +61,7 @@ int serve_ssh_proxy(Context& context, const std::string& host) {
                     fmt::format("`jsub why {}` says why.", task.id));
     backend::SessionRequest session = piped_session();
     session.ssh = ops::read_ssh_keys();
+    session.starts_sftp_at_home = means_home;
     return cluster.sessions().enter(task, session);
 }
 

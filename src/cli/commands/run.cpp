@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <csignal>
 
@@ -32,10 +31,22 @@ struct RunOptions {
     LaunchOptions launch;
 };
 
+// On a terminal, ssh passes Ctrl-C on by itself.
+int enter_passing_ctrl_c(Context& context, backend::Cluster& cluster, const backend::LiveTask& task,
+                         const backend::SessionRequest& session) {
+    if (session.on_terminal || session.with_x11) return cluster.sessions().enter(task, session);
+    const CtrlCAction pass_on([&] {
+        context.terminal.note("\nInterrupting the program. A second Ctrl-C ends it at once.");
+        // The first connection is in use by another thread.
+        return backend::Cluster(cluster.profile(), {}).sessions().interrupt(task, session);
+    });
+    return cluster.sessions().enter(task, session);
+}
+
 // Otherwise a shell whose time is up would just vanish.
 int enter_and_report(Context& context, backend::Cluster& cluster, const backend::LiveTask& task,
                      const backend::SessionRequest& session) {
-    const int status = cluster.sessions().enter(task, session);
+    const int status = enter_passing_ctrl_c(context, cluster, task, session);
     if (task.id.empty() || (status != 128 + SIGTERM && status != 128 + SIGKILL)) return status;
     const job::Task after = ops::explain_job(cluster, {job::Id(task.id)}).task;
     if (after.ended)
@@ -72,7 +83,7 @@ int run_run(Context& context, const RunOptions& options) {
     auto [cluster, ids] = options.id.empty() ? OpenJobs{context.open_cluster(), {}} : context.open_jobs({options.id});
     backend::SessionRequest session = piped_session();
     session.command = context.passed_on;
-    session.on_terminal = isatty(STDIN_FILENO) != 0 && context.terminal.out().is_terminal();
+    session.on_terminal = has_terminal(context);
     session.with_x11 = options.x11;
     session.attach = run_attached;
     const backend::LiveTask task =

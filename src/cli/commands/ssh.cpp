@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "jsub/cli/commands/entering.hpp"
 #include "jsub/cli/commands/following.hpp"
@@ -61,8 +60,8 @@ int run_ssh(Context& context, const SshOptions& options) {
 
     const std::string host = ops::ssh_host_of(cluster.profile().name, task.id);
     if (options.code) return run_attached({{"code", "--remote", "ssh-remote+" + host, task.workdir}});
-    const bool on_terminal = isatty(STDIN_FILENO) != 0 && context.terminal.out().is_terminal();
-    Command ssh{{"ssh", "-F", ops::ssh_hosts_file(), "-o", "LogLevel=ERROR", on_terminal ? "-t" : "-T", "--", host}};
+    Command ssh{
+        {"ssh", "-F", ops::ssh_hosts_file(), "-o", "LogLevel=ERROR", has_terminal(context) ? "-t" : "-T", "--", host}};
     if (!context.passed_on.empty()) ssh.words.push_back(shell_join(context.passed_on));
     return run_attached(ssh);
 }

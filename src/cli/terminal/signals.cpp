@@ -20,6 +20,9 @@ std::atomic<int> last_signal = 0;
 std::atomic<int> interrupted_status = 0;
 std::string interrupt_message;
 
+enum class ActionState { none, waiting, begun };
+std::atomic<ActionState> action_state = ActionState::none;
+
 }  // namespace
 
 void catch_signals() {
@@ -36,6 +39,8 @@ void catch_signals() {
     sigaction(SIGALRM, &action, nullptr);
 
     action.sa_handler = [](int signal) {
+        ActionState waiting = ActionState::waiting;
+        if (signal == SIGINT && action_state.compare_exchange_strong(waiting, ActionState::begun)) return;
         if (!is_interrupt_pending()) alarm(seconds_to_notice);
         last_signal = signal;
         request_interrupt();
@@ -59,6 +64,31 @@ int run_attached(const Command& command) {
         if (take_interrupts() > 0 && last_signal == SIGTERM) kill(pid, SIGTERM);
     }
     return exit_status_in(raw);
+}
+
+CtrlCAction::CtrlCAction(std::function<bool()> action) {
+    action_state = ActionState::waiting;
+    waiting_ = std::async(std::launch::async, [action = std::move(action), stopped = stop_.get_future()] {
+        while (!has_begun()) {
+            if (stopped.wait_for(std::chrono::milliseconds(100)) == std::future_status::ready) return;
+        }
+        try {
+            if (action()) return;
+        } catch (const Error& error) {
+            spdlog::debug("{}", error.what());
+        }
+        request_interrupt();
+    });
+}
+
+CtrlCAction::~CtrlCAction() {
+    stop_.set_value();
+    waiting_.wait();
+    action_state = ActionState::none;
+}
+
+bool CtrlCAction::has_begun() {
+    return action_state == ActionState::begun;
 }
 
 }  // namespace jsub::cli

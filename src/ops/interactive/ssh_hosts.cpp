@@ -80,7 +80,9 @@ std::string format_ssh_hosts(config::Config config) {
                        without_tokens(proxy), in_ssh_quotes(without_tokens(ssh_folder() / "user_key")),
                        in_ssh_quotes(without_tokens(ssh_folder() / "known_hosts")), host_key_alias) +
            "  HostName %h\n  CanonicalizeHostname no\n  IdentitiesOnly yes\n  PreferredAuthentications publickey\n"
-           "  StrictHostKeyChecking yes\n  GlobalKnownHostsFile /dev/null\n  CheckHostIP no\n  UpdateHostKeys no\n";
+           "  StrictHostKeyChecking yes\n  GlobalKnownHostsFile /dev/null\n  CheckHostIP no\n  UpdateHostKeys no\n"
+           // The proxy must see each client, to learn what scp means by a path.
+           "  ControlPath none\n";
 }
 
 }  // namespace

@@ -1,12 +1,10 @@
 # shellcheck shell=bash
 # Keeps an allocation for `jsub run`, whose shell or command comes as a step of its own.
-# Requires: lib/ssh_daemons
 
 # jsub_keep_allocation kept|owned: an owned job ends with the status in the file `released`, or after five minutes
 # with no session in it.
 jsub_keep_allocation() {
   local status session alone=0
-  trap 'jsub_end_ssh_daemons "$JSUB_RUN/ssh."' EXIT
   jsub_record_entry
   while [[ $1 == kept ]]; do jsub_pause 3600; done
   # Opening the folder makes NFS look for new files.

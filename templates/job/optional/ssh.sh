@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The part of `jsub ssh` that runs on the job's node: an sshd of the user's own, on the step's streams.
-# Requires: job/optional/session lib/ssh_daemons
+# Requires: job/optional/session
 
 # Sets `program` to the first of these that exists.
 jsub_find_program() {
@@ -9,31 +9,51 @@ jsub_find_program() {
   exit 1
 }
 
-# jsub_print_sshd_config FOLDER
+# Prints the processes that were started through the connection whose folder is $1.
+jsub_list_started() {
+  printf '%s\0' /proc/[0-9]*/environ | xargs -0 grep -lzxF "JSUB_SSH=$1" | cut -d/ -f3
+}
+
+# jsub_end_daemons_with_job TASK STEP FOLDER: without cgroups, Slurm loses sight of a daemon, such as an editor's
+# server, and would let it outlive the job. This runs as a daemon too, so it lives on only where they do.
+jsub_end_daemons_with_job() {
+  cd / || return
+  while kill -0 "$1" && kill -0 "$2"; do jsub_pause 1; done
+  [[ -n $(jsub_list_started "$3") ]] || return 0
+  while kill -0 "$1"; do jsub_pause 1; done
+  # shellcheck disable=SC2046
+  kill -KILL $(jsub_list_started "$3")
+}
+
+# jsub_print_sshd_config FOLDER SFTP_FOLDER
 jsub_print_sshd_config() {
   printf '%s\n' "HostKey $1/host_key" "AuthorizedKeysFile $1/authorized_keys" "ForceCommand exec /bin/bash $1/session" \
     'AuthenticationMethods publickey' 'PasswordAuthentication no' 'StrictModes no' 'PermitUserEnvironment yes' \
     'PermitUserRC no' 'AllowTcpForwarding local' 'MaxSessions 100' 'ClientAliveInterval 30' 'UseDNS no' \
-    'LogLevel FATAL' 'Subsystem sftp jsub-sftp'
+    'LogLevel FATAL' "Subsystem sftp jsub-sftp $2"
 }
 
 # jsub_serve_ssh PID RUN: lets in ssh_user_key alone, and identifies itself with ssh_host_key.
+# sftp_folder is `work` or `home`.
 jsub_serve_ssh() {
   # That path needs none of sshd's quoting.
   local program here=/proc/$BASHPID/cwd
-  set -- "$1" "$2" "${ssh_host_key:?}" "${ssh_user_key:?}"
+  set -- "$1" "$2" "${ssh_host_key:?}" "${ssh_user_key:?}" "${sftp_folder:?}"
   jsub_join_job "$1" "$2"
   jsub_find_program "$(type -P sshd)" /sbin/sshd /usr/sbin/sshd
   # As root, it insists on this folder.
   ((EUID != 0)) || mkdir -p /run/sshd
   jsub_ssh_folder=$(mktemp -d "$2/ssh.XXXXXX") && cd -- "$jsub_ssh_folder" || exit
   trap 'cd / && rm -rf -- "$jsub_ssh_folder"' EXIT
-  trap exit HUP
-  trap 'jsub_end_ssh_daemons "$jsub_ssh_folder"; exit' TERM
+  trap exit HUP TERM
+  (
+    set -m
+    jsub_end_daemons_with_job "$1" $$ "$jsub_ssh_folder" </dev/null &>/dev/null &
+  )
   (umask 077 && printf %s "$3" >host_key) || exit
   # sshd starts a session with the user's shell. In this home it finds no start-up file that could print text.
   printf 'environment="HOME=%s" %s\n' "$here" "$4" >authorized_keys
-  jsub_print_sshd_config "$here" >config
+  jsub_print_sshd_config "$here" "$5" >config
   # This step's functions, with another last line.
   {
     printf '%s\n' "${BASH_EXECUTION_STRING%$'\n'*}"
@@ -53,6 +73,7 @@ jsub_run_ssh_session() {
     '') jsub_run_line ;;
     jsub-sftp*)
       jsub_find_program {"$CONDA_PREFIX",/usr}/{lib,libexec}{/openssh,/ssh,}/sftp-server
+      [[ $3 != *home* ]] || cd || exit
       exec env -u LD_LIBRARY_PATH "$program"
       ;;
     # The work folder has the same path outside a container, whose image may lack these.

@@ -13,6 +13,7 @@ public:
 
     std::optional<ReadyTask> await(const LiveTask& task, bool wants_jupyter) override;
     int enter(const LiveTask& task, const SessionRequest& session) override;
+    bool interrupt(const LiveTask& task, const SessionRequest& session) override;
     SyncOutcome sync(const LiveTask& task, const Edits& edits) override;
     std::optional<std::string> relay(const LiveTask& task, std::uint16_t port, const Fd& listener,
                                      const TunnelEvents& events) override;

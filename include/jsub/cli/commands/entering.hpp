@@ -12,6 +12,9 @@ backend::SessionRequest piped_session();
 backend::LiveTask allocate(Context& context, backend::Cluster& cluster, const std::string& path,
                            const LaunchOptions& launch, plan::Allocation allocation, backend::SessionRequest& session);
 
+/// Whether a session is to get a terminal.
+bool has_terminal(const Context& context);
+
 /// Acts as ssh's proxy to the job with that host name.
 int serve_ssh_proxy(Context& context, const std::string& host);
 

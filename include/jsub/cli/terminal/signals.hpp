@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <future>
+
 #include "jsub/util/process.hpp"
 
 namespace jsub::cli {
@@ -12,5 +15,20 @@ void set_interrupt_message(std::string text);
 
 /// Runs a command on this process's own streams, and gives its exit status. The terminal's signals are the command's.
 int run_attached(const Command& command);
+
+/// While it lives, the first Ctrl-C runs `action` in another thread. It interrupts as usual only if that fails.
+class CtrlCAction {
+public:
+    explicit CtrlCAction(std::function<bool()> action);
+    CtrlCAction(const CtrlCAction&) = delete;
+    CtrlCAction& operator=(const CtrlCAction&) = delete;
+    ~CtrlCAction();
+
+    [[nodiscard]] static bool has_begun();
+
+private:
+    std::promise<void> stop_;
+    std::future<void> waiting_;
+};
 
 }  // namespace jsub::cli
