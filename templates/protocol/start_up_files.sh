@@ -30,17 +30,36 @@ seconds_since_login() {
   read -ra own <"/proc/$$/stat" && read -ra new < <(cat /proc/self/stat) && echo $(((new[21] - own[21]) / 100 + 1))
 }
 
+watch_only_the_usual_files() {
+  local pattern
+  jsub_watched=()
+  for pattern in "$HOME"/.{bashrc,bash_profile,bash_login,profile,pam_environment,ssh/{environment,rc}} \
+    /etc/{environment,profile,profile.d/\*,bashrc,bash.bashrc}; do
+    jsub_watched[$pattern]=yes
+  done
+}
+
 # Sets `variation` to the first reason why a new login might differ from this one, however well its files are watched.
-find_watched() {
-  local kind text
+watch_login_inputs() {
+  local kind text path before
+  watch_only_the_usual_files
+  # A pipe has the time at which it was made.
+  exec {before}< <(:)
   while read -r kind text; do
     if [[ $kind == watch ]]; then jsub_watched[$text]=yes; else variation=${variation:-$text}; fi
-  done < <(
-    printf 'watch %s\n' "$HOME"/.{bashrc,bash_profile,bash_login,profile,cshrc,tcshrc,zshenv,pam_environment,modulerc} \
-      "$HOME"/.{ssh/{environment,rc},config/{fish/{config.fish,conf.d/\*,fish_variables},lmod/\*},lmod.d/default\*} \
-      /etc/{environment,profile,profile.d/\*,bashrc,bash.bashrc}
-    print_login_inputs "$1"
-  )
+  done < <(print_login_inputs "$1")
+  exec {jsub_login_time}< <(:)
+  look_at_watched
+  ((${#paths[@]} <= 1000)) || text='it reads over 1,000 files'
+  for path in "${paths[@]}"; do
+    [[ ! -f $path || ! $path -nt /dev/fd/$before ]] || text="it rewrites $path"
+  done
+  exec {before}<&-
+  [[ -n $text ]] || return 0
+  # Otherwise the shell would be slow, or out of date after each other login.
+  variation=$text
+  watch_only_the_usual_files
+  look_at_watched
 }
 
 note_link_targets() {
@@ -53,20 +72,13 @@ note_link_targets() {
 # watch_start_up_files ENVIRONMENT: fails if one of them has changed since the login began.
 watch_start_up_files() {
   local seconds paths state variation=''
-  find_watched "$1"
-  # A pipe has the time at which it was made.
-  exec {jsub_login_time}< <(:)
-  look_at_watched
-  if ((${#paths[@]} > 1000)); then
-    variation='it reads over 1,000 files' jsub_watched=()
-    look_at_watched
-  fi
+  watch_login_inputs "$1"
   note_link_targets
   jsub_start_up_files=$state
   [[ -z $variation ]] || printf '\036varies %s\n' "$variation"
   seconds=$(seconds_since_login) || return
   [[ -z $(find -L /dev/null "${paths[@]}" -maxdepth 0 \( -type f -o -path '*/' \) -newerct "$seconds seconds ago") ]]
-}
+} 2>/dev/null
 
 are_start_up_files_unchanged() {
   local paths state

@@ -71,6 +71,17 @@ CHANGES = {
     "new program": ({".profile": "PATH=~/bin:$PATH; if command -v tool; then export RATE=new; fi"}, {"bin/tool": ""}),
     "redirection": ({".profile": "export RATE=$(<~/rate)", "rate": "old"}, {"rate": "new"}),
     "pattern": ({".profile": "export RATE=$(basename ~/rates/*)", "rates/.keep": ""}, {"rates/new": ""}),
+    "redirection in a path": ({".profile": ". ~/envs/$(<~/active)/rc", "active": "a", "envs/a/rc": "",
+                               "envs/b/rc": "export RATE=new"}, {"active": "b"}),
+    "pattern in a variable": ({".profile": 'all="$HOME/d/*.sh"; for f in $all; do . "$f"; done', "d/a.sh": ""},
+                              {"d/b.sh": "export RATE=new"}),
+    "listing": ({".profile": "export RATE=$(cd ~/d && ls | head -1)", "d/old": ""}, {"d/new": ""}),
+    "missing module": ({".profile": "module use ~/modules; module load tool/2", "modules/tool/1.lua": ""},
+                       {"modules/tool/2.lua": 'setenv("RATE", "new")'}),
+    "module elsewhere": (MODULE | {".profile": "module use ~/modules ~/more; module load tool", "more/tool/0.lua": ""},
+                         {"more/tool/2.lua": 'setenv("RATE", "new")'}),
+    "look-alikes": ({".profile": 'export NUM_EPOCHS=9 X_SECONDS=5; alias l="ls $SCRATCH/*"; PS1="<$USER> "'},
+                    {".bash_profile": "export RATE=new"}),
 }
 
 TOOL = {"bin/tool": '#!/bin/sh\necho "export RATE=$(cat ~/state)"', "state": "old"}
@@ -81,10 +92,12 @@ UNWATCHABLE = {
     "program named as a function": {".profile": 'PATH=~/bin:$PATH; eval "$(tool)"; tool() { :; }; tool'},
     "computed redirection": {".profile": 'f=~/state; export RATE=$(<"$f"); unset f'},
     "loop's input": {".profile": "while read -r line || [ -n \"$line\" ]; do export RATE=$line; done <~/state"},
+    "recursive search": {".profile": "export RATE=$(grep -rhx --include=state -e old -e new ~)"},
+    "rewritten file": {".profile": "cat ~/state >~/copy; export RATE=$(cat ~/copy)"},
     "no trace": {".profile": 'set +x; eval "$(~/bin/tool)"; set -x'},
     "module": {".profile": "module use ~/modules; module load tool",
                "modules/tool/1.lua": 'setenv("RATE", (capture("cat ~/state"):gsub("\\n", "")))'},
-    "zsh": {".login_shell": "/usr/bin/zsh\n", ".zshenv": 'eval "$(~/bin/tool)"'},
+    "zsh": {".login_shell": "/usr/bin/zsh\n", ".zshenv": "RATE=$(cat ~/state); export RATE"},
     "tcsh": {".login_shell": "/usr/bin/tcsh\n", ".tcshrc": "setenv RATE `cat ~/state`\n"},
     "fish": {".login_shell": "/usr/bin/fish\n", ".config/fish/config.fish": "~/bin/tool | source"},
 }
@@ -111,6 +124,7 @@ def test_a_job_sees_what_a_new_login_would(lab, change):
 def test_a_login_that_cannot_be_watched_serves_no_job(lab, login):
     lab.write({"jsub.yaml": SHOW})
     lab.remote_write(TOOL | UNWATCHABLE[login])
+    lab.init()
     lab.await_waiting_shell()
     change_files(lab, {"state": "new"})
     result = lab.jsub("-v", "submit", "-f")
@@ -127,12 +141,24 @@ def test_each_job_gets_its_own_value_of_the_clock_or_of_chance(lab, value):
 
 
 @pytest.mark.slow
+def test_the_setup_is_on_no_command_line(lab):
+    secret = os.urandom(12).hex()
+    lab.remote_write({".profile": "ps -eww -o args >>~/seen"})
+    lab.jsub("config", "set", "setup", f"export TOKEN={secret}")
+    (lab.home / "seen").unlink(missing_ok=True)
+    lab.await_waiting_shell()
+    assert "bash -xlc" in (seen := (lab.home / "seen").read_text()) and secret not in seen
+
+
+@pytest.mark.slow
 def test_a_link_that_is_turned_elsewhere_is_noticed(lab):
     lab.remote_write({".profile": "export RATE=$(basename $(readlink ~/current))", "old/a": "", "new/a": ""})
     (lab.home / "current").symlink_to("old")
     lab.await_waiting_shell()
     lab.cluster.run("ln", "-sfn", "new", lab.home / "current")
-    assert lab.run(SHOW) == "new\n"
+    lab.write({"jsub.yaml": SHOW})
+    result = lab.jsub("-v", "submit", "-f")
+    assert result.stdout == "new\n" and "needs a new login" not in result.stderr
 
 
 @pytest.mark.slow
