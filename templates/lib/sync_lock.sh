@@ -7,7 +7,7 @@
 is_abandoned() {
   local host pid
   IFS=, read -r host pid _ <<<"$2"
-  [[ ($host == "$HOSTNAME" && ! -e /proc/$pid) || -n $(find "$1" -maxdepth 0 -mmin +10) ]]
+  if [[ $host == "$HOSTNAME" ]]; then [[ ! -O /proc/$pid ]]; else [[ -n $(find "$1" -maxdepth 0 -mmin +10) ]]; fi
 }
 
 # take_sync_lock LOCK: the caller removes it.

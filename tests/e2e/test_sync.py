@@ -234,3 +234,24 @@ def test_a_new_link_that_leads_out_is_named_once(lab):
     job = Kept(lab, {"a": ""})
     (lab.project / "data").symlink_to("/mnt/data")
     assert "lead out of the project: data" in job.sync().stderr and job.sync().stderr == ""
+
+
+def test_a_sync_that_breaks_off_is_not_taken_for_the_jobs_edit(lab):
+    job = Kept(lab, {"a": "old", "lib/b": "old"})
+    lab.wrap("mv", '$real "$@" && [[ -e ~/mended || $* != *--target-directory* ]]')
+    lab.jsub("config", "set", "setup", "PATH=~/wrappers:$PATH")
+    edits = {"a": "new", "lib/b": "new", "c": "new", "lib/d": "new"}
+    lab.write(edits)
+    job.sync(status=1)
+    (lab.home / "mended").touch()
+    lab.write({"a": "old", "lib/b": "old"})
+    assert "an earlier sync broke off" in job.sync("cat", "a", status=1).stderr
+    lab.write(edits)
+    job.assert_mirrors_the_project()
+
+
+def test_a_read_only_folder_stops_the_whole_sync(lab):
+    job = Kept(lab, {"a": "old", "lib/b": "old"})
+    job.shell("chmod a-w lib")
+    lab.write({"a": "new", "lib/new/c": "new"})
+    assert "./lib is read-only" in job.sync(status=1).stderr and (job.work / "a").read_text() == "old"

@@ -83,12 +83,35 @@ sort_out_written() {
       continue
     elif [[ ${hash_of[$path]} != "${in_written[i + 2]}" ]]; then
       edited+=("$path")
-    elif [[ -z ${in_written[i + 1]} || -n ${is_result[$path]} ]]; then
+    elif [[ -z ${in_written[i + 1]}${is_unfinished[$path]} || -n ${is_result[$path]} ]]; then
       fetched+=("$path")
     else
       # The job may have it open.
       is_equal[$path]=yes
     fi
+  done
+}
+
+# A sync that broke off has changed some of its files. They would count as the job's edits, unless this one has them.
+check_unfinished() {
+  local path
+  local -A is_covered=()
+  [[ -e $run/unfinished ]] || return 0
+  for path in "${paths[@]}"; do is_covered[$path]=yes; done
+  while IFS= read -r -d '' path; do
+    [[ -n ${is_covered[$path]} ]] ||
+      fail "an earlier sync broke off, so it is not known which version of ${path#./} the job has" \
+        "Sync with the same edits as then, or start a new job."
+    is_unfinished[$path]=yes
+  done <"$run/unfinished"
+}
+
+check_folders_are_writable() {
+  local folder
+  for folder in "${paths[@]}"; do
+    until folder=${folder%/*} && [[ -d $folder ]]; do :; done
+    [[ -w $folder ]] ||
+      fail "nothing was synced, because the job's folder $folder is read-only" "Run \`chmod u+w\` on it in the job."
   done
 }
 
@@ -114,7 +137,7 @@ prepare_origin() {
   echo "$in_commit,${in_dirty:+1}" >"$incoming/origin" && printf %s "$new" >"$incoming/record"
 }
 
-# Writes all that needs room in the folder $incoming, so that a full disk leaves the job's files as they are.
+# Writes all that needs room, mostly in the folder $incoming, so that a full disk leaves the job's files as they are.
 prepare_changes() {
   local archive=$in_root/packs/$in_archive_name.tar.gz
   mkdir -p -- "$incoming/files" || return
@@ -129,10 +152,11 @@ prepare_changes() {
     fields "${in_empty_folders[@]}" >"$incoming/folders" && prepare_origin || return
   ((${#paths[@]})) || return 0
   # The times of the files no longer show that the job did not write them.
-  : >"$run/restored" && fields "${in_changed_folders[@]}" >"$run/synced"
+  : >"$run/restored" && fields "${in_changed_folders[@]}" >"$run/synced" || return
+  fields "${paths[@]}" >"$incoming/unfinished" && mv -f -- "$incoming/unfinished" "$run"
 }
 
-# Moves the written files into place, with one command for each folder.
+# Moves the written files into place, with one command for each folder. A new folder moves as a whole.
 move_files() {
   local i path folder files
   local -A numbers_in=()
@@ -141,10 +165,14 @@ move_files() {
     [[ -n ${is_equal[$path]} ]] || numbers_in[${path%/*}]+=" $i"
   done
   for folder in "${!numbers_in[@]}"; do
-    files=()
-    for i in ${numbers_in[$folder]}; do files+=("$incoming/files/${in_written[i]}"); done
-    [[ -d $folder ]] || mkdir -p -- "$folder" || return
-    run_in_batches mv -f --target-directory="$folder" -- "${files[@]}" || return
+    if [[ ! -d $folder ]]; then
+      while [[ ! -d ${folder%/*} ]]; do folder=${folder%/*}; done
+      mv -T -- "$incoming/files/$folder" "$folder" || return
+    elif [[ -d $incoming/files/$folder ]]; then
+      files=()
+      for i in ${numbers_in[$folder]}; do files+=("$incoming/files/${in_written[i]}"); done
+      run_in_batches mv -f --target-directory="$folder" -- "${files[@]}" || return
+    fi
   done
 }
 
@@ -159,13 +187,13 @@ apply_changes() {
   if [[ -e $incoming/record ]]; then
     mv -f -- "$incoming/origin" "$run" && mv -f -- "$incoming/record" "$run/state" || return
   fi
-  mv -f -- "$incoming"/{folders,touched,snapshot} "$run"
+  mv -f -- "$incoming"/{folders,touched,snapshot} "$run" && : >"$run/unfinished"
 }
 
 main() {
   local run=$in_root/runs/$in_token i paths=() sites edited=() kept=() installed=() old_folders=()
   local fetched=() incoming=$in_root/runs/$in_token/incoming
-  local -A hash_of=() is_removed=() is_result=() is_equal=()
+  local -A hash_of=() is_removed=() is_result=() is_equal=() is_unfinished=()
   if ! : <"$run" || [[ ! -s $run/entry ]]; then
     section not_yet
     return 0
@@ -183,6 +211,7 @@ main() {
   for ((i = 0; i < ${#in_written[@]}; i += 3)); do paths+=("${in_written[i]}"); done
   for ((i = 0; i < ${#in_removed[@]}; i += 2)); do paths+=("${in_removed[i]}"); done
   for i in "${in_results[@]}"; do is_result[$i]=yes; done
+  check_unfinished
   hash_files "${paths[@]}"
   sort_out_removed
   sort_out_written
@@ -193,6 +222,7 @@ main() {
   section fetched
   fields "${fetched[@]}"
   ((${#edited[@]} + ${#installed[@]} + ${#fetched[@]} == 0)) && [[ -z $in_look_only ]] || return 0
+  check_folders_are_writable
   prepare_changes || cannot_write "$run"
   trap '' HUP INT PIPE TERM
   apply_changes || cannot_write "$run/work"
