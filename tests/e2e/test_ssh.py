@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -106,12 +107,12 @@ def test_a_tilde_is_the_home_folder_for_every_client(lab):
 @pytest.mark.parametrize("end", ["by itself", "cancel"])
 def test_a_daemon_lasts_as_long_as_a_batch_job(lab, end):
     job = lab.submit("entrypoint: until [ -e stop ]; do sleep 0.1; done")
-    daemon = lab.jsub("ssh", job["id"], "--", "setsid", "-f", "sh", "-c", "echo $$; exec sleep 600 >&- 2>&-")
-    status = Path(f"/proc/{daemon.stdout.strip()}/cmdline")
+    lab.jsub("ssh", job["id"], "--", "setsid", "-f", "sh", "-c", f"exec env -i X={lab.home} sleep 600 >&- 2>&-")
+    find_daemon = partial(processes_with, f"X={lab.home}", lambda line: line.startswith("sleep 600"))
     until(lambda: not list(lab.root.glob("runs/*/ssh.*")), "the connection's end")
-    assert lab.jsub("ssh", job["id"], "--", "cat", status).stdout == "sleep\0" "600\0"
+    until(find_daemon, "the daemon")
     lab.jsub("cancel", job["id"]) if end == "cancel" else Path(job["workdir"], "stop").touch()
-    until(lambda: not processes_with(f"SLURM_JOB_ID={job['id']}", lambda line: line.startswith("sleep 600")), "its end")
+    until(lambda: not find_daemon(), "its end")
 
 
 @pytest.mark.slow

@@ -68,17 +68,20 @@ int run_attached(const Command& command) {
 
 CtrlCAction::CtrlCAction(std::function<bool()> action) {
     action_state = ActionState::waiting;
-    waiting_ = std::async(std::launch::async, [action = std::move(action), stopped = stop_.get_future()] {
-        while (!has_begun()) {
-            if (stopped.wait_for(std::chrono::milliseconds(100)) == std::future_status::ready) return;
-        }
-        try {
-            if (action()) return;
-        } catch (const Error& error) {
-            spdlog::debug("{}", error.what());
-        }
-        request_interrupt();
-    });
+    waiting_ = std::async(std::launch::async,
+                          [action = std::move(action), stopped = stop_.get_future(), begin = inherit_interrupts()] {
+                              begin();
+                              while (!has_begun()) {
+                                  if (stopped.wait_for(std::chrono::milliseconds(100)) == std::future_status::ready)
+                                      return;
+                              }
+                              try {
+                                  if (action()) return;
+                              } catch (const std::exception& error) {
+                                  spdlog::debug("{}", error.what());
+                              }
+                              request_interrupt();
+                          });
 }
 
 CtrlCAction::~CtrlCAction() {

@@ -18,7 +18,8 @@ std::string describe_process(const std::string& pid) {
 bool names_home_on(const std::string& host, std::string_view command_line) {
     bool has_home = false;
     bool has_relative = false;
-    for (const std::string& word : words(to_lower(command_line))) {
+    for (std::string word : words(to_lower(command_line))) {
+        std::erase_if(word, [](char c) { return c == '[' || c == ']'; });
         const bool is_url = word.starts_with("scp://");
         const auto halves = split(std::string_view(word).substr(is_url ? 6 : 0), is_url ? '/' : ':', 2);
         if (halves.size() < 2 || halves.front().substr(halves.front().rfind('@') + 1) != to_lower(host)) continue;
@@ -33,8 +34,10 @@ bool names_home_on(const std::string& host, std::string_view command_line) {
 }
 
 bool does_scp_mean_home(const std::string& host) {
-    const std::string ssh = describe_process(std::to_string(getppid()));
-    return ssh.ends_with(" sftp") && names_home_on(host, describe_process(words(ssh).front()));
+    std::string process = describe_process(std::to_string(getppid()));
+    if (!process.ends_with(" sftp")) return false;
+    // A wrapper around ssh has its arguments.
+    while (process.ends_with(" sftp")) process = describe_process(words(process).front());
+    return names_home_on(host, process);
 }
-
 }  // namespace jsub::ops

@@ -9,12 +9,13 @@ jsub_find_program() {
   exit 1
 }
 
-# Prints the processes that were started through the connection whose folder is $1.
+# Prints the processes that have the tag $1. That is their limit on file locks, which Linux ignores and which, unlike a
+# variable, a daemon neither drops nor hides.
 jsub_list_started() {
-  printf '%s\0' /proc/[0-9]*/environ | xargs -0 grep -lzxF "JSUB_SSH=$1" | cut -d/ -f3
+  printf '%s\0' /proc/[0-9]*/limits | xargs -0 grep -l "^Max file locks  *$1 " | cut -d/ -f3
 }
 
-# jsub_end_daemons_with_job TASK STEP FOLDER: without cgroups, Slurm loses sight of a daemon, such as an editor's
+# jsub_end_daemons_with_job TASK STEP TAG: without cgroups, Slurm loses sight of a daemon, such as an editor's
 # server, and would let it outlive the job. This runs as a daemon too, so it lives on only where they do.
 jsub_end_daemons_with_job() {
   cd / || return
@@ -37,7 +38,7 @@ jsub_print_sshd_config() {
 # sftp_folder is `work` or `home`.
 jsub_serve_ssh() {
   # That path needs none of sshd's quoting.
-  local program here=/proc/$BASHPID/cwd
+  local program here=/proc/$BASHPID/cwd tag=$((1 << 30 | RANDOM << 15 | RANDOM))
   set -- "$1" "$2" "${ssh_host_key:?}" "${ssh_user_key:?}" "${sftp_folder:?}"
   jsub_join_job "$1" "$2"
   jsub_find_program "$(type -P sshd)" /sbin/sshd /usr/sbin/sshd
@@ -48,7 +49,7 @@ jsub_serve_ssh() {
   trap exit HUP TERM
   (
     set -m
-    jsub_end_daemons_with_job "$1" $$ "$jsub_ssh_folder" </dev/null &>/dev/null &
+    jsub_end_daemons_with_job "$1" $$ "$tag" </dev/null &>/dev/null &
   )
   (umask 077 && printf %s "$3" >host_key) || exit
   # sshd starts a session with the user's shell. In this home it finds no start-up file that could print text.
@@ -58,17 +59,18 @@ jsub_serve_ssh() {
   {
     printf '%s\n' "${BASH_EXECUTION_STRING%$'\n'*}"
     [[ -z $CUDA_VISIBLE_DEVICES ]] || printf 'export CUDA_VISIBLE_DEVICES=%q\n' "$CUDA_VISIBLE_DEVICES"
-    printf '%q ' jsub_run_ssh_session "$1" "$2" "$jsub_ssh_folder"
+    printf '%q ' jsub_run_ssh_session "$1" "$2"
   } >session
+  # With no scheduler, the job has a tag of its own, by which all of it ends.
+  [[ $(ulimit -x) != unlimited ]] || ulimit -S -x "$tag"
   env -i "$program" -i -e -f config
 }
 
-# jsub_run_ssh_session PID RUN FOLDER: runs what the client has asked for.
+# jsub_run_ssh_session PID RUN: runs what the client has asked for.
 jsub_run_ssh_session() {
   local program jsub_quote="'\\''"
-  set -- "$1" "$2" "$SSH_ORIGINAL_COMMAND" "$3"
+  set -- "$1" "$2" "$SSH_ORIGINAL_COMMAND"
   jsub_join_job "$1" "$2"
-  export JSUB_SSH=$4
   case $3 in
     '') jsub_run_line ;;
     jsub-sftp*)
