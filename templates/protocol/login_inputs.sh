@@ -96,7 +96,7 @@ note_command() {
     hash | type | which) note_programs "$@" ;;
     builtin | command) if [[ $1 == -[vV] ]]; then note_programs "$@"; else note_command "$@"; fi ;;
     read | mapfile | readarray) [[ -n $is_site_file ]] || ! has_redirected_loop ;;
-    conda | mamba | micromamba) [[ $1 == shell* ]] && note_conda "${@: -1}" ;;
+    conda | mamba | micromamba) [[ $1 == shell* ]] && note_conda "${@:2}" ;;
     *)
       [[ $name == @(exec|xargs) && $# == 0 ]] || is_listed "$name" "$steady_commands" ||
         is_listed "${is_site_file:+${name%%[0-9]*}}" "$site_commands"

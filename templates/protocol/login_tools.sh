@@ -48,10 +48,13 @@ note_loaded_modules() {
   done
 }
 
-# What `conda activate $1` and its like read.
+# What `conda activate` and its like read. Any argument may name an environment.
 note_conda() {
+  local name
+  for name; do
+    [[ $name == -* ]] || note_paths "$name" {"$HOME/.conda","$MAMBA_ROOT_PREFIX","${CONDA_EXE%/*/*}"}/envs/"$name"
+  done
   note_paths "$HOME"/.{condarc,mambarc,conda/{environments.txt,.condarc,condarc},config/conda/{.,}condarc}
-  note_paths "$1" {"$HOME/.conda","$MAMBA_ROOT_PREFIX","${CONDA_EXE%/*/*}"}/envs/"$1"
   [[ -z $CONDA_EXE ]] || note_paths "${CONDA_EXE%/*/*}"/{.condarc,conda-meta/history}
   [[ -n $CONDA_PREFIX ]] || return 0
   note_paths "$CONDA_PREFIX"/conda-meta/{history,state}

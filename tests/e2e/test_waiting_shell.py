@@ -166,7 +166,8 @@ def test_a_link_that_is_turned_elsewhere_is_noticed(lab):
 def test_a_usual_login_serves_jobs(lab, manager, tools, micromamba):
     """Debian's own files, a venv, and the hook that the manager's `init` adds."""
     lab.remote_write({name: Path("/etc/skel", name).read_text() for name in [".bashrc", ".profile"]})
-    lab.remote_write({"env/conda-meta/history": ""})
+    lab.remote_write({"first/conda-meta/history": "", "second/conda-meta/state": '{"env_vars": {"RATE": "other"}}'})
+    (lab.home / "env").symlink_to("first")
     lab.cluster.run("python3", "-m", "venv", "--without-pip", lab.home / "venv")
     hook = f"{tools}/bin/conda shell.bash hook" if manager == "conda" else f"{micromamba} shell hook -s bash -r ~/mamba"
     lab.jsub("config", "set", "setup", f'eval "$({hook})"', f"{manager} activate ~/env", ". ~/venv/bin/activate")
@@ -175,6 +176,9 @@ def test_a_usual_login_serves_jobs(lab, manager, tools, micromamba):
     assert "needs a new login" not in lab.jsub("-v", "submit").stderr
     change_files(lab, {"env/conda-meta/state": '{"env_vars": {"RATE": "new"}}'})
     assert lab.run(SHOW) == "new\n"
+    lab.await_waiting_shell()
+    lab.cluster.run("ln", "-sfn", "second", lab.home / "env")
+    assert lab.run(SHOW) == "other\n"
 
 
 @pytest.mark.slow
