@@ -116,8 +116,10 @@ note_written_command() {
   local volatile='(^|[^A-Za-z0-9_])(S?RANDOM|(EPOCH)?SECONDS|EPOCHREALTIME)($|[^A-Za-z0-9_=])|printf.*%\(| -[no]t '
   local comparison='^(case|\[\[|\(\() ' file_text='[(`] *<'
   [[ $1 != *jsub_traced* ]] || return 0
-  [[ ! $1 =~ $volatile ]] || echo "varies ${file:-the setup} uses the clock or chance"
-  [[ $1 == *[\<*?[]* && (! $traced =~ $comparison || $1 =~ $file_text) ]] || return 0
+  # bash compiles a regular expression each time, so a pattern goes first.
+  [[ $1 != *@(RANDOM|SECONDS|EPOCH|%|-?t )* || ! $1 =~ $volatile ]] ||
+    echo "varies ${file:-the setup} uses the clock or chance"
+  [[ ${1#[} == *[\<*?[]* && (! $traced =~ $comparison || $1 =~ $file_text) ]] || return 0
   mask_literals "$1"
   rest=$text
   while [[ $rest =~ $next_word ]]; do
@@ -144,7 +146,7 @@ is_function() {
 
 # note_traced_line INDEX
 note_traced_line() {
-  local fields words is_site_file='' LC_ALL=C
+  local fields words is_site_file=''
   local harmless='^([A-Za-z0-9_]+(\[[^]]*\])?\+?=|(\[\[|\(\(|case|eval|export|for) )'
   local file_test='^\[\[ (! )?-[a-hkprsuwxGLNOS] (.*) \]\] $' saved_pattern="^[A-Za-z0-9_]+='(/[^']*[*?][^']*)' $"
   split_fields "${lines[$1]}"
@@ -154,10 +156,10 @@ note_traced_line() {
   # These are traced as they are written, and before BASH_COMMAND is set.
   [[ $traced != @(for|case)\ * ]] || written=$traced
   note_written_command "$written"
-  if [[ $traced =~ $file_test ]]; then
+  if [[ $traced == \[\[* && $traced =~ $file_test ]]; then
     note_paths "${BASH_REMATCH[2]}"
     [[ ${BASH_REMATCH[2]} != *\' ]] || { split_traced "${BASH_REMATCH[2]} " && note_paths "${words[@]}"; }
-  elif [[ $traced =~ $saved_pattern ]]; then
+  elif [[ $traced == *[*?]* && $traced =~ $saved_pattern ]]; then
     note_pattern "${BASH_REMATCH[1]}"
   elif [[ $traced == set\ *+@(*([a-z])x|o\ xtrace)* ]]; then
     [[ $written == *__lmod_* ]] || note_unwatchable "turns off bash's trace"
@@ -171,7 +173,7 @@ note_traced_line() {
 
 # print_login_inputs ENVIRONMENT
 print_login_inputs() {
-  local lines i
+  local lines i LC_ALL=C
   local -A loops_in=()
   mapfile -t lines < <(print_login_trace "$1" | grep -av -e '^$' -e 'BASH_XTRACEFD=8 exec bash')
   note_other_shell "$(echo "$1" | base64 --decode | sed -zn 's/^SHELL=//p' | tr -d '\0')"
