@@ -15,10 +15,11 @@ find_program(PYTEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 set(pytest "${PYTEST_PYTHON}" -B -m pytest -q -c e2e/pytest.ini --rootdir . --dist loadgroup contract e2e)
 # There are more workers than cores because the tests often wait for Slurm.
 add_test(NAME everyday COMMAND ${pytest} -n 4 -m "not slow")
-add_test(NAME slow COMMAND ${pytest} -n 6 -m "slow and not alone")
+add_test(NAME slow COMMAND ${pytest} -n 6 -m "slow and not alone and not long")
+add_test(NAME long COMMAND ${pytest} -n 2 -m long)
 add_test(NAME slow-alone COMMAND ${pytest} -m alone)
 # scripts/test puts micromamba in build/tools if the system has none.
-set_tests_properties(everyday slow slow-alone PROPERTIES
+set_tests_properties(everyday slow slow-alone long PROPERTIES
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   ENVIRONMENT "JSUB=$<TARGET_FILE:jsub>"
   ENVIRONMENT_MODIFICATION "PATH=path_list_append:${PROJECT_SOURCE_DIR}/build/tools")

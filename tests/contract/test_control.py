@@ -43,6 +43,7 @@ def test_after_a_cancelled_job_only_after_any_runs(user):
     user.wait_for_ps(after, state="CANCELLED", started=None)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("requeue")
 def test_a_requeued_job_starts_again_in_its_folder(user):
     job = user.submit("entrypoint: test -e seen && echo again || { touch seen; echo ready; sleep 600; }")

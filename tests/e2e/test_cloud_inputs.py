@@ -36,6 +36,7 @@ def test_a_conda_environment_is_built_once_and_kept_in_the_bucket(lab, site, mic
     assert lab.json("env", "ls") == [] and "no environment 'mine'" in lab.refused()
 
 
+@pytest.mark.long
 def test_projects_of_uv_and_pixi(lab, site, python_tools):
     index, channel = serve_wheels(site, [tiny_wheel("tiny", 1)]), serve_channel(site, python_tools, {"tool=1": tool(1)})
     lab.jsub("init", "-C", "cloud", "--uv", python_tools / "bin/uv", "--pixi", python_tools / "bin/pixi")

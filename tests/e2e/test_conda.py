@@ -31,6 +31,7 @@ def test_a_sites_shared_environment_is_found_and_left_untouched(conda_lab):
     assert prefix.is_relative_to(lab.root) and not list(prefix.glob("conda-meta/*.json"))
 
 
+@pytest.mark.slow
 def test_activation_holds_against_an_inherited_one_and_runs_hooks_without_nounset(lab):
     prefix = lab.home / "env"
     lab.remote_write({f"env/{path}": text for path, text in tool(1).items()} | {

@@ -91,6 +91,7 @@ def test_pytorch_with_srun_with_torchrun_and_without_slurm(conda_forge_lab, host
         assert float(accuracy) > 0.80 and (lab.userdir / "fashion/model.pt").exists()
 
 
+@pytest.mark.long
 @pytest.mark.slow
 @pytest.mark.frameworks
 def test_tensorflow(conda_forge_lab):

@@ -15,6 +15,7 @@ def test_a_time_out_after_the_job_was_queued_gives_that_job(lab):
     assert lab.run("entrypoint: echo ran") == "ran\n" and len(lab.new_jobs()) == 1
 
 
+@pytest.mark.slow
 def test_a_job_that_turns_up_after_its_submit_failed_does_not_run(lab):
     lab.wrap("sbatch", f'printf "%q " $real "$@" >~/later; {TIMED_OUT}')
     assert "No job will run" in lab.refused("entrypoint: touch ~/ran")

@@ -52,6 +52,7 @@ def check_profile_and_cache(lab):
     assert lab.json("submit", "--dry-run")["send"] == []
 
 
+@pytest.mark.slow
 def test_format_1_opens_whole(fresh, stored):
     lab, ended, sweep = fresh, stored["ended"], stored["sweep"]
     check_profile_and_cache(lab)

@@ -43,6 +43,7 @@ def test_failed_cells_go_on_and_count_as_one_sweep(local_lab):
                                                                                   "2,3_2,COMPLETED,3"]
 
 
+@pytest.mark.slow
 def test_a_work_folder_has_one_job_at_a_time_and_stays_while_any_needs_it(local_lab):
     lab = local_lab
     lab.run(COUNTS, status=1)

@@ -16,6 +16,7 @@ def give_tcloud_login(lab):
     lab.write({"../.tcloud/.userconfig": json.dumps(login)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", slow_after_first(["laptop", "site"]))
 def test_a_tcloud_users_files_datasets_and_environments_are_where_they_were(fresh, micromamba, place):
     lab = fresh

@@ -84,6 +84,7 @@ def check_results_of_both_loggers(lab):
         assert lowest["metrics"] == {"val_loss": min(value for _, value in twin["events"]["val_loss"])}
 
 
+@pytest.mark.long
 @pytest.mark.slow
 @pytest.mark.frameworks
 def test_lightning(conda_forge_lab):

@@ -24,6 +24,7 @@ def flags(settings):
     return [word for setting in settings.split() for word in ["-s", setting]]
 
 
+@pytest.mark.slow
 def test_a_job_that_could_never_start_is_refused_in_one_call(lab):
     lab.write({"jsub.yaml": "entrypoint: ls"})
     for settings, limit, advice in NEVER:

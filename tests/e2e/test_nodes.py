@@ -8,6 +8,7 @@ def shown(lab, job):
     return sorted(line.split() for line in lab.run(f"entrypoint: {SHOW}\njob: {job}").splitlines())
 
 
+@pytest.mark.slow
 def test_several_tasks_find_each_other(lab):
     rows = shown(lab, "{general: [nodes=2, ntasks-per-node=2]}")
     assert [row[:4] for row in rows] == [[str(rank), str(rank % 2), "4", "localhost"] for rank in range(4)]

@@ -97,6 +97,7 @@ def check_python_package(lab, venv, index, requirement, env):
     assert version == lab.jsub("--version").stdout
 
 
+@pytest.mark.long
 @pytest.mark.slow
 @pytest.mark.first
 def test_the_examples_run_from_each_package_and_a_clone_once_the_source_is_gone(fresh, site, real_wheels, tmp_path):

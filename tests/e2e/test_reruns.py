@@ -42,6 +42,7 @@ def test_a_job_after_a_sweep_or_its_rerun_sees_every_cell(any_lab):
     assert "0-1 of this sweep have been removed" in lab.jsub("download", "-j", rerun).stderr
 
 
+@pytest.mark.slow
 def test_a_second_download_drops_what_the_failed_attempt_left(local_lab):
     lab = local_lab
     lab.run("entrypoint: test $n = a -o -e ~/fixed && touch model || { touch crash notes; false; }",

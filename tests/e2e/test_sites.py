@@ -40,6 +40,7 @@ def test_noisy_shells_and_slurm_only_at_login(fresh, quirks):
     assert terminal.finish().endswith("typed\r\n")
 
 
+@pytest.mark.slow
 def test_accounting_that_is_off(bare_lab):
     check_the_main_commands(bare_lab)
 

@@ -162,7 +162,7 @@ def test_a_link_that_is_turned_elsewhere_is_noticed(lab):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("manager", ["conda", "micromamba"])
+@pytest.mark.parametrize("manager", [pytest.param("conda", marks=pytest.mark.long), "micromamba"])
 def test_a_usual_login_serves_jobs(lab, manager, tools, micromamba):
     """Debian's own files, a venv, and the hook that the manager's `init` adds."""
     lab.remote_write({name: Path("/etc/skel", name).read_text() for name in [".bashrc", ".profile"]})

@@ -40,6 +40,7 @@ def test_jobs_that_wait(lab):
     assert "you have held it" in follower.stderr.readline()
 
 
+@pytest.mark.slow
 def test_never_is_told_from_later_also_for_a_job_of_another_tool(lab):
     def sbatch(*options):
         return lab.cluster.run("sbatch", "--parsable", "-o", "/dev/null", "--wrap", "true", *options).strip()
