@@ -223,8 +223,8 @@ main() {
   fields "${fetched[@]}"
   ((${#edited[@]} + ${#installed[@]} + ${#fetched[@]} == 0)) && [[ -z $in_look_only ]] || return 0
   check_folders_are_writable
-  prepare_changes || cannot_write "$run"
   trap '' HUP INT PIPE TERM
+  prepare_changes || cannot_write "$run"
   apply_changes || cannot_write "$run/work"
   section kept
   fields "${kept[@]}"
