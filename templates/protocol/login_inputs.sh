@@ -7,15 +7,14 @@ steady_commands=' : alias arch basename bind break chmod complete continue decla
   export expr false getopts hostname id lesspipe let local locale mesg nproc popd printf pwd readonly return set shift
   shopt sleep stty tput tr trap true tty typeset ulimit umask unalias uname unset whoami '
 # Linux distributions and module systems run these to find their own files and the shell's name.
-site_commands=' addto flatpak grepconf.sh hostnamectl lmod locale-check ml_cmd modulecmd ps tclsh xargs '
+site_commands=' addto flatpak grepconf.sh hostnamectl lmod locale-check ml_cmd modulecmd ps '
 
 is_listed() {
   [[ -n $1 && $2 == *[[:space:]]"$1"[[:space:]]* ]]
 }
 
-# The site's scripts use what cannot be watched to learn about the shell and the machine, so only the user's count.
 note_unwatchable() {
-  [[ -n $is_site_file ]] || echo "varies ${file:-the setup} $1"
+  echo "varies ${file:-the setup} $1"
 }
 
 note_pattern() {
@@ -23,7 +22,7 @@ note_pattern() {
   [[ $pattern == /* ]] || pattern=$folder/$pattern
   if [[ $pattern != /@(dev|proc|sys)/* ]]; then
     echo "watch $pattern"
-  elif [[ $pattern != /dev/@(null|stdin|fd/*) ]]; then
+  elif [[ $pattern != /dev/@(null|stdin|tty|fd/*) && $pattern != /proc/@(self/*|[0-9]*|cpuinfo|version) ]]; then
     note_unwatchable "reads $pattern"
   fi
 }
@@ -92,14 +91,15 @@ note_command() {
     ls) [[ " $* " != *\ -*([!\ ])[!1Aadrv\ ]* ]] && note_listed_folders "$@" ;;
     readlink | realpath) ! has_dangling_link "$@" && note_paths "$@" ;;
     awk) [[ $* != *@(system|getline|time|rand|-f)* ]] && note_paths "$@" ;;
-    find | run-parts) [[ -n $is_site_file ]] && note_listed_folders "$@" ;;
+    run-parts) [[ " $* " == *' --list '* ]] && note_listed_folders "$@" ;;
+    tclsh*) [[ $1 == */modulecmd.tcl && -n $is_site_file ]] ;;
     hash | type | which) note_programs "$@" ;;
     builtin | command) if [[ $1 == -[vV] ]]; then note_programs "$@"; else note_command "$@"; fi ;;
-    read | mapfile | readarray) [[ -n $is_site_file ]] || ! has_redirected_loop ;;
+    read | mapfile | readarray) ! has_redirected_loop ;;
     conda | mamba | micromamba) [[ $1 == shell* ]] && note_conda "${@:2}" ;;
     *)
       [[ $name == @(exec|xargs) && $# == 0 ]] || is_listed "$name" "$steady_commands" ||
-        is_listed "${is_site_file:+${name%%[0-9]*}}" "$site_commands"
+        is_listed "${is_site_file:+$name}" "$site_commands"
       ;;
   esac
 }
@@ -107,6 +107,7 @@ note_command() {
 note_written_word() {
   local word=$1
   [[ ! $word =~ ^(~|\$HOME|\$\{HOME\})(/.*) ]] || word=$HOME${BASH_REMATCH[2]}
+  [[ $word != '/proc/$$/'* ]] || return 0
   if [[ $word == *[\$\`~\{]* ]]; then note_unwatchable 'computes a path'; else note_pattern "$word"; fi
 }
 
@@ -118,7 +119,7 @@ note_written_command() {
   [[ $1 != *jsub_traced* ]] || return 0
   # bash compiles a regular expression each time, so a pattern goes first.
   [[ $1 != *@(RANDOM|SECONDS|EPOCH|%|-?t )* || ! $1 =~ $volatile ]] ||
-    echo "varies ${file:-the setup} uses the clock or chance"
+    note_unwatchable 'uses the clock or chance'
   [[ ${1#[} == *[\<*?[]* && (! $traced =~ $comparison || $1 =~ $file_text) ]] || return 0
   mask_literals "$1"
   rest=$text
@@ -167,7 +168,7 @@ note_traced_line() {
     split_traced "$traced"
     [[ ${words[0]} != @(module|ml) ]] || note_module_names "${words[@]:1}"
     is_listed "${words[0]}" "$steady_commands" || is_function "${words[0]:-?}" "$1" || note_command "${words[@]}" ||
-      echo "varies ${file:-the setup} runs ${words[0]}"
+      note_unwatchable "runs ${words[0]}"
   fi
 }
 

@@ -1,22 +1,43 @@
 # shellcheck shell=bash disable=SC2016
 # What the parts of a login that cannot be traced depend on: other shells, modules and conda. See login_inputs.sh.
 
-# Only bash is traced, so the user's files of another login shell, $1, must do no more than set variables and print.
-note_other_shell() {
-  local own=() sites=() text='[^`(|<*]' plain='alias|echo|export|limit|printf|read|set|setenv|umask|unset|unsetenv'
+# Debian's csh.cshrc, zshenv and 00debian-profile.fish, which read only what is watched here.
+stock_file_hashes=' 0589fd616021eebe 9e170ac4f34d486e 69ca52b6741df9b8 '
+
+print_code() {
+  grep -avE '^\s*(#|$)' -- "$1"
+}
+
+# Whether file $1, of another shell than bash, does no more than set variables and print.
+is_plain_start_up_file() {
+  local text='[^`(|<*]' plain='alias|echo|export|limit|printf|read|set|setenv|umask|unset|unsetenv'
   local guard='if (not )?status (--)?is-\w+|if *\([ !]*\$\?prompt *\) *(then|exit)|else|end|endif'
+  # The user's file for zsh would be elsewhere.
+  [[ $1 != /etc/* ]] || ! print_code "$1" | grep -q ZDOTDIR || return
+  print_code "$1" | sed -E 's/\$<//; s/= \(/=/; s/;|&&/\n/g' |
+    grep -aqvE "^\s*(($plain)(\s$text*)?|\w+=$text*|$guard|)\s*$" || return 0
+  is_listed "$(print_code "$1" | sha256sum | cut -c-16)" "$stock_file_hashes"
+}
+
+# Only bash is traced, so the files of another login shell, $1, must be plain.
+note_other_shell() {
+  local patterns=() path IFS=''
   case $1 in
     */bash | */sh | */dash) return ;;
-    *csh) own=(.cshrc .tcshrc) sites=(csh.cshrc 'csh/cshrc.d/*') ;;
-    */zsh) own=(.zshenv) sites=(zshenv zsh/zshenv) ;;
-    */fish) own=(.config/fish/{config.fish,conf.d/\*}) sites=(fish/{config.fish,conf.d/\*}) ;;
-    *) echo "varies $1 cannot be traced" ;;
+    *csh) patterns=("$HOME"/.{,t}cshrc /etc/{csh.cshrc,csh/cshrc.d/\*}) ;;
+    */zsh) patterns=("$HOME/.zshenv" /etc/{,zsh/}zshenv) ;;
+    */fish)
+      patterns=({"$HOME/.config",/etc}/fish/{config.fish,conf.d/\*})
+      patterns+=({"$HOME/.local",/usr,/usr/local}/share/fish/vendor_conf.d/\*)
+      echo "watch $HOME/.config/fish/fish_variables"
+      ;;
+    *) echo "varies $1 cannot be traced" && return ;;
   esac
-  printf 'watch %s\n' "${own[@]/#/$HOME/}" "${sites[@]/#//etc/}" "$HOME/.config/fish/fish_variables"
+  printf 'watch %s\n' "${patterns[@]}"
   # shellcheck disable=SC2068
-  (cd && cat -- /dev/null ${own[@]}) | grep -avE '^\s*(#|$)' | sed -E 's/\$<//; s/= \(/=/; s/;|&&/\n/g' |
-    grep -aqvE "^\s*(($plain)(\s$text*)?|\w+=$text*|$guard|)\s*$" &&
-    echo "varies the start-up files of $1 cannot be traced"
+  for path in ${patterns[@]}; do
+    [[ ! -e $path ]] || is_plain_start_up_file "$path" || echo "varies $path cannot be traced"
+  done
 }
 
 # A module's folder changes with its default and with each new version, and any folder of MODULEPATH may get one.
