@@ -114,8 +114,9 @@ jsub_launch() {
   if [[ -z $jsub_is_session ]] && declare -F jsub_with_progress_bars >/dev/null; then
     if [[ /dev/fd/1 -ef /dev/fd/2 ]]; then export JSUB_BUFFERED=together; else export JSUB_BUFFERED=apart; fi
   fi
-  jsub_call "${jsub_launcher[@]}" -- jsub_task && exit 0
+  jsub_call "${jsub_launcher[@]}" -- "jsub${jsub_is_session:+_session}_task"
   jsub_status=$?
+  [[ $jsub_status != 0 || -n $jsub_is_session ]] || exit 0
 
   # srun reports the highest status, which is that of a task that it killed because another had failed.
   ((jsub_status <= 128 || SLURM_JOB_NUM_NODES == 1)) || jsub_await 2 "$(jsub_first_failure)"

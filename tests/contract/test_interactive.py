@@ -36,9 +36,14 @@ def test_run_on_a_terminal_and_in_a_pipe(user):
     terminal.type("echo status $?; exit 7\n")
     assert "status 130" in terminal.finish(7)
 
-    program = "import time\ntry: print('up'); time.sleep(600)\nfinally: exit(9)"
-    terminal = user.terminal("run", "--", "python3", "-c", program)
-    terminal.expect("up\r\n")
+    program = "import os, signal; signal.signal(2, lambda *_: os._exit(9))\nwhile 1: print(input('> ').upper())"
+    terminal = user.terminal("run", "--", "timeout", "600", "python3", "-c", program)
+    for word in ["one", "two"]:
+        terminal.expect("> ")
+        terminal.type("\x1a")
+        terminal.expect("Stopped")
+        terminal.type(f"{word}\n")
+        terminal.expect(word.upper())
     terminal.type("\x03")
     terminal.finish(9)
     ranks = user.jsub("run", "-s", "ntasks=2", "-s", "nodes=1", "--", "printenv", "RANK").stdout

@@ -1,10 +1,11 @@
 import os
 import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
-from harness import until
+from harness import processes_with, until
 from relay import Relay
 
 PROJECT = """
@@ -85,12 +86,17 @@ def test_a_command_runs_in_the_container(container_lab, registry):
 
 @pytest.mark.slow
 def test_a_kept_allocation_outlives_its_commands(lab):
-    lab.jsub("run", "--keep", "--", "touch", "made")
+    daemon = f"touch made; setsid -f env -i X={lab.home} sleep 600 >&- 2>&-"
+    lab.jsub("run", "--keep", "--", "sh", "-c", daemon)
     client = lab.start("run", "-j", only_job(lab), "--", "sh", "-c", "ls; sleep 600")
     assert client.stdout.readline() == "made\n"
     client.kill()
     until(lambda: lab.cluster.run("squeue", "-h", "-s", "-o", "%j").split() == ["batch"], "the step's end")
     assert lab.cluster.field(only_job(lab), "State") == "RUNNING"
+    find_daemon = partial(processes_with, f"X={lab.home}", lambda line: line.startswith("sleep 600"))
+    assert find_daemon()
+    lab.jsub("cancel", only_job(lab))
+    until(lambda: not find_daemon(), "the daemon's end")
 
 
 @pytest.mark.slow
@@ -126,30 +132,23 @@ def test_giving_up_while_it_waits_leaves_nothing_queued(lab):
     lab.wait_for_state(only_job(lab), "CANCELLED")
 
 
-SAVER = """
-import os, signal, time
-def save(*_):
-    print("saving", flush=True)
-    while not os.path.exists(os.path.expanduser("~/slow disk")): time.sleep(0.05)
-    open(os.path.expanduser("~/saved" + os.environ.get("RANK", "")), "w")
-    exit(9)
-signal.signal(signal.SIGINT, save)
-print("up", flush=True)
-time.sleep(600)
-"""
+SAVER = (Path(__file__).parent / "programs/saver.py").read_text()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind, tasks", [("lab", 1), ("lab", 2), ("host_lab", 1)])
-def test_ctrl_c_in_a_pipe_lets_the_program_save(request, kind, tasks):
+@pytest.mark.parametrize("kind, tasks, launcher", [("lab", 1, ""), ("lab", 1, "timeout 600"), ("lab", 2, ""),
+                                                   ("host_lab", 1, "timeout 600"), ("host_lab", 2, "timeout 600")])
+def test_ctrl_c_in_a_pipe_lets_the_program_save(request, kind, tasks, launcher):
     lab = request.getfixturevalue(kind)
     lab.write({"main.py": SAVER, "jsub.yaml": f"entrypoint: date\njob: {{general: ntasks={tasks}}}"})
-    child = lab.start("run", "--", "python3", "main.py")
+    child = lab.start("run", "--", *launcher.split(), "python3", "main.py")
     assert [child.stdout.readline() for _ in range(tasks)] == ["up\n"] * tasks
     os.killpg(child.pid, signal.SIGINT)
-    assert [child.stdout.readline() for _ in range(tasks)] == ["saving\n"] * tasks
+    assert child.stdout.readline() == "saving\n"
     (lab.home / "slow disk").touch()
-    assert child.wait(lab.timeout) == 9 and list(lab.home.glob("saved*"))
+    assert child.wait(lab.timeout) == (9 if tasks == 1 else 130)
+    # timeout itself passes a signal on twice.
+    assert (lab.home / "saved").read_text() == "1" or launcher
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Reaching a job on a node that the laptop has no route to. Each command starts before the job, and so must wait."""
 
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,15 @@ def test_run_gives_the_commands_output_and_status(alice):
     terminal.expect("$ ")
     terminal.type("echo on $(hostname); exit 4\n")
     assert "on node2" in terminal.finish(status=4)
+
+
+def test_ctrl_c_reaches_the_tasks_on_each_node_once(alice):
+    alice.write({"main.py": (Path(__file__).parents[1] / "e2e/programs/saver.py").read_text()})
+    alice.shell("touch slow\\ disk; rm -f saved")
+    child = alice.start("run", "-s", "nodes=2", "--", "python3", "main.py")
+    assert [child.stdout.readline() for _ in range(2)] == ["up\n"] * 2
+    child.send_signal(signal.SIGINT)
+    assert child.wait(alice.timeout) == 130 and alice.shell("cat saved") == "1"
 
 
 def test_run_waits_for_its_own_job(alice, busy_node2):

@@ -18,7 +18,7 @@ scheduler_state() {
 scheduler_step() {
   local number tasks start=(setsid)
   # shellcheck disable=SC2016
-  local run_in_foreground='"$@"; s=$?; while ((s == 148)); do fg >/dev/null; s=$?; done; exit $s'
+  local run_in_foreground='go_on() { s=$?; ((s == 148)) && kill -0 %1 || exit $s; fg >/dev/null; go_on; }; "$@"; go_on'
   open_job "$in_id" && ulimit -S -x $((tag + ${tasks[0]:-0} + 1)) || exit
   shift 3
   while [[ $1 == --* ]]; do

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The part of `jsub run` that runs on the job's node.
+# Requires: job/optional/daemons
 
 # A new step has neither the job's variables nor its folder, so it takes both from the first task, process $1.
 jsub_adopt_task() {
@@ -39,6 +40,7 @@ jsub_join_job() {
   fi
   # shellcheck source=/dev/null
   source "$JSUB_RUN/helpers.sh" || exit
+  jsub_end_daemons_with_job "$1"
   export SLURM_OVERLAP=1
   # With this, an srun asks for memory that the job's own steps may hold.
   [[ -n $3 ]] || unset SLURM_MEM_PER_CPU
@@ -56,14 +58,39 @@ jsub_run_line() {
   fi
 }
 
+# Prints a command that runs the shell line $1 in bash, or in an image's sh.
+jsub_in_new_shell() {
+  local quote="'\\''"
+  # shellcheck disable=SC2016
+  printf '"${BASH:-sh}" ${BASH:+--norc} -c %s' "'${1//\'/"$quote"}'"
+}
+
+# Runs the command $1 so that Ctrl-C reaches it, also if it makes a process group of its own, as `timeout` does.
+jsub_run_program() {
+  # After Ctrl-Z it continues. That key makes bash leave every loop, so this is a new shell, and has none.
+  # shellcheck disable=SC2016
+  local jsub_go_on='go_on() { s=$?; [ $s = 148 ] && kill -0 %1 2>/dev/null || exit $s; fg >/dev/null; go_on; }'
+  if [[ -t 0 && -t 2 ]]; then
+    jsub_run_line "exec $(jsub_in_new_shell "$jsub_go_on; trap : TERM USR1 USR2; set -m; $1; go_on")"
+  elif [[ -n $JSUB_ENGINE ]]; then
+    # Podman passes a signal on to the container's first process alone.
+    jsub_run_line "exec $(jsub_in_new_shell "$1")"
+  else
+    jsub_run_line "$1; exit"
+  fi
+}
+
 # jsub_run_session PID RUN OWNED LAUNCHER: runs session_command, or a shell if that is empty.
 jsub_run_session() {
-  set -- "$@" "${session_command:+$session_command; exit}"
+  set -- "$@" "$session_command"
   jsub_join_job "$1" "$2" "$3"
-  if [[ -n $5 && $4 != none ]] && ((SLURM_NTASKS > 1 || SLURM_JOB_NUM_NODES > 1)); then
-    jsub_launch_beside "$4" "$5"
+  if [[ -z $5 ]]; then
+    jsub_run_line
+  elif [[ $4 != none ]] && ((SLURM_NTASKS > 1 || SLURM_JOB_NUM_NODES > 1)); then
+    jsub_launch_beside "$4" "$5; exit"
+  else
+    jsub_run_program "$5"
   fi
-  jsub_run_line "$5"
 }
 
 # jsub_through_pipe COMMAND...: Slurm passes output on at once only from a terminal, which the command must not see.

@@ -16,7 +16,7 @@ jsub_handles_signal() {
   local key mask
   while read -r key mask; do
     if [[ $key == Sig@(Cgt|Blk): ]] && ((0x${mask: -8} >> (jsub_number - 1) & 1)); then
-      return
+      return 0
     fi
   done <"/proc/$1/status"
   return 1

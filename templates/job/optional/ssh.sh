@@ -9,23 +9,6 @@ jsub_find_program() {
   exit 1
 }
 
-# Prints the processes that have the tag $1. That is their limit on file locks, which Linux ignores and which, unlike a
-# variable, a daemon neither drops nor hides.
-jsub_list_started() {
-  printf '%s\0' /proc/[0-9]*/limits | xargs -0 grep -l "^Max file locks  *$1 " | cut -d/ -f3
-}
-
-# jsub_end_daemons_with_job TASK STEP TAG: without cgroups, Slurm loses sight of a daemon, such as an editor's
-# server, and would let it outlive the job. This runs as a daemon too, so it lives on only where they do.
-jsub_end_daemons_with_job() {
-  cd / || return
-  while kill -0 "$1" && kill -0 "$2"; do jsub_pause 1; done
-  [[ -n $(jsub_list_started "$3") ]] || return 0
-  while kill -0 "$1"; do jsub_pause 1; done
-  # shellcheck disable=SC2046
-  kill -KILL $(jsub_list_started "$3")
-}
-
 # jsub_print_sshd_config FOLDER SFTP_FOLDER
 jsub_print_sshd_config() {
   printf '%s\n' "HostKey $1/host_key" "AuthorizedKeysFile $1/authorized_keys" "ForceCommand exec /bin/bash $1/session" \
@@ -38,7 +21,7 @@ jsub_print_sshd_config() {
 # sftp_folder is `work` or `home`.
 jsub_serve_ssh() {
   # That path needs none of sshd's quoting.
-  local program here=/proc/$BASHPID/cwd tag=$((1 << 30 | RANDOM << 15 | RANDOM))
+  local program here=/proc/$BASHPID/cwd
   set -- "$1" "$2" "${ssh_host_key:?}" "${ssh_user_key:?}" "${sftp_folder:?}"
   jsub_join_job "$1" "$2"
   jsub_find_program "$(type -P sshd)" /sbin/sshd /usr/sbin/sshd
@@ -47,10 +30,6 @@ jsub_serve_ssh() {
   jsub_ssh_folder=$(mktemp -d "$2/ssh.XXXXXX") && cd -- "$jsub_ssh_folder" || exit
   trap 'cd / && rm -rf -- "$jsub_ssh_folder"' EXIT
   trap exit HUP TERM
-  (
-    set -m
-    jsub_end_daemons_with_job "$1" $$ "$tag" </dev/null &>/dev/null &
-  )
   (umask 077 && printf %s "$3" >host_key) || exit
   # sshd starts a session with the user's shell. In this home it finds no start-up file that could print text.
   printf 'environment="HOME=%s" %s\n' "$here" "$4" >authorized_keys
@@ -61,14 +40,12 @@ jsub_serve_ssh() {
     [[ -z $CUDA_VISIBLE_DEVICES ]] || printf 'export CUDA_VISIBLE_DEVICES=%q\n' "$CUDA_VISIBLE_DEVICES"
     printf '%q ' jsub_run_ssh_session "$1" "$2"
   } >session
-  # With no scheduler, the job has a tag of its own, by which all of it ends.
-  [[ $(ulimit -x) != unlimited ]] || ulimit -S -x "$tag"
   env -i "$program" -i -e -f config
 }
 
 # jsub_run_ssh_session PID RUN: runs what the client has asked for.
 jsub_run_ssh_session() {
-  local program jsub_quote="'\\''"
+  local program
   set -- "$1" "$2" "$SSH_ORIGINAL_COMMAND"
   jsub_join_job "$1" "$2"
   case $3 in
@@ -80,9 +57,6 @@ jsub_run_ssh_session() {
       ;;
     # The work folder has the same path outside a container, whose image may lack these.
     'rsync --server '* | 'scp '*) exec bash --norc -c "$3" ;;
-    *)
-      program="'${3//\'/"$jsub_quote"}'"
-      jsub_run_line "command -v bash >/dev/null && exec bash --norc -c $program; exec sh -c $program"
-      ;;
+    *) jsub_run_program "$(jsub_in_new_shell "$3")" ;;
   esac
 }

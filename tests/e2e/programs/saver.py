@@ -1,0 +1,22 @@
+"""Saves at Ctrl-C, once the file `slow disk` exists, and counts the signals. Only the first of several ranks saves."""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+signals = []
+signal.signal(signal.SIGINT, lambda *_: signals.append(1))
+print("up\n", end="", flush=True)
+while not signals:
+    time.sleep(0.05)
+if os.environ.get("RANK", "0") != "0":
+    sys.exit(130)
+print("saving", flush=True)
+# A second signal, or the end of another rank, must have had time to arrive.
+time.sleep(0.5)
+while not (Path.home() / "slow disk").exists():
+    time.sleep(0.05)
+(Path.home() / "saved").write_text(str(len(signals)))
+sys.exit(9)
