@@ -70,13 +70,28 @@ has_dangling_link() {
   done
 }
 
-# The trace does not show the input of a loop.
-has_redirected_loop() {
-  [[ $file != /dev/* ]] || return 0
-  if [[ -z ${loops_in[x$file]} ]]; then
-    loops_in[x$file]=$(printf '%s\n' "${in_setup[@]}" | grep -cE '(done|fi|esac|[})]) *<' -- "${file:--}")
+# The trace shows neither the input of a loop, nor the loop itself if that input is missing, so this reads all of file
+# $1, or the setup. An indented loop may be in a function that is never called. It counts only once `read` runs.
+note_loop_inputs() {
+  local file=$1 path=${1:--} line word input='(done|fi|esac|[})]) *< *([^ ;|&)]*)'
+  [[ -z ${has_unknown_input[x$1]} ]] || return 0
+  has_unknown_input[x$1]=no
+  [[ $path == @(-|/*) ]] || path=$folder/$path
+  if [[ $path == /@(dev|proc)/* || ($path != - && ! -e $path) ]]; then
+    has_unknown_input[x$1]=yes
+    return
   fi
-  [[ ${loops_in[x$file]} != 0 ]]
+  while IFS= read -r line; do
+    [[ $line != *([[:space:]])\#* && $line =~ $input && ${BASH_REMATCH[2]} != \<* ]] || continue
+    word=${BASH_REMATCH[2]//[\"\']/}
+    if [[ $line == [[:space:]]* && ${word#@(\~|\$HOME)} != /*([!\$\`]) ]]; then
+      has_unknown_input[x$1]=yes
+    elif [[ $word == [/~\$]* ]]; then
+      note_written_word "$word"
+    else
+      note_unwatchable "reads $word in a loop"
+    fi
+  done < <(printf '%s\n' "${in_setup[@]}" | grep -E "$input" -- "$path")
 }
 
 # note_command NAME ARGUMENT...: fails if it is not known.
@@ -84,7 +99,10 @@ note_command() {
   local name=${1##*/}
   shift
   case $name in
-    . | source) if [[ $1 == */* ]]; then note_paths "$1"; else note_programs "$1"; fi ;;
+    . | source)
+      note_loop_inputs "$1"
+      if [[ $1 == */* ]]; then note_paths "$1"; else note_programs "$1"; fi
+      ;;
     \[ | test) note_tested_files "$@" ;;
     cat | cd | cut | head | mkdir | paste | pushd | sed | sort | tail | uniq | wc) note_paths "$@" ;;
     grep) [[ " $* " != *\ -*([!\ ])[rR]* ]] && note_paths "$@" ;;
@@ -95,7 +113,7 @@ note_command() {
     tclsh*) [[ $1 == */modulecmd.tcl && -n $is_site_file ]] ;;
     hash | type | which) note_programs "$@" ;;
     builtin | command) if [[ $1 == -[vV] ]]; then note_programs "$@"; else note_command "$@"; fi ;;
-    read | mapfile | readarray) ! has_redirected_loop ;;
+    read | mapfile | readarray) [[ ${has_unknown_input[x$file]} == no ]] ;;
     conda | mamba | micromamba) [[ $1 == shell* ]] && note_conda "${@:2}" ;;
     *)
       [[ $name == @(exec|xargs) && $# == 0 ]] || is_listed "$name" "$steady_commands" ||
@@ -156,6 +174,7 @@ note_traced_line() {
   [[ " $functions " != *\ @(module|ml)\ * ]] || is_site_file=yes
   # These are traced as they are written, and before BASH_COMMAND is set.
   [[ $traced != @(for|case)\ * ]] || written=$traced
+  note_loop_inputs "$file"
   note_written_command "$written"
   if [[ $traced == \[\[* && $traced =~ $file_test ]]; then
     note_paths "${BASH_REMATCH[2]}"
@@ -175,10 +194,11 @@ note_traced_line() {
 # print_login_inputs ENVIRONMENT
 print_login_inputs() {
   local lines i LC_ALL=C
-  local -A loops_in=()
+  local -A has_unknown_input=()
   mapfile -t lines < <(print_login_trace "$1" | grep -av -e '^$' -e 'BASH_XTRACEFD=8 exec bash')
   note_other_shell "$(echo "$1" | base64 --decode | sed -zn 's/^SHELL=//p' | tr -d '\0')"
   note_loaded_modules
+  for i in '' "$HOME"/.{bashrc,bash_profile,bash_login,profile}; do note_loop_inputs "$i"; done
   for ((i = 0; i < ${#lines[@]}; i++)); do
     [[ ${lines[i]} != *$'\037: jsub_traced_all ' ]] || break
     note_traced_line "$i"
