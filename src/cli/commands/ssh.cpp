@@ -45,8 +45,9 @@ backend::LiveTask find_or_allocate(Context& context, backend::Cluster& cluster, 
 }
 
 int run_ssh(Context& context, const SshOptions& options) {
-    if (options.ids.size() > 1)
-        throw Error(Fault::usage, "`jsub ssh` takes one job",
+    if (options.ids.size() > 1 ||
+        (!options.ids.empty() && options.ids[0].find_first_of("0123456789") == std::string::npos))
+        throw Error(Fault::usage, "`jsub ssh` takes one job id",
                     "A command goes after `--`, as in `jsub ssh 812 -- nvidia-smi`.");
     if (options.code && !context.passed_on.empty())
         throw Error(Fault::usage, "--code takes no command", "Leave out one of them.");
