@@ -57,7 +57,8 @@ Connection::Connection(Target target, const Sink& on_login_text) : target_(std::
 }
 
 std::unique_ptr<Connection::Session> Connection::open_session(const std::string& command_line, Span span) {
-    if (warm_ && warm_->command_line == command_line && span != Span::open_ended) return std::move(warm_);
+    if (warm_ && warm_->command_line == command_line && (span != Span::open_ended || warm_->slot.ticket))
+        return std::move(warm_);
     warm_.reset();
     woken_shell_.reset();
     return std::make_unique<Session>(command(command_line, span), command_line);
@@ -65,6 +66,8 @@ std::unique_ptr<Connection::Session> Connection::open_session(const std::string&
 
 SessionCommand Connection::command(const std::string& command_line, Span span) {
     if (!pool_) return {{}, command_on_this_machine(command_line, true)};
+    // The server may have no other session.
+    if (warm_ && warm_->slot.ticket) warm_.reset();
     Slot slot = pool_->take(span);
     Command ssh = slot.master->command(command_line);
     return {std::move(slot), std::move(ssh)};
@@ -82,6 +85,11 @@ SessionCommand Connection::terminal_command(const std::string& path, Shell shell
 void Connection::warm_up(Shell shell, std::string_view script) {
     woken_shell_ = borrow_shell(shell, script);
     if (!woken_shell_) warm_ = open_session(loader_command(shell), Span::brief);
+}
+
+void Connection::open_early(Shell shell) {
+    if (pool_ && fs::exists(keeper_socket(pool_->first())))
+        warm_ = open_session(loader_command(shell), Span::open_ended);
 }
 
 std::unique_ptr<BorrowedShell> Connection::borrow_shell(Shell shell, std::string_view script) {

@@ -104,6 +104,9 @@ class Sessions {
 public:
     virtual ~Sessions() = default;
 
+    /// Says that this session will enter a job that is queued already. The calls before it then hide its round trips.
+    virtual void expect(const SessionRequest& session) = 0;
+
     /// Waits until the task can be entered, and says why it waits. Returns nothing if it ends first.
     virtual std::optional<ReadyTask> await(const LiveTask& task, bool wants_jupyter) = 0;
 

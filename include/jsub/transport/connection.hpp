@@ -26,6 +26,9 @@ public:
     /// Gets the next call's shell ready now, so that the caller's own work hides the round trips.
     void warm_up(Shell shell, std::string_view script);
 
+    /// Opens the session of a later open-ended call now, if the calls before it will use the waiting shell.
+    void open_early(Shell shell);
+
     /// Runs the request to its end. Throws if the script fails, with the script's own message and hint.
     /// `stored_at` may name a copy of `stored_script` on the host, which saves the round trip that input costs.
     Reply call(const Request& request, const std::string& stored_at = {});
@@ -66,7 +69,7 @@ private:
 
     Target target_;
     std::optional<SessionPool> pool_;
-    /// What `warm_up` has got ready: one or the other.
+    /// What `warm_up` or `open_early` has got ready: one or the other.
     std::unique_ptr<Session> warm_;
     std::unique_ptr<BorrowedShell> woken_shell_;
     Clock::time_point next_shell_start_;

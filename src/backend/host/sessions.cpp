@@ -71,17 +71,28 @@ int enter_with_pipes(Host& host, const LiveTask& task, const SessionRequest& ses
     return static_cast<int>(host.run(call, options).status.value_or(1));
 }
 
-int enter_with_terminal(Host& host, const LiveTask& task, const SessionRequest& session) {
+// A session takes its variables from the job. Only a job that is yet to start needs those of a login.
+transport::Shell shell_for(const Host& host, const LiveTask& task) {
+    return task.id.empty() ? host.login_shell() : host.fastest_shell();
+}
+
+SessionFile make_session_file(const Host& host, const LiveTask& task, const SessionRequest& session) {
     auto call = call_to_enter<calls::EnterTerminal>(host, task, session);
     if (task.id.empty() && session.plan) {
         call.allocation = slurm::srun_options_for_script(session.plan->options);
         call.project = project::project_key(session.project);
     }
-    const std::string path = fmt::format("{}/session.{}", host.profile().run_folder(task.token), random_hex(8));
-    // A session takes its variables from the job. Only a job that is yet to start needs those of a login.
-    const transport::Shell shell = task.id.empty() ? host.login_shell() : host.fastest_shell();
-    host.query(calls::WriteSession{.session = path, .text = transport::terminal_script(host.request(call, shell))});
+    return {fmt::format("{}/session.{}", host.profile().run_folder(task.token), random_hex(8)),
+            transport::terminal_script(host.request(call, shell_for(host, task)))};
+}
 
+int enter_with_terminal(Host& host, const LiveTask& task, const SessionRequest& session, std::string path) {
+    if (path.empty()) {
+        const SessionFile file = make_session_file(host, task, session);
+        host.query(calls::WriteSession{.session = file.path, .session_text = file.text});
+        path = file.path;
+    }
+    const transport::Shell shell = shell_for(host, task);
     const auto watchdog = start_watchdog(host, task);
     transport::Connection& connection = host.connection();
     for (int tries = 1;; ++tries) {
@@ -102,6 +113,18 @@ int enter_with_terminal(Host& host, const LiveTask& task, const SessionRequest& 
 
 }  // namespace
 
+void HostSessions::expect(const SessionRequest& session) {
+    if (session.on_terminal || session.with_x11) {
+        expected_ = session;
+    } else {
+        host_->connection().open_early(host_->fastest_shell());
+    }
+}
+
+SessionFile HostSessions::file_to_carry(const LiveTask& task) const {
+    return expected_ ? make_session_file(*host_, task, *expected_) : SessionFile{};
+}
+
 std::optional<ReadyTask> HostSessions::await(const LiveTask& task, bool wants_jupyter) {
     auto call = call_about<calls::Await>(task);
     call.owned = task.is_owned;
@@ -109,7 +132,14 @@ std::optional<ReadyTask> HostSessions::await(const LiveTask& task, bool wants_ju
     // A look needs no session of its own.
     call.once = !task.is_owned;
     if (call.once) {
-        if (const auto reply = host_->query(call); !reply.not_yet) return ReadyTask{reply.jupyter};
+        const SessionFile file = file_to_carry(task);
+        auto look = call;
+        look.session = file.path;
+        look.session_text = file.text;
+        if (const auto reply = host_->query(look); !reply.not_yet) {
+            carried_file_ = file.path;
+            return ReadyTask{reply.jupyter};
+        }
         call.once = false;
     }
 
@@ -131,8 +161,9 @@ std::optional<ReadyTask> HostSessions::await(const LiveTask& task, bool wants_ju
 }
 
 int HostSessions::enter(const LiveTask& task, const SessionRequest& session) {
-    return session.on_terminal || session.with_x11 ? enter_with_terminal(*host_, task, session)
-                                                   : enter_with_pipes(*host_, task, session);
+    return session.on_terminal || session.with_x11
+               ? enter_with_terminal(*host_, task, session, std::exchange(carried_file_, {}))
+               : enter_with_pipes(*host_, task, session);
 }
 
 bool HostSessions::interrupt(const LiveTask& task, const SessionRequest& session) {
@@ -143,7 +174,10 @@ bool HostSessions::interrupt(const LiveTask& task, const SessionRequest& session
 }
 
 SyncOutcome HostSessions::sync(const LiveTask& task, const Edits& edits) {
-    return sync_work_folder(*host_, task, edits);
+    const SessionFile file = file_to_carry(task);
+    SyncOutcome outcome = sync_work_folder(*host_, task, edits, file);
+    if (outcome.kind == SyncOutcome::Kind::applied) carried_file_ = file.path;
+    return outcome;
 }
 
 std::optional<std::string> HostSessions::relay(const LiveTask& task, std::uint16_t port, const Fd& listener,

@@ -66,7 +66,7 @@ SyncOutcome ask_to_sync(Host& host, const calls::Sync& call) {
 
 }  // namespace
 
-SyncOutcome sync_work_folder(Host& host, const LiveTask& task, const Edits& edits) {
+SyncOutcome sync_work_folder(Host& host, const LiveTask& task, const Edits& edits, const SessionFile& session) {
     calls::Sync call{.token = task.token,
                      .base = hash_of_steps(edits.before),
                      .snapshot = snapshot::unpack_steps(edits.after),
@@ -75,6 +75,8 @@ SyncOutcome sync_work_folder(Host& host, const LiveTask& task, const Edits& edit
                      .gone_folders = edits.gone_folders};
     for (const snapshot::HashedFile& file : edits.removed)
         call.removed.insert(call.removed.end(), {"./" + file.path, file.hash});
+    call.session = session.path;
+    call.session_text = session.text;
     call.commit = edits.origin.commit;
     call.dirty = edits.origin.dirty;
     if (!edits.archive.empty()) add_written(call, edits);

@@ -55,11 +55,12 @@ int serve_ssh_proxy(Context& context, const std::string& host) {
     const bool means_home = ops::does_scp_mean_home(host);
     const job::JobReference job = ops::job_of_ssh_host(host);
     backend::Cluster cluster = context.open_cluster(job.cluster);
+    backend::SessionRequest session = piped_session();
+    cluster.sessions().expect(session);
     const backend::LiveTask task = ops::find_live_task(cluster, {job.id});
     if (!cluster.sessions().await(task, false))
         throw Error(Fault::failed, fmt::format("job {} has ended", task.id),
                     fmt::format("`jsub why {}` says why.", task.id));
-    backend::SessionRequest session = piped_session();
     session.ssh = ops::read_ssh_keys();
     session.starts_sftp_at_home = means_home;
     return cluster.sessions().enter(task, session);

@@ -86,6 +86,7 @@ int run_run(Context& context, const RunOptions& options) {
     session.on_terminal = has_terminal(context);
     session.with_x11 = options.x11;
     session.attach = run_attached;
+    if (!options.id.empty()) cluster.sessions().expect(session);
     const backend::LiveTask task =
         options.id.empty() ? allocate(context, cluster, options.path.empty() ? "." : options.path, options.launch,
                                       options.keep ? plan::Allocation::kept : plan::Allocation::owned, session)

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Waits until a job can be entered, and reports its state meanwhile. If in_owned, a disconnect cancels the job.
 # With in_once, it only looks.
-# Requires: lib/steps
+# Requires: lib/steps lib/session_file
 # Inputs: token cell id cluster owned:flag wants_jupyter:flag once:flag
 # Sections: jupyter ended:flag not_yet:flag
 
@@ -21,7 +21,7 @@ main() {
   for ((tick = 0; ; tick++)); do
     record=''
     : <"$run/state" && read -r record 2>/dev/null <"$run/state/task${in_cell:+.$in_cell}"
-    is_ready && return 0
+    is_ready && write_session_file && return 0
     if [[ -n $in_once ]]; then
       section not_yet
       return 0

@@ -4,7 +4,7 @@
 # in_base is the SHA-256 of the snapshot that they start from. in_written has triples of a path, its hash in that
 # snapshot and its new hash, and in_removed has pairs. The archive in_archive_name has exactly the written files.
 # in_results are those of them that the job has made, and their first hash is that of the laptop's earlier copy.
-# Requires: lib/store lib/sync_lock
+# Requires: lib/store lib/sync_lock lib/session_file
 # Inputs: token base snapshot:list touched:list empty_folders:list gone_folders:list changed_folders:list
 # Inputs: written:list removed:list archive_name archive_bytes results:list commit dirty:flag look_only:flag
 # Sections: not_yet:flag other_base:flag edited:list kept:list installed:list fetched:list
@@ -224,6 +224,7 @@ main() {
   ((${#edited[@]} + ${#installed[@]} + ${#fetched[@]} == 0)) && [[ -z $in_look_only ]] || return 0
   check_folders_are_writable
   trap '' HUP INT PIPE TERM
+  write_session_file
   prepare_changes || cannot_write "$run"
   apply_changes || cannot_write "$run/work"
   section kept

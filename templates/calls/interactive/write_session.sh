@@ -1,8 +1,7 @@
 # shellcheck shell=bash
-# A call on a terminal cannot read its script from its input, so it runs a file. This writes that file.
-# Requires: lib/store
-# Inputs: session text
+# Writes the file of a call on a terminal.
+# Requires: lib/session_file
 
 main() {
-  printf %s "$in_text" >"$in_session" || cannot_write "$in_session"
+  write_session_file
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jsub/backend/host/host.hpp"
+#include "jsub/backend/host/sync_call.hpp"
 #include "jsub/backend/sessions.hpp"
 #include "jsub/util/files.hpp"
 
@@ -11,6 +12,7 @@ class HostSessions : public Sessions {
 public:
     explicit HostSessions(std::shared_ptr<Host> host) : host_(std::move(host)) {}
 
+    void expect(const SessionRequest& session) override;
     std::optional<ReadyTask> await(const LiveTask& task, bool wants_jupyter) override;
     int enter(const LiveTask& task, const SessionRequest& session) override;
     bool interrupt(const LiveTask& task, const SessionRequest& session) override;
@@ -19,7 +21,12 @@ public:
                                      const TunnelEvents& events) override;
 
 private:
+    [[nodiscard]] SessionFile file_to_carry(const LiveTask& task) const;
+
     std::shared_ptr<Host> host_;
+    /// An expected session on a terminal, and the path of its file once another call has carried that along.
+    std::optional<SessionRequest> expected_;
+    std::string carried_file_;
 };
 
 }  // namespace jsub::backend

@@ -5,7 +5,13 @@
 
 namespace jsub::backend {
 
-/// Does what `Sessions::sync` promises.
-SyncOutcome sync_work_folder(Host& host, const LiveTask& task, const Edits& edits);
+/// The script that a session on a terminal runs.
+struct SessionFile {
+    std::string path;
+    std::string text;
+};
+
+/// Does what `Sessions::sync` promises. With the edits it writes that file, unless its path is empty.
+SyncOutcome sync_work_folder(Host& host, const LiveTask& task, const Edits& edits, const SessionFile& session);
 
 }  // namespace jsub::backend
