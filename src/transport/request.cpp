@@ -93,8 +93,8 @@ std::string waiting_shell_input(const Target& target) {
     for (size_t i = 0; i < target.usual_scripts.size(); ++i)
         script += fmt::format("jsub_script_{}() {{\n{}serve_request\n}}\n", i, target.usual_scripts[i]);
     script += fmt::format("jsub_texts=({})\n", shell_join({target.usual_texts.begin(), target.usual_texts.end()}));
-    for (const char* name :
-         {"common", "login_trace", "login_words", "login_tools", "login_inputs", "start_up_files", "waiting"})
+    for (const char* name : {"common", "login_trace", "login_words", "login_tools", "login_loops", "login_inputs",
+                             "start_up_files", "waiting"})
         script += protocol_script(name);
     return with_first_stage({}, "", script);
 }

@@ -70,37 +70,13 @@ has_dangling_link() {
   done
 }
 
-# The trace shows neither the input of a loop, nor the loop itself if that input is missing, so this reads all of file
-# $1, or the setup. An indented loop may be in a function that is never called. It counts only once `read` runs.
-note_loop_inputs() {
-  local file=$1 path=${1:--} line word input='(done|fi|esac|[})]) *< *([^ ;|&)]*)'
-  [[ -z ${has_unknown_input[x$1]} ]] || return 0
-  has_unknown_input[x$1]=no
-  [[ $path == @(-|/*) ]] || path=$folder/$path
-  if [[ $path == /@(dev|proc)/* || ($path != - && ! -e $path) ]]; then
-    has_unknown_input[x$1]=yes
-    return
-  fi
-  while IFS= read -r line; do
-    [[ $line != *([[:space:]])\#* && $line =~ $input && ${BASH_REMATCH[2]} != \<* ]] || continue
-    word=${BASH_REMATCH[2]//[\"\']/}
-    if [[ $line == [[:space:]]* && ${word#@(\~|\$HOME)} != /*([!\$\`]) ]]; then
-      has_unknown_input[x$1]=yes
-    elif [[ $word == [/~\$]* ]]; then
-      note_written_word "$word"
-    else
-      note_unwatchable "reads $word in a loop"
-    fi
-  done < <(printf '%s\n' "${in_setup[@]}" | grep -E "$input" -- "$path")
-}
-
 # note_command NAME ARGUMENT...: fails if it is not known.
 note_command() {
   local name=${1##*/}
   shift
   case $name in
     . | source)
-      note_loop_inputs "$1"
+      note_loops "$1"
       if [[ $1 == */* ]]; then note_paths "$1"; else note_programs "$1"; fi
       ;;
     \[ | test) note_tested_files "$@" ;;
@@ -111,12 +87,15 @@ note_command() {
     awk) [[ $* != *@(system|getline|time|rand|-f)* ]] && note_paths "$@" ;;
     run-parts) [[ " $* " == *' --list '* ]] && note_listed_folders "$@" ;;
     tclsh*) [[ $1 == */modulecmd.tcl && -n $is_site_file ]] ;;
+    # As elfutils' debuginfod.sh does.
+    find) [[ $1 == /etc/debuginfod ]] && note_pattern "$1/*" ;;
+    xargs) [[ $# == 0 || ($* == '-0 cat' && $file == /etc/profile.d/debuginfod.sh) ]] ;;
     hash | type | which) note_programs "$@" ;;
     builtin | command) if [[ $1 == -[vV] ]]; then note_programs "$@"; else note_command "$@"; fi ;;
-    read | mapfile | readarray) [[ ${has_unknown_input[x$file]} == no ]] ;;
+    read | mapfile | readarray) is_input_known ;;
     conda | mamba | micromamba) [[ $1 == shell* ]] && note_conda "${@:2}" ;;
     *)
-      [[ $name == @(exec|xargs) && $# == 0 ]] || is_listed "$name" "$steady_commands" ||
+      [[ $name == exec && $# == 0 ]] || is_listed "$name" "$steady_commands" ||
         is_listed "${is_site_file:+$name}" "$site_commands"
       ;;
   esac
@@ -174,7 +153,7 @@ note_traced_line() {
   [[ " $functions " != *\ @(module|ml)\ * ]] || is_site_file=yes
   # These are traced as they are written, and before BASH_COMMAND is set.
   [[ $traced != @(for|case)\ * ]] || written=$traced
-  note_loop_inputs "$file"
+  note_loops "$file"
   note_written_command "$written"
   if [[ $traced == \[\[* && $traced =~ $file_test ]]; then
     note_paths "${BASH_REMATCH[2]}"
@@ -194,11 +173,11 @@ note_traced_line() {
 # print_login_inputs ENVIRONMENT
 print_login_inputs() {
   local lines i LC_ALL=C
-  local -A has_unknown_input=()
+  local -A is_searched=()
   mapfile -t lines < <(print_login_trace "$1" | grep -av -e '^$' -e 'BASH_XTRACEFD=8 exec bash')
   note_other_shell "$(echo "$1" | base64 --decode | sed -zn 's/^SHELL=//p' | tr -d '\0')"
   note_loaded_modules
-  for i in '' "$HOME"/.{bashrc,bash_profile,bash_login,profile}; do note_loop_inputs "$i"; done
+  for i in '' "$HOME"/.{bashrc,bash_profile,bash_login,profile}; do note_loops "$i"; done
   for ((i = 0; i < ${#lines[@]}; i++)); do
     [[ ${lines[i]} != *$'\037: jsub_traced_all ' ]] || break
     note_traced_line "$i"

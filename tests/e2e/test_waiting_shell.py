@@ -70,7 +70,6 @@ CHANGES = {
                       {"LAB": "export RATE=new"}),
     "new program": ({".profile": "PATH=~/bin:$PATH; if command -v tool; then export RATE=new; fi"}, {"bin/tool": ""}),
     "redirection": ({".profile": "export RATE=$(<~/rate)", "rate": "old"}, {"rate": "new"}),
-    "loop's missing input": ({".profile": "while read -r line; do export RATE=$line; done <~/rate"}, {"rate": "new"}),
     "pattern": ({".profile": "export RATE=$(basename ~/rates/*)", "rates/.keep": ""}, {"rates/new": ""}),
     "redirection in a path": ({".profile": ". ~/envs/$(<~/active)/rc", "active": "a", "envs/a/rc": "",
                                "envs/b/rc": "export RATE=new"}, {"active": "b"}),
@@ -81,7 +80,10 @@ CHANGES = {
                        {"modules/tool/2.lua": 'setenv("RATE", "new")'}),
     "module elsewhere": (MODULE | {".profile": "module use ~/modules ~/more; module load tool", "more/tool/0.lua": ""},
                          {"more/tool/2.lua": 'setenv("RATE", "new")'}),
-    "look-alikes": ({".profile": 'export NUM_EPOCHS=9 X_SECONDS=5; alias l="ls $SCRATCH/*"; PS1="<$USER> "'},
+    "look-alikes": ({".profile": 'export NUM_EPOCHS=9 X_SECONDS=5; alias l="ls $SCRATCH/*"; PS1="<$USER> "\n'
+                     "alias lg='git log --pretty=%C(blue)<%an>'; ((${BASH_VERSINFO[0]} < 4))\n"
+                     'each() {\n  while read -r r; do :; done <"$1"\n}\n'
+                     '[ -z "$PS1" ] && return\nwhile read -r r; do :; done <"$HOSTS"'},
                     {".bash_profile": "export RATE=new"}),
 }
 
@@ -92,7 +94,9 @@ UNWATCHABLE = {
     "program's status": {".profile": 'if ~/bin/tool | awk "/new/ { exit 1 }"; then :; else export RATE=new; fi'},
     "program named as a function": {".profile": 'PATH=~/bin:$PATH; eval "$(tool)"; tool() { :; }; tool'},
     "computed redirection": {".profile": 'f=~/state; export RATE=$(<"$f"); unset f'},
-    "loop's input": {".profile": 'load() {\n while read -r r || [ "$r" ]; do export RATE=$r; done <"$1"\n}; load state'},
+    "loop's input": {".profile": 'while read -r r || [ "$r" ]; do export RATE=$r; done \\\n <<<"$(<~/state)"'},
+    "loop's missing input": {".profile": 'load() {\n  : "$1"\n  while read -u3 r; do export RATE=$r; done 3<"$1"\n}\n'
+                                         "load ~/later 2>/dev/null"},
     "recursive search": {".profile": "export RATE=$(grep -rhx --include=state -e old -e new ~)"},
     "rewritten file": {".profile": "cat ~/state >~/copy; export RATE=$(cat ~/copy)"},
     "no trace": {".profile": 'set +x; eval "$(~/bin/tool)"; set -x'},
@@ -127,7 +131,7 @@ def test_a_login_that_cannot_be_watched_serves_no_job(lab, login):
     lab.remote_write(TOOL | UNWATCHABLE[login])
     lab.init()
     lab.await_waiting_shell()
-    change_files(lab, {"state": "new"})
+    change_files(lab, {"state": "new", "later": "new"})
     result = lab.jsub("-v", "submit", "-f")
     assert result.stdout == "new\n" and "needs a new login, since " in result.stderr
     assert lab.uses_waiting_shell("ps")
