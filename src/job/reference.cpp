@@ -32,4 +32,13 @@ JobReference parse_job_reference(std::string_view text) {
     return {std::string(text.substr(0, colon)), Id(text.substr(colon + 1))};
 }
 
+bool is_job_reference(std::string_view text) {
+    try {
+        parse_job_reference(text);
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 }  // namespace jsub::job

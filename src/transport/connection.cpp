@@ -170,7 +170,8 @@ Reply Connection::call(const Request& request, const std::string& stored_at) {
         if (pool_ && request.options.needs_new_shell && request.shell == Shell::login)
             dismiss_waiting_shell(pool_->first());
         std::optional<Reply> reply = suits_waiting_shell(request) ? try_waiting_shell(request) : std::nullopt;
-        if (!reply && !stored_at.empty()) reply = try_new_session(request, stored_at);
+        const bool is_warm = warm_ && warm_->command_line == loader_command(request.shell);
+        if (!reply && !stored_at.empty() && !is_warm) reply = try_new_session(request, stored_at);
         return reply ? std::move(*reply) : try_new_session(request, "").value();
     } catch (const LostCall&) {
         if (pool_) pool_->first().distrust();

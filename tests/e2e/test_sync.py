@@ -255,3 +255,16 @@ def test_a_read_only_folder_stops_the_whole_sync(lab):
     job.shell("chmod a-w lib")
     lab.write({"a": "new", "lib/new/c": "new"})
     assert "./lib is read-only" in job.sync(status=1).stderr and (job.work / "a").read_text() == "old"
+
+
+def test_a_session_is_prepared_during_the_sync(lab):
+    lab.write({"word": "old"})
+    lab.jsub("run", "--keep", "--", "true")
+    command = ["-v", "run", "-j", min(lab.new_jobs()), "--sync", "--", "cat", "word"]
+    lab.await_waiting_shell()
+    steps = lab.jsub(*command).stderr
+    assert steps.count("running ssh") == 1 and steps.index("running ssh") < steps.index("calling ")
+    lab.write({"word": "new"})
+    shown = lab.terminal(*command).finish()
+    assert "new" in shown and re.findall(r"calling (\w+)", shown) == ["status", "sync"]
+    assert not list(lab.root.glob("runs/*/session.*"))

@@ -58,7 +58,7 @@ struct SessionRequest {
     std::optional<SshKeys> ssh = {};
     /// Its sftp server starts in the home folder, and not in the job's.
     bool starts_sftp_at_home = false;
-    /// One unique word, by which `interrupt` finds it.
+    /// One unique word, which names its file, and by which `interrupt` finds it.
     std::string name = {};
 };
 

@@ -34,4 +34,6 @@ struct JobReference {
 /// Throws a usage Error unless the text has that form.
 JobReference parse_job_reference(std::string_view text);
 
+bool is_job_reference(std::string_view text);
+
 }  // namespace jsub::job

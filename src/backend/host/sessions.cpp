@@ -10,7 +10,6 @@
 #include "jsub/transport/heartbeat.hpp"
 #include "jsub/transport/multiplexer.hpp"
 #include "jsub/util/display.hpp"
-#include "jsub/util/hash.hpp"
 #include "jsub/util/shell.hpp"
 
 namespace jsub::backend {
@@ -76,22 +75,22 @@ transport::Shell shell_for(const Host& host, const LiveTask& task) {
     return task.id.empty() ? host.login_shell() : host.fastest_shell();
 }
 
+std::string session_file_path(const Host& host, const LiveTask& task, const SessionRequest& session) {
+    return fmt::format("{}/session.{}", host.profile().run_folder(task.token), session.name);
+}
+
 SessionFile make_session_file(const Host& host, const LiveTask& task, const SessionRequest& session) {
     auto call = call_to_enter<calls::EnterTerminal>(host, task, session);
     if (task.id.empty() && session.plan) {
         call.allocation = slurm::srun_options_for_script(session.plan->options);
         call.project = project::project_key(session.project);
     }
-    return {fmt::format("{}/session.{}", host.profile().run_folder(task.token), random_hex(8)),
+    return {session_file_path(host, task, session),
             transport::terminal_script(host.request(call, shell_for(host, task)))};
 }
 
-int enter_with_terminal(Host& host, const LiveTask& task, const SessionRequest& session, std::string path) {
-    if (path.empty()) {
-        const SessionFile file = make_session_file(host, task, session);
-        host.query(calls::WriteSession{.session = file.path, .session_text = file.text});
-        path = file.path;
-    }
+int enter_with_terminal(Host& host, const LiveTask& task, const SessionRequest& session) {
+    const std::string path = session_file_path(host, task, session);
     const transport::Shell shell = shell_for(host, task);
     const auto watchdog = start_watchdog(host, task);
     transport::Connection& connection = host.connection();
@@ -137,7 +136,7 @@ std::optional<ReadyTask> HostSessions::await(const LiveTask& task, bool wants_ju
         look.session = file.path;
         look.session_text = file.text;
         if (const auto reply = host_->query(look); !reply.not_yet) {
-            carried_file_ = file.path;
+            has_carried_file_ = expected_.has_value();
             return ReadyTask{reply.jupyter};
         }
         call.once = false;
@@ -161,9 +160,12 @@ std::optional<ReadyTask> HostSessions::await(const LiveTask& task, bool wants_ju
 }
 
 int HostSessions::enter(const LiveTask& task, const SessionRequest& session) {
-    return session.on_terminal || session.with_x11
-               ? enter_with_terminal(*host_, task, session, std::exchange(carried_file_, {}))
-               : enter_with_pipes(*host_, task, session);
+    if (!session.on_terminal && !session.with_x11) return enter_with_pipes(*host_, task, session);
+    if (!std::exchange(has_carried_file_, false)) {
+        const SessionFile file = make_session_file(*host_, task, session);
+        host_->query(calls::WriteSession{.session = file.path, .session_text = file.text});
+    }
+    return enter_with_terminal(*host_, task, session);
 }
 
 bool HostSessions::interrupt(const LiveTask& task, const SessionRequest& session) {
@@ -176,7 +178,7 @@ bool HostSessions::interrupt(const LiveTask& task, const SessionRequest& session
 SyncOutcome HostSessions::sync(const LiveTask& task, const Edits& edits) {
     const SessionFile file = file_to_carry(task);
     SyncOutcome outcome = sync_work_folder(*host_, task, edits, file);
-    if (outcome.kind == SyncOutcome::Kind::applied) carried_file_ = file.path;
+    if (outcome.kind == SyncOutcome::Kind::applied) has_carried_file_ = expected_.has_value();
     return outcome;
 }
 

@@ -3,6 +3,7 @@
 #include "jsub/cli/commands/entering.hpp"
 #include "jsub/cli/commands/following.hpp"
 #include "jsub/cli/terminal/signals.hpp"
+#include "jsub/job/reference.hpp"
 #include "jsub/ops/interactive/session.hpp"
 #include "jsub/ops/interactive/ssh_hosts.hpp"
 #include "jsub/util/shell.hpp"
@@ -45,8 +46,7 @@ backend::LiveTask find_or_allocate(Context& context, backend::Cluster& cluster, 
 }
 
 int run_ssh(Context& context, const SshOptions& options) {
-    if (options.ids.size() > 1 ||
-        (!options.ids.empty() && options.ids[0].find_first_of("0123456789") == std::string::npos))
+    if (options.ids.size() > 1 || (!options.ids.empty() && !job::is_job_reference(options.ids[0])))
         throw Error(Fault::usage, "`jsub ssh` takes one job id",
                     "A command goes after `--`, as in `jsub ssh 812 -- nvidia-smi`.");
     if (options.code && !context.passed_on.empty())

@@ -24,9 +24,9 @@ private:
     [[nodiscard]] SessionFile file_to_carry(const LiveTask& task) const;
 
     std::shared_ptr<Host> host_;
-    /// An expected session on a terminal, and the path of its file once another call has carried that along.
+    /// An expected session on a terminal, and whether another call has carried its file along.
     std::optional<SessionRequest> expected_;
-    std::string carried_file_;
+    bool has_carried_file_ = false;
 };
 
 }  // namespace jsub::backend
