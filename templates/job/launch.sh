@@ -104,7 +104,7 @@ jsub_call() {
 # jsub_launch LAUNCHER... -- COMMAND...
 jsub_launch() {
   set +eu
-  local jsub_launcher=() jsub_status
+  local jsub_launcher=() jsub_status jsub_function=jsub_task
   while [[ $1 != -- ]]; do jsub_launcher+=("$1") && shift; done
   shift
   # Otherwise Python buffers its output, and the log lags far behind the program.
@@ -114,7 +114,8 @@ jsub_launch() {
   if [[ -z $jsub_is_session ]] && declare -F jsub_with_progress_bars >/dev/null; then
     if [[ /dev/fd/1 -ef /dev/fd/2 ]]; then export JSUB_BUFFERED=together; else export JSUB_BUFFERED=apart; fi
   fi
-  jsub_call "${jsub_launcher[@]}" -- "jsub${jsub_is_session:+_session}_task"
+  [[ -z $jsub_is_session ]] || jsub_function=jsub_session_task
+  jsub_call "${jsub_launcher[@]}" -- "$jsub_function"
   jsub_status=$?
   [[ $jsub_status != 0 || -n $jsub_is_session ]] || exit 0
 

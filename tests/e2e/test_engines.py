@@ -70,10 +70,10 @@ def test_variables_binds_and_the_owner_of_results(lab, registry, shell):
     sampled(lab, busy, 1, lambda node: cpu_seconds(node) > 1)
     lab.jsub("cancel", busy["id"])
     lab.run(f"entrypoint: exit 6\nenvironment: {{container: '{uri}'}}", status=6)
-    child = lab.start("run", "--", "sh", "-c", "trap 'exit 9' INT; echo $OWN; while :; do sleep 1; done")
+    child = lab.start("run", "--", "sh", "-c", "echo $OWN; exec sleep 600")
     assert child.stdout.readline() == "image\n"
     os.killpg(child.pid, signal.SIGINT)
-    assert child.wait(lab.timeout) == 9
+    assert child.wait(lab.timeout) == 130
     assert podman(lab, "ps", "--all", "--quiet") == ""
 
 

@@ -87,13 +87,15 @@ def test_a_command_runs_in_the_container(container_lab, registry):
 @pytest.mark.slow
 def test_a_kept_allocation_outlives_its_commands(lab):
     daemon = f"touch made; setsid -f env -i X={lab.home} sleep 600 >&- 2>&-"
-    lab.jsub("run", "--keep", "--", "sh", "-c", daemon)
+    lab.jsub("run", "--keep", "-s", "ntasks=2", "--", "sh", "-c", daemon)
+    find_daemon = partial(processes_with, f"X={lab.home}", lambda line: line.startswith("sleep 600"))
+    until(lambda: not find_daemon(), "the end of the tasks' daemons")
+    lab.jsub("run", "-j", only_job(lab), "--", "sh", "-c", daemon)
     client = lab.start("run", "-j", only_job(lab), "--", "sh", "-c", "ls; sleep 600")
     assert client.stdout.readline() == "made\n"
     client.kill()
     until(lambda: lab.cluster.run("squeue", "-h", "-s", "-o", "%j").split() == ["batch"], "the step's end")
     assert lab.cluster.field(only_job(lab), "State") == "RUNNING"
-    find_daemon = partial(processes_with, f"X={lab.home}", lambda line: line.startswith("sleep 600"))
     assert find_daemon()
     lab.jsub("cancel", only_job(lab))
     until(lambda: not find_daemon(), "the daemon's end")
@@ -136,19 +138,18 @@ SAVER = (Path(__file__).parent / "programs/saver.py").read_text()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind, tasks, launcher", [("lab", 1, ""), ("lab", 1, "timeout 600"), ("lab", 2, ""),
-                                                   ("host_lab", 1, "timeout 600"), ("host_lab", 2, "timeout 600")])
-def test_ctrl_c_in_a_pipe_lets_the_program_save(request, kind, tasks, launcher):
+@pytest.mark.parametrize("kind, tasks, group", [("lab", 1, "same"), ("lab", 1, "own"), ("lab", 2, "own"),
+                                                ("host_lab", 1, "own"), ("host_lab", 2, "own")])
+def test_ctrl_c_in_a_pipe_lets_the_program_save(request, kind, tasks, group):
     lab = request.getfixturevalue(kind)
     lab.write({"main.py": SAVER, "jsub.yaml": f"entrypoint: date\njob: {{general: ntasks={tasks}}}"})
-    child = lab.start("run", "--", *launcher.split(), "python3", "main.py")
+    child = lab.start("run", "--", "python3", "main.py", group)
     assert [child.stdout.readline() for _ in range(tasks)] == ["up\n"] * tasks
     os.killpg(child.pid, signal.SIGINT)
     assert child.stdout.readline() == "saving\n"
     (lab.home / "slow disk").touch()
     assert child.wait(lab.timeout) == (9 if tasks == 1 else 130)
-    # timeout itself passes a signal on twice.
-    assert (lab.home / "saved").read_text() == "1" or launcher
+    assert (lab.home / "saved").read_text() == "1"
 
 
 @pytest.mark.slow
@@ -160,6 +161,30 @@ def test_a_second_ctrl_c_in_a_pipe_ends_the_job(lab):
         os.killpg(child.pid, signal.SIGINT)
     assert child.wait(lab.timeout) == 130
     lab.wait_for_state(only_job(lab), "CANCELLED")
+
+
+@pytest.mark.slow
+def test_a_program_in_a_group_of_its_own_ends_with_the_connection(host_lab):
+    job = host_lab.submit("entrypoint: sleep 600")
+    child = host_lab.start("run", "-j", job["id"], "--", "timeout", "600", "sh", "-c", "echo $$; exec sleep 600")
+    program = Path("/proc", child.stdout.readline().strip())
+    child.kill()
+    until(lambda: not program.exists(), "its end")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["lab", "host_lab"])
+def test_on_a_terminal_a_program_outlasts_a_stop_and_saves_at_a_cancel(request, kind):
+    lab = request.getfixturevalue(kind)
+    job = lab.submit("entrypoint: sleep 600")
+    line = "trap 'sleep 0.5; touch ~/saved; exit 0' TERM; echo $$ >~/pid; kill -STOP $$; echo $((6 * 7)); sleep 600"
+    terminal = lab.terminal("run", "-j", job["id"], "--", "sh", "-c", line)
+    terminal.expect("Stopped")
+    os.kill(int((lab.home / "pid").read_text()), signal.SIGCONT)
+    terminal.expect("42\r\n")
+    lab.jsub("cancel", job["id"])
+    terminal.finish(143)
+    assert (lab.home / "saved").exists()
 
 
 @pytest.mark.slow

@@ -18,7 +18,9 @@ scheduler_state() {
 scheduler_step() {
   local number tasks start=(setsid)
   # shellcheck disable=SC2016
-  local run_in_foreground='go_on() { s=$?; ((s == 148)) && kill -0 %1 || exit $s; fg >/dev/null; go_on; }; "$@"; go_on'
+  local run_in_foreground='trap : TERM USR1 USR2
+    go_on() { s=$?; ((s >= 147 && s <= 150)) && kill -0 %1 2>/dev/null || exit $s; fg >/dev/null; go_on; }
+    "$@"; go_on'
   open_job "$in_id" && ulimit -S -x $((tag + ${tasks[0]:-0} + 1)) || exit
   shift 3
   while [[ $1 == --* ]]; do
@@ -30,6 +32,8 @@ scheduler_step() {
   exec "${start[@]}" "$@"
 }
 
+# With no terminal, the step leads a session, in which a program may have made another group.
 scheduler_end_step() {
-  kill -HUP -- "-$1" 2>/dev/null || kill -HUP "$1"
-}
+  # shellcheck disable=SC2046
+  kill -HUP "$1" $(printf '%s\0' /proc/[0-9]*/stat | xargs -0 grep -lE "\) . [0-9]+ [0-9]+ $1 " | cut -d/ -f3)
+} 2>/dev/null

@@ -18,8 +18,8 @@ jsub_watch_daemons() {
   kill -KILL $(jsub_list_started "$3")
 }
 
-# Whatever this step starts from now on ends with the job's first task, process $1.
-jsub_end_daemons_with_job() {
+# Whatever this step starts from now on ends with process $1, or with the step if that lasts longer.
+jsub_end_daemons_with() {
   local tag=$((1 << 30 | RANDOM << 15 | RANDOM))
   # An ssh session has its sshd's tag, and with no scheduler the job has one by which all of it ends.
   [[ $(ulimit -x) == unlimited ]] || return 0

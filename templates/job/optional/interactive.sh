@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Keeps an allocation for `jsub run`, whose shell or command comes as a step of its own.
-# Requires: job/optional/interrupt
+# Requires: job/optional/session_task
 
 # jsub_keep_allocation kept|owned: an owned job ends with the status in the file `released`, or after five minutes
 # with no session in it.

@@ -40,7 +40,7 @@ jsub_join_job() {
   fi
   # shellcheck source=/dev/null
   source "$JSUB_RUN/helpers.sh" || exit
-  jsub_end_daemons_with_job "$1"
+  jsub_end_daemons_with "$1"
   export SLURM_OVERLAP=1
   # With this, an srun asks for memory that the job's own steps may hold.
   [[ -n $3 ]] || unset SLURM_MEM_PER_CPU
@@ -58,23 +58,39 @@ jsub_run_line() {
   fi
 }
 
-# Prints a command that runs the shell line $1 in bash, or in an image's sh.
-jsub_in_new_shell() {
-  local quote="'\\''"
-  # shellcheck disable=SC2016
-  printf '"${BASH:-sh}" ${BASH:+--norc} -c %s' "'${1//\'/"$quote"}'"
+# Runs the command $1 as a prompt would, so that Ctrl-C reaches it even if it makes a process group of its own, as
+# `timeout` does. After Ctrl-Z it continues. Any sh can run this.
+jsub_in_foreground() {
+  # Before 4.4, Ctrl-Z would make bash leave the caller's loop, and with it this function.
+  case $BASH_VERSION in 4.[0-3]*) ;; *) set -m ;; esac
+  jsub_after_term=0
+  trap jsub_after_term=143 TERM
+  eval "$1"
+  jsub_continue_job $?
 }
 
-# Runs the command $1 so that Ctrl-C reaches it, also if it makes a process group of its own, as `timeout` does.
+# jsub_continue_job STATUS: 147 to 150 may mean that it has only stopped. Whoever sent a STOP must send the CONT.
+jsub_continue_job() {
+  [ "$1" -ge 147 ] && [ "$1" -le 150 ] && kill -0 %1 2>/dev/null || exit $(($1 ? $1 : jsub_after_term))
+  if [ "$1" = 147 ] && [ -n "$BASH_VERSION" ]; then
+    # This starts no process, after which bash would forget the status of a job that has ended.
+    jsub_pid=$(jobs -p %1)
+    while read -r jsub_stat 2>/dev/null <"/proc/$jsub_pid/stat" && [ "${jsub_stat#*) T }" != "$jsub_stat" ]; do
+      jsub_pause 0.1
+    done
+  fi
+  if kill -0 "${jsub_pid:-%1}" 2>/dev/null; then fg %1 >/dev/null; else wait %1; fi
+  jsub_continue_job $?
+}
+
+jsub_quote() {
+  local quote="'\\''"
+  printf "'%s'" "${1//\'/"$quote"}"
+}
+
 jsub_run_program() {
-  # After Ctrl-Z it continues. That key makes bash leave every loop, so this is a new shell, and has none.
-  # shellcheck disable=SC2016
-  local jsub_go_on='go_on() { s=$?; [ $s = 148 ] && kill -0 %1 2>/dev/null || exit $s; fg >/dev/null; go_on; }'
   if [[ -t 0 && -t 2 ]]; then
-    jsub_run_line "exec $(jsub_in_new_shell "$jsub_go_on; trap : TERM USR1 USR2; set -m; $1; go_on")"
-  elif [[ -n $JSUB_ENGINE ]]; then
-    # Podman passes a signal on to the container's first process alone.
-    jsub_run_line "exec $(jsub_in_new_shell "$1")"
+    jsub_run_line "$(declare -f jsub_in_foreground jsub_continue_job); jsub_in_foreground $(jsub_quote "$1")"
   else
     jsub_run_line "$1; exit"
   fi
@@ -82,8 +98,10 @@ jsub_run_program() {
 
 # jsub_run_session PID RUN OWNED LAUNCHER: runs session_command, or a shell if that is empty.
 jsub_run_session() {
-  set -- "$@" "$session_command"
+  set -- "$@" "$session_command" "${session_name:?}"
   jsub_join_job "$1" "$2" "$3"
+  # An engine's container does not descend from this step, so Ctrl-C finds it by the same variable.
+  [[ -z $JSUB_ENGINE ]] || JSUB_CONTAINER+="--env session_name=$6 "
   if [[ -z $5 ]]; then
     jsub_run_line
   elif [[ $4 != none ]] && ((SLURM_NTASKS > 1 || SLURM_JOB_NUM_NODES > 1)); then

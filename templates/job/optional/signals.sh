@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Finds the process in a task that should receive a signal, and sends it.
 
+jsub_runtime_names='^(starter|apptainer|singularity|appinit|sinit)' jsub_shell_names='^(ba|da|z|k|a)?sh$'
+
 # Sets jsub_children, by parent.
 jsub_list_processes() {
   local file line
@@ -16,7 +18,7 @@ jsub_handles_signal() {
   local key mask
   while read -r key mask; do
     if [[ $key == Sig@(Cgt|Blk): ]] && ((0x${mask: -8} >> (jsub_number - 1) & 1)); then
-      return 0
+      return
     fi
   done <"/proc/$1/status"
   return 1
@@ -27,15 +29,14 @@ jsub_handles_signal() {
 # A shell is preferred to a program under it only if jsub_shells_count is set.
 jsub_find_receivers() {
   local pid name handles below
-  local runtimes='^(starter|apptainer|singularity|appinit|sinit)' shells='^(ba|da|z|k|a)?sh$'
   for pid in ${jsub_children[$1]}; do
     read -r name 2>/dev/null <"/proc/$pid/comm" || continue
     [[ $pid != "$jsub_timer" && $name != *fuse* ]] || continue
     handles=''
-    if [[ -z $2 && ! $name =~ $runtimes ]] && jsub_handles_signal "$pid"; then
+    if [[ -z $2 && ! $name =~ $jsub_runtime_names ]] && jsub_handles_signal "$pid"; then
       handles=yes
     fi
-    if [[ -n $handles && (-n $jsub_shells_count || ! $name =~ $shells) ]]; then
+    if [[ -n $handles && (-n $jsub_shells_count || ! $name =~ $jsub_shell_names) ]]; then
       echo "$pid"
       continue
     fi

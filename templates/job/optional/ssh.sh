@@ -57,6 +57,6 @@ jsub_run_ssh_session() {
       ;;
     # The work folder has the same path outside a container, whose image may lack these.
     'rsync --server '* | 'scp '*) exec bash --norc -c "$3" ;;
-    *) jsub_run_program "$(jsub_in_new_shell "$3")" ;;
+    *) jsub_run_program "\"\${BASH:-sh}\" \${BASH:+--norc} -c $(jsub_quote "$3")" ;;
   esac
 }

@@ -6,6 +6,9 @@ import sys
 import time
 from pathlib import Path
 
+# As `timeout` does.
+if "own" in sys.argv:
+    os.setpgrp()
 signals = []
 signal.signal(signal.SIGINT, lambda *_: signals.append(1))
 print("up\n", end="", flush=True)

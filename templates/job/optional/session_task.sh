@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# Runs one task of a `jsub run` that has several.
+# Requires: job/optional/daemons job/optional/interrupt
+
+jsub_print_group() {
+  local line
+  read -r line <"/proc/$1/stat" && line=${line##*) ? } && line=${line#* } && echo "${line%% *}"
+}
+
+# jsub_finish_interrupt TASK WITNESS: Slurm has signalled all processes or, as under cgroups, only this shell. In the
+# first case the witness has died. A program must not get a second signal while it saves its work.
+jsub_finish_interrupt() {
+  local jsub_children=() pids=("$1") members=() group i
+  sleep 0.2
+  jsub_list_processes
+  if kill -0 "$2"; then
+    group=$(jsub_print_group $$)
+    for ((i = 0; i < ${#pids[@]}; i++)); do
+      # shellcheck disable=SC2206
+      pids+=(${jsub_children[pids[i]]})
+      [[ $(jsub_print_group "${pids[i]}") != "$group" ]] || members+=("${pids[i]}")
+    done
+    kill -INT "${members[@]}"
+  elif [[ -z $jsub_has_own_srun ]]; then
+    return 0
+  fi
+  jsub_interrupt_own_groups "$1"
+} 2>/dev/null
+
+# After Ctrl-C this exits 0, since a failure would end the others while they save.
+jsub_session_task() {
+  local jsub_witness jsub_child jsub_status jsub_interrupted=''
+  jsub_end_daemons_with $$
+  (trap - INT && exec sleep infinity) &>/dev/null &
+  jsub_witness=$!
+  disown
+  (trap - INT QUIT && jsub_task) <&0 &
+  jsub_child=$!
+  trap 'jsub_interrupted=yes; jsub_finish_interrupt "$jsub_child" "$jsub_witness"' INT
+  trap : TERM USR1 USR2
+  jsub_wait "$jsub_child"
+  jsub_status=$?
+  kill "$jsub_witness" 2>/dev/null
+  [[ -n $jsub_interrupted && $jsub_status != 0 ]] || exit "$jsub_status"
+  ln -sT "$jsub_status" "$(jsub_first_failure)" 2>/dev/null
+  exit 0
+}
