@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Runs steps in a running job.
 # Requires: lib/enclosing_job backend/queue backend/slurm/version
-# Inputs: cluster
+# Inputs: cluster token
 
 # scheduler_state ID [CLUSTER]: prints its state and reason. Fails if Slurm did not answer.
 scheduler_state() {
@@ -12,6 +12,14 @@ scheduler_state() {
   [[ $output == *'Invalid job id'* || -z $output ]] && output=GONE
   printf '%s\n' "${output##*$'\n'}"
 }
+
+# All interactive steps of a job have one id, so a node refuses one that was made in the same second as the last.
+avoid_replayed_credential() {
+  local mark=$in_root/runs/$in_token/last-step last now
+  printf -v now '%(%s)T' -1
+  ! read -r last <"$mark" || ((now - last > 3)) || sleep 1
+  printf '%(%s)T\n' -1 >"$mark"
+} 2>/dev/null
 
 # scheduler_step JOB NODE GPUS [--pty] [--x11] COMMAND...: becomes a command that runs beside the job's tasks.
 # GPUS is the node's share, if the job asked for a number of GPUs in all.
@@ -27,6 +35,7 @@ scheduler_step() {
     if jsub_slurm_is_from 2011 &&
       [[ $(slurm_ask_on "$in_cluster" squeue --noheader --steps --jobs="$1" --format=%i) != *.interactive* ]]; then
       sharing=(--interactive)
+      avoid_replayed_credential
     fi
   fi
   # Slurm 20.02 has no --overlap, and ignores this.
