@@ -40,6 +40,21 @@ def test_the_next_command_finds_out_what_a_killed_submit_did(lab, end, command):
 
 
 @pytest.mark.slow
+def test_a_submit_outlasts_lost_replies_while_it_asks_about_a_killed_one(lab):
+    lab.wrap("sbatch", 'mkdir ~/called && until [[ -e ~/go ]]; do sleep 0.05; done && exit 1; exec $real "$@"')
+    lab.jsub("config", "set", "keep_shell", "0")
+    lab.jsub("config", "set", "setup", "if rm ~/one || rm ~/two; then kill -KILL $$; fi 2>/dev/null")
+    lab.write({"jsub.yaml": "entrypoint: ls"})
+    submit = lab.start("submit")
+    until((lab.home / "called").exists)
+    submit.kill()
+    submit.wait()
+    lab.remote_write({"go": "", "one": "", "two": ""})
+    assert "it queued no job" in lab.jsub("submit").stderr
+    assert len(lab.new_jobs()) == 1 and not (lab.home / "two").exists()
+
+
+@pytest.mark.slow
 def test_following_gives_up_on_a_login_that_is_refused(lab):
     shutil.copy(lab.cluster.folder / "user_key", lab.folder / "key")
     lab.ssh_config.write_text(lab.ssh_config.read_text().replace(f"{lab.cluster.folder}/user_key", f"{lab.folder}/key"))

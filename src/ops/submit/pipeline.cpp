@@ -46,7 +46,7 @@ public:
           known_(pipeline_.stand_ins) {}
 
     SubmittedPipeline run() {
-        report_pending_submits(cluster_);
+        retry_through_outage([&] { report_pending_submits(cluster_); });
         const std::string fingerprint = prepare();
         if (auto duplicate = find_duplicate(fingerprint)) return std::move(*duplicate);
 

@@ -82,7 +82,7 @@ public:
     }
 
     Submitted run() {
-        if (intent_.pipeline == nullptr) report_pending_submits(cluster_);
+        if (intent_.pipeline == nullptr) retry_through_outage([&] { report_pending_submits(cluster_); });
         LimitCheck limits(cluster_, plan_.options);
         dataset_paths_ =
             project_.is_settled() ? project_.frozen->dataset_paths : locate_datasets(cluster_, spec_.datasets);
