@@ -255,6 +255,8 @@ def test_a_shell_that_has_died_costs_only_time(lab, how):
 @pytest.mark.parametrize("reason", ["idle", "connection", "setting", "silent link"])
 def test_the_shell_ends(lab, reason):
     with Relay(lab.cluster.port) as relay:
+        # The shell that `init` left is on another connection.
+        lab.close_masters()
         lab.route_through(relay)
         lab.jsub("config", "set", "keep_shell", 2 if reason in ("idle", "silent link") else 300)
         lab.await_waiting_shell()
@@ -265,10 +267,6 @@ def test_the_shell_ends(lab, reason):
         elif reason == "setting":
             lab.jsub("config", "set", "keep_shell", "0")
             assert "waiting shell\n" not in lab.jsub("-v", "ps").stderr
-        # The shell that `init` left is on another connection.
-        for master in lab.folder.glob("jsub-*/*.shell"):
-            if reason != "connection" and master.stat().st_mtime < lab.ssh_config.stat().st_mtime:
-                subprocess.run(["ssh", "-F", "none", "-S", master.with_suffix(""), "-O", "exit", "lab"], check=True)
         until(lambda: not lab.waiting_shells() and not lab.has_waiting_shell(), "its end")
 
 
