@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from harness import until
 from harness.programs import sampled
 from test_containers import call_home_nfs, with_bash
 from test_direct import gpus, kill, pids, run_folder, seconds  # noqa: F401
@@ -70,11 +71,33 @@ def test_variables_binds_and_the_owner_of_results(lab, registry, shell):
     sampled(lab, busy, 1, lambda node: cpu_seconds(node) > 1)
     lab.jsub("cancel", busy["id"])
     lab.run(f"entrypoint: exit 6\nenvironment: {{container: '{uri}'}}", status=6)
-    child = lab.start("run", "--", "sh", "-c", "echo $OWN; exec sleep 600")
-    assert child.stdout.readline() == "image\n"
-    os.killpg(child.pid, signal.SIGINT)
-    assert child.wait(lab.timeout) == 130
+    assert lab.jsub("run", "--", "sh", "-c", "echo $OWN").stdout == "image\n"
     assert podman(lab, "ps", "--all", "--quiet") == ""
+
+
+@pytest.mark.parametrize("tasks", [1, 2])
+def test_ctrl_c_and_a_lost_connection_reach_into_the_container(lab, registry, seconds, tasks):  # noqa: F811
+    lab.write({"jsub.yaml": f"entrypoint: date\nenvironment: {{container: '{registry.push(f'ctrl-c-{tasks}')}'}}\n"
+                            f"job: {{general: ntasks={tasks}}}",
+               "work.sh": f"trap 'exit 9' INT; sh -c 'echo up; exec sleep {seconds}'"})
+
+    def start(*options):
+        child = lab.start("run", *options, "--", "sh", "work.sh")
+        assert [child.stdout.readline() for _ in range(tasks)] == ["up\n"] * tasks
+        return child
+
+    child = start()
+    os.killpg(child.pid, signal.SIGINT)
+    assert child.wait(lab.timeout) == 9 and "error" not in child.stderr.read()
+    assert podman(lab, "ps", "--all", "--quiet") == ""
+
+    terminal = lab.terminal("run", "--", "sh", "work.sh")
+    until(lambda: len(pids(f"^sleep {seconds}")) == tasks, "each task")
+    terminal.type("\x03")
+    terminal.finish(9)
+
+    start("--keep").kill()
+    until(lambda: not pids(f"sleep {seconds}"), "their end")
 
 
 @pytest.mark.parametrize("victims", ["nobody", "(manager.sh|job.sh|podman run.*)"])

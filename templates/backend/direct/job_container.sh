@@ -115,6 +115,9 @@ jsub_exec_engine() {
     jsub_container+=(--gpus "\"device=$CUDA_VISIBLE_DEVICES\"")
   fi
   [[ ! -t 0 || ! -t 1 ]] || jsub_container+=(--tty)
+  # Podman passes Ctrl-C only to the container's first process, and dies of it if the program has ended by then.
+  [[ $JSUB_ENGINE != podman || -t 0 || ${jsub_container[*]} != *session_name=* ]] ||
+    jsub_container=(setsid "${jsub_container[@]}")
   (
     umask 077 && mkdir -p -- "${file%/*}" || exit
     # The container sees only its own GPUs, and counts them from 0.

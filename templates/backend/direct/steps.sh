@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Runs steps in a running job, on a host with no scheduler.
 # Requires: backend/queue
-# Inputs: id
+# Inputs: id token
 
 scheduler_state() {
   local number tasks state=GONE restarts started reason=None
@@ -32,8 +32,15 @@ scheduler_step() {
   exec "${start[@]}" "$@"
 }
 
-# With no terminal, the step leads a session, in which a program may have made another group.
+# With no terminal, the step leads a session, in which a program may have made another group. An engine's container is
+# outside it, but has its name.
 scheduler_end_step() {
   # shellcheck disable=SC2046
-  kill -HUP "$1" $(printf '%s\0' /proc/[0-9]*/stat | xargs -0 grep -lE "\) . [0-9]+ [0-9]+ $1 " | cut -d/ -f3)
+  kill -HUP "$1" $(
+    {
+      printf '%s\0' /proc/[0-9]*/stat | xargs -0 grep -lE "\) . [0-9]+ [0-9]+ $1 "
+      [[ -z ${session_name-} || ! -e $in_root/runs/$in_token/queue/engine ]] ||
+        printf '%s\0' /proc/[0-9]*/environ | xargs -0 grep -lzx "session_name=.*$session_name"
+    } | cut -d/ -f3 | sort -u
+  )
 } 2>/dev/null

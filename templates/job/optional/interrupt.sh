@@ -7,7 +7,7 @@
 jsub_interrupt_own_groups() {
   local pid name
   for pid in ${jsub_children[$1]}; do
-    read -r name <"/proc/$pid/comm" && [[ $name != @(srun|*fuse*) ]] || continue
+    read -r name <"/proc/$pid/comm" && [[ $name != @(srun|podman|*fuse*) ]] || continue
     if [[ $name =~ $jsub_runtime_names || $(basename "$(readlink "/proc/$pid/exe")") =~ $jsub_shell_names ]]; then
       jsub_interrupt_own_groups "$pid"
     else
@@ -16,11 +16,11 @@ jsub_interrupt_own_groups() {
   done
 }
 
-# Signals the step whose session_name is $1. Fails if there is none.
+# Signals the step and the containers whose session_name matches the pattern $1. Fails if there is none.
 jsub_interrupt_session() {
   local path pid jsub_children=() status=1
   jsub_list_processes
-  for path in $(printf '%s\0' /proc/[0-9]*/environ | xargs -0 grep -lzxF "session_name=$1"); do
+  for path in $(printf '%s\0' /proc/[0-9]*/environ | xargs -0 grep -lzx "session_name=$1"); do
     pid=${path//[!0-9]/}
     kill -0 -- "-$pid" || continue
     jsub_interrupt_own_groups "$pid"

@@ -92,20 +92,21 @@ jsub_run_program() {
   if [[ -t 0 && -t 2 ]]; then
     jsub_run_line "$(declare -f jsub_in_foreground jsub_continue_job); jsub_in_foreground $(jsub_quote "$1")"
   else
-    jsub_run_line "$1; exit"
+    # At Ctrl-C, an image's sh would otherwise end at once, and its container with it.
+    jsub_run_line "trap : INT; $1; exit"
   fi
 }
 
 # jsub_run_session PID RUN OWNED LAUNCHER: runs session_command, or a shell if that is empty.
 jsub_run_session() {
-  set -- "$@" "$session_command" "${session_name:?}"
+  set -- "$@" "${session_command-}" "${session_name:?}"
   jsub_join_job "$1" "$2" "$3"
   # An engine's container does not descend from this step, so Ctrl-C finds it by the same variable.
   [[ -z $JSUB_ENGINE ]] || JSUB_CONTAINER+="--env session_name=$6 "
   if [[ -z $5 ]]; then
     jsub_run_line
   elif [[ $4 != none ]] && ((SLURM_NTASKS > 1 || SLURM_JOB_NUM_NODES > 1)); then
-    jsub_launch_beside "$4" "$5; exit"
+    jsub_launch_beside "$4" "trap : INT; $5; exit"
   else
     jsub_run_program "$5"
   fi

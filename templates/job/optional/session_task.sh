@@ -11,6 +11,7 @@ jsub_print_group() {
 # first case the witness has died. A program must not get a second signal while it saves its work.
 jsub_finish_interrupt() {
   local jsub_children=() pids=("$1") members=() group i
+  [[ -z $JSUB_ENGINE ]] || jsub_interrupt_session "$$-.*"
   sleep 0.2
   jsub_list_processes
   if kill -0 "$2"; then
@@ -31,6 +32,8 @@ jsub_finish_interrupt() {
 jsub_session_task() {
   local jsub_witness jsub_child jsub_status jsub_interrupted=''
   jsub_end_daemons_with $$
+  # Each task signals its own container.
+  [[ -z $JSUB_ENGINE ]] || JSUB_CONTAINER=${JSUB_CONTAINER/session_name=/session_name=$$-}
   (trap - INT && exec sleep infinity) &>/dev/null &
   jsub_witness=$!
   disown
