@@ -84,6 +84,15 @@ send_reports() {
   reports=()
 }
 
+# Notes the tokens in the queue of cluster $1, each of which follows a `/` or `=`. A few runs search the queue faster.
+note_queued_runs() {
+  local word IFS=/=
+  ((${#tokens[@]} > 100)) || return 0
+  set -f
+  for word in ${queue_of[$1]}; do is_queued[$1${word%%[!0-9a-f-]*}]=yes; done
+  set +f
+}
+
 # Reports run $1. If its job has left the queue, adds it to `gone`, and then to `unsure` or perhaps to `settled`.
 report_run() {
   local id=${job_of[$1]} cluster report more_ids is_sure=yes
@@ -91,7 +100,7 @@ report_run() {
   read_run_state "$1" || is_sure=''
   reports+=("${report[@]}")
   ((${#reports[@]} < 1000)) || send_reports
-  [[ -n $id && -z ${failed[$cluster]} && ${queue_of[$cluster]} != *"$1"* ]] || return 0
+  [[ -n $id && -z ${failed[$cluster]}${is_queued[$cluster$1]} && ${queue_of[$cluster]} != *"$1"* ]] || return 0
   gone+=("$1")
   if [[ -z $is_sure ]]; then
     unsure[$cluster]+=" ${id%;*} $more_ids"
@@ -104,7 +113,7 @@ report_run() {
 report_status() {
   local LC_ALL=C token id cluster gone=() history='' settled=() settled_reports=() reports=()
   # Clusters are keyed by what follows the id: `;NAME`, or `;` for the login node's own.
-  local -A queue_of=() failed=() unsure=()
+  local -A queue_of=() is_queued=() failed=() unsure=()
   need_scheduler
   # shellcheck disable=SC2206
   asked=(${in_id_list//,/ })
@@ -131,6 +140,7 @@ report_status() {
     queue_of[$cluster]=$(scheduler_queue "${cluster#;}" 2>&1) || failed[$cluster]=yes
     if [[ -n ${failed[$cluster]} ]]; then section "queue_failed $cluster"; else section "queue $cluster"; fi
     printf %s "${queue_of[$cluster]}"
+    note_queued_runs "$cluster"
   done
   section clock
   printf '%(%s)T' -1

@@ -20,6 +20,7 @@ PARTS = {
     "map": functions.large_map,
     "limit": limits.over_the_limit,
     "ps": listing.long_history,
+    "live": listing.many_live_jobs,
     "cells": listing.huge_sweep,
     "follow": logs.new_lines,
     "idle": logs.idle_following,

@@ -28,6 +28,22 @@ def long_history(bench):
         report(work, seconds, ("squeue in a login shell", squeue), ("a bare squeue", bare))
 
 
+def many_live_jobs(bench):
+    lab = bench.lab
+    job = lab.submit("entrypoint: date", "-s", "hold")
+    runs = [lab.root / f"runs/20200101-000000-{i:010}" for i in range(2_000)]
+    for run in runs:
+        shutil.copytree(Path(job["workdir"]).with_name("state"), run / "state")
+        (lab.root / "recent" / run.name).touch()
+    bench.settle()
+    bench.remote(f"for run in {lab.root}/runs/2020*; do "
+                 "sbatch --parsable --hold --chdir $run --wrap true >$run/state/id; done")
+    assert len(lab.json("ps")) == 2_001
+    ours, squeue = in_turn(5, lambda: bench.jsub("ps"), lambda: bench.remote("bash -lc squeue"))
+    report("ps, with 2,000 waiting jobs", ours, ("squeue in a login shell", squeue))
+    lab.jsub("cancel", "--all")
+
+
 def measure_json(bench, job, work, state):
     output = bench.lab.folder / "cells.json"
     for turn in ["", " again"]:
