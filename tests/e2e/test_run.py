@@ -177,7 +177,9 @@ def test_a_program_in_a_group_of_its_own_ends_with_the_connection(host_lab):
 def test_on_a_terminal_a_program_outlasts_a_stop_and_saves_at_a_cancel(request, kind):
     lab = request.getfixturevalue(kind)
     job = lab.submit("entrypoint: sleep 600")
-    line = "trap 'sleep 0.5; touch ~/saved; exit 0' TERM; echo $$ >~/pid; kill -STOP $$; echo $((6 * 7)); sleep 600"
+    # Slurm may signal a `sleep` before its shell, which must therefore not end with it.
+    line = ("trap 'sleep 0.5; touch ~/saved; exit 0' TERM; echo $$ >~/pid; kill -STOP $$; echo $((6 * 7)); "
+            "while :; do sleep 1; done")
     terminal = lab.terminal("run", "-j", job["id"], "--", "sh", "-c", line)
     terminal.expect("Stopped")
     os.kill(int((lab.home / "pid").read_text()), signal.SIGCONT)
