@@ -118,6 +118,7 @@ jsub_launch() {
   jsub_call "${jsub_launcher[@]}" -- "$jsub_function"
   jsub_status=$?
   [[ $jsub_status != 0 || -n $jsub_is_session ]] || exit 0
+  [[ -z $jsub_is_session || -z $JSUB_ENGINE ]] || jsub_end_task_containers
 
   # srun reports the highest status, which is that of a task that it killed because another had failed.
   ((jsub_status <= 128 || SLURM_JOB_NUM_NODES == 1)) || jsub_await 2 "$(jsub_first_failure)"

@@ -77,18 +77,23 @@ def test_variables_binds_and_the_owner_of_results(lab, registry, shell):
 
 @pytest.mark.parametrize("tasks", [1, 2])
 def test_ctrl_c_and_a_lost_connection_reach_into_the_container(lab, registry, seconds, tasks):  # noqa: F811
+    lab.remote_write({"wrappers/podman": f'#!/bin/bash\n[[ $1 != run || ! -e ~/"slow start" ]] || sleep {seconds}\n'
+                                         'exec /usr/bin/podman "$@"'})
+    lab.export(PATH=f"{lab.home}/wrappers:$PATH")
     lab.write({"jsub.yaml": f"entrypoint: date\nenvironment: {{container: '{registry.push(f'ctrl-c-{tasks}')}'}}\n"
                             f"job: {{general: ntasks={tasks}}}",
-               "work.sh": f"trap 'exit 9' INT; sh -c 'echo up; exec sleep {seconds}'"})
+               "work.sh": f"trap 'sleep 0.5 && exit 9' INT; sh -c 'echo up; exec sleep {seconds}'"})
 
-    def start(*options):
-        child = lab.start("run", *options, "--", "sh", "work.sh")
+    # A second signal would break off the trap's sleep.
+    def start(*words):
+        child = lab.start("run", *words, "sh", "work.sh")
         assert [child.stdout.readline() for _ in range(tasks)] == ["up\n"] * tasks
         return child
 
-    child = start()
-    os.killpg(child.pid, signal.SIGINT)
-    assert child.wait(lab.timeout) == 9 and "error" not in child.stderr.read()
+    for starter in [[], ["setsid"]]:
+        child = start("--", *starter)
+        os.killpg(child.pid, signal.SIGINT)
+        assert child.wait(lab.timeout) == 9 and "error" not in child.stderr.read()
     assert podman(lab, "ps", "--all", "--quiet") == ""
 
     terminal = lab.terminal("run", "--", "sh", "work.sh")
@@ -96,8 +101,23 @@ def test_ctrl_c_and_a_lost_connection_reach_into_the_container(lab, registry, se
     terminal.type("\x03")
     terminal.finish(9)
 
-    start("--keep").kill()
+    start("--keep", "--").kill()
     until(lambda: not pids(f"sleep {seconds}"), "their end")
+
+    (lab.home / "slow start").touch()
+    for how, status in [(signal.SIGINT, 130), (signal.SIGKILL, -9)]:
+        starting = lab.start("run", "--keep", "--", "true")
+        until(lambda: len(pids(f"^sleep {seconds}")) == tasks, "each client")
+        os.killpg(starting.pid, how)
+        assert starting.wait(lab.timeout) == status
+        until(lambda: not pids(f"^sleep {seconds}"), "their end")
+
+
+def test_a_failed_task_ends_the_others_container_in_a_kept_job(lab, registry, seconds):  # noqa: F811
+    lab.write({"jsub.yaml": f"entrypoint: date\nenvironment: {{container: '{registry.push('fails')}'}}"})
+    line = f"[ $RANK = 1 ] || {{ touch up; exec sleep {seconds}; }}; until [ -e up ]; do sleep 0.1; done; exit 5"
+    lab.jsub("run", "--keep", "-s", "ntasks=2", "--", "sh", "-c", line, status=5)
+    until(lambda: not pids(f"^sleep {seconds}"), "its end")
 
 
 @pytest.mark.parametrize("victims", ["nobody", "(manager.sh|job.sh|podman run.*)"])

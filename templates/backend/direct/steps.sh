@@ -32,15 +32,14 @@ scheduler_step() {
   exec "${start[@]}" "$@"
 }
 
-# With no terminal, the step leads a session, in which a program may have made another group. An engine's container is
-# outside it, but has its name.
+# With no terminal, the step leads a session, in which a program may have made another group. A container and Podman's
+# client lead sessions of their own, and have the step's name.
 scheduler_end_step() {
+  local leaders=$1
+  if [[ -n ${session_name-} && -e $in_root/runs/$in_token/queue/engine ]]; then
+    leaders+=$(printf '%s\0' /proc/[0-9]*/{environ,cmdline} | xargs -0 grep -lzx "session_name=[0-9-]*$session_name" |
+      sed -E 's,/proc/([0-9]+).*,|\1,' | tr -d '\n')
+  fi
   # shellcheck disable=SC2046
-  kill -HUP "$1" $(
-    {
-      printf '%s\0' /proc/[0-9]*/stat | xargs -0 grep -lE "\) . [0-9]+ [0-9]+ $1 "
-      [[ -z ${session_name-} || ! -e $in_root/runs/$in_token/queue/engine ]] ||
-        printf '%s\0' /proc/[0-9]*/environ | xargs -0 grep -lzx "session_name=.*$session_name"
-    } | cut -d/ -f3 | sort -u
-  )
+  kill -HUP "$1" $(printf '%s\0' /proc/[0-9]*/stat | xargs -0 grep -lE "\) . [0-9]+ [0-9]+ ($leaders) " | cut -d/ -f3)
 } 2>/dev/null

@@ -28,6 +28,13 @@ jsub_finish_interrupt() {
   jsub_interrupt_own_groups "$1"
 } 2>/dev/null
 
+# An engine's container outlives a task that was killed because another had failed.
+jsub_end_task_containers() {
+  local name=${JSUB_CONTAINER##*session_name=}
+  # shellcheck disable=SC2046
+  kill -KILL $(jsub_list_named ".*-${name% }" | cut -d/ -f3)
+} 2>/dev/null
+
 # After Ctrl-C this exits 0, since a failure would end the others while they save.
 jsub_session_task() {
   local jsub_witness jsub_child jsub_status jsub_interrupted=''
