@@ -129,6 +129,8 @@ def test_a_job_sees_what_a_new_login_would(lab, change):
 def test_a_login_that_cannot_be_watched_serves_no_job(lab, login):
     lab.write({"jsub.yaml": SHOW})
     lab.remote_write(TOOL | UNWATCHABLE[login])
+    # As after chsh, another login shell needs a new connection.
+    lab.close_masters()
     lab.init()
     lab.await_waiting_shell()
     change_files(lab, {"state": "new", "later": "new"})
@@ -316,6 +318,7 @@ def test_a_terminal_gets_the_shells_session_if_that_is_the_last(lab):
 @pytest.mark.parametrize("quirk", ["bash", "tcsh", "fish", "zsh", "slurm-at-login"])
 def test_any_login_shell_can_wait(lab, quirk):
     apply_quirks(lab, quirk)
+    lab.close_masters()
     lab.init()
     lab.await_waiting_shell()
     lab.write({"jsub.yaml": SHOW})
