@@ -46,7 +46,8 @@ take_lock() {
 release_lock() {
   local owner
   [[ -n $heartbeat ]] || return 0
-  kill "$heartbeat" 2>/dev/null
+  # It may have inherited an ignored TERM, and would then end the waiting shell's next request.
+  { kill -KILL "$heartbeat" && wait "$heartbeat"; } 2>/dev/null
   read -r owner _ 2>/dev/null <"$lock/beat"
   [[ -n $owner && $owner != "$in_marker" ]] || rm -rf -- "$lock"
 }

@@ -46,6 +46,16 @@ def test_a_request_leaves_nothing_for_the_next(lab):
     assert secret not in seen and "RATE=" not in seen and "\njsub_" not in seen and "\nin_" not in seen
 
 
+@pytest.mark.slow
+def test_the_lock_that_clean_takes_leaves_no_process_to_end_the_next_request(lab):
+    lab.remote_write({"jsub/envs/unused.build-1/.jsub-ready": ""})
+    lab.await_waiting_shell()
+    shell = until(lambda: len(found := lab.waiting_shells()) == 1 and found, "one idle process")
+    assert lab.uses_waiting_shell("clean", "--yes") and not list(lab.root.glob("envs/*.build-*"))
+    until(lambda: len(lab.waiting_shells()) <= 1, "the request's processes to end")
+    assert lab.uses_waiting_shell("ls") and set(shell) <= set(lab.waiting_shells())
+
+
 MODULE = {".profile": "module use ~/modules; module load tool", "modules/tool/1.lua": 'setenv("RATE", "old")'}
 CHANGES = {
     "profile": ({".bash_profile": "export RATE=old"}, {".bash_profile": "export RATE=new"}),
