@@ -86,6 +86,7 @@ class Templates:
         self.backends = sorted(path.name for path in (folder / "backend").iterdir())
         self.calls = [name for name in self.scripts if "calls" in name.split("/")]
         self.job_parts = [name for name in self.scripts if name.startswith("job/optional/")]
+        self.steps = [name for name in self.scripts if name.startswith("job/steps/")]
         self.programs = [name for name, script in self.scripts.items() if script.text.startswith("#!")]
         self.functions = set().union(*(script.functions for script in self.scripts.values()))
         for script in self.scripts.values():
@@ -204,8 +205,12 @@ class Output:
             self.add_constant(f"job_{Path(name).name}", {
                 backend: compact(templates.bundle([JOB, name], backend)[len(bundle):])
                 for backend, bundle in main.items()})
+        for name in templates.steps:
+            self.add_constant(f"step_{Path(name).name}",
+                              {backend: compact(templates.bundle([name], backend)) for backend in templates.backends})
+        everything = [JOB, *templates.job_parts, *templates.steps]
         for backend in templates.backends:
-            self.add_whole_bundle(f"job.{backend}", templates.bundle([JOB, *templates.job_parts], backend))
+            self.add_whole_bundle(f"job.{backend}", templates.bundle(everything, backend))
 
     def add_program(self, name: str) -> None:
         (backend,) = self.templates.backends_of(name)

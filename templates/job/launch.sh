@@ -15,7 +15,7 @@ jsub_first_failure() {
 jsub_record_entry() {
   local file=$JSUB_RUN/entry${JSUB_CELL:+.$JSUB_CELL}
   [[ -e $file ]] ||
-    echo "$SLURM_JOB_ID $SLURMD_NODENAME $$ ${SLURM_CLUSTER_NAME:--} ${SLURM_GPUS:+$SLURM_GPUS_ON_NODE}" >"$file"
+    echo "$SLURM_JOB_ID $SLURMD_NODENAME $BASHPID ${SLURM_CLUSTER_NAME:--} ${SLURM_GPUS:+$SLURM_GPUS_ON_NODE}" >"$file"
 }
 
 jsub_run_commands() {
@@ -24,7 +24,7 @@ jsub_run_commands() {
 
 # Runs the commands in the list JSUB_COMMAND as one task, and records its status if it is the first to fail.
 jsub_task() {
-  local jsub_stopping='' jsub_status jsub_taking
+  local jsub_stopping='' jsub_status jsub_taking jsub_self=$BASHPID
   jsub_take_list JSUB_COMMAND && eval "$jsub_taking"
   ((SLURM_PROCID > 0)) || jsub_record_entry
   if ((SLURM_NODEID != 0 && SLURM_LOCALID == 0)) && [[ -z $JSUB_SAMPLED ]]; then
@@ -40,7 +40,7 @@ jsub_task() {
   trap : USR1 USR2
   if [[ -n $JSUB_SIGNAL ]]; then
     jsub_skip_done_items "$@" && set -- "${jsub_items[@]}"
-    [[ -z $JSUB_SIGNAL_AT ]] || jsub_signal_in_time $$ </dev/null &>/dev/null &
+    [[ -z $JSUB_SIGNAL_AT ]] || jsub_signal_in_time "$jsub_self" </dev/null &>/dev/null &
   fi
   local jsub_runner=(jsub_run_commands)
   [[ -z $JSUB_BUFFERED ]] || jsub_runner=(jsub_with_progress_bars "$JSUB_BUFFERED" jsub_run_commands)
@@ -52,9 +52,20 @@ jsub_task() {
     : >"$JSUB_PROGRESS/signalled"
     exit 0
   fi
-  [[ -z $jsub_stopping ]] || exit $((jsub_status == 0 ? 143 : jsub_status))
+  if [[ -n $jsub_stopping ]]; then
+    ((jsub_status != 0)) || jsub_status=143
+    # The same holds in a preempted job's grace time, where the launcher reports the status.
+    ((SLURM_STEP_NUM_TASKS > 1)) && [[ $(jsub_scheduler_state) == GRACE ]] || exit "$jsub_status"
+    ln -sfT "$jsub_status" "$(jsub_first_failure)" || exit "$jsub_status"
+    exit 0
+  fi
   ((jsub_status == 0)) || ln -sT "$jsub_status" "$(jsub_first_failure)" 2>/dev/null
   exit "$jsub_status"
+}
+
+# sbatch's `signal` option may name any of these.
+jsub_step_task() {
+  jsub_forward_to 'INT HUP XCPU' jsub_task
 }
 
 # Without --ntasks, srun may start as many tasks as fit.
@@ -114,10 +125,11 @@ jsub_launch() {
   if [[ -z $jsub_is_session ]] && declare -F jsub_with_progress_bars >/dev/null; then
     if [[ /dev/fd/1 -ef /dev/fd/2 ]]; then export JSUB_BUFFERED=together; else export JSUB_BUFFERED=apart; fi
   fi
+  [[ ${jsub_launcher[0]} == jsub_once ]] || jsub_function=jsub_step_task
   [[ -z $jsub_is_session ]] || jsub_function=jsub_session_task
   jsub_call "${jsub_launcher[@]}" -- "$jsub_function"
   jsub_status=$?
-  [[ $jsub_status != 0 || -n $jsub_is_session ]] || exit 0
+  [[ $jsub_status != 0 || $jsub_function != jsub_task ]] || exit 0
   [[ -z $jsub_is_session || -z $JSUB_ENGINE ]] || jsub_end_task_containers
 
   # srun reports the highest status, which is that of a task that it killed because another had failed.

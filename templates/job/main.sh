@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The helpers that every job has. Those in optional/ are sent only to the jobs that use them.
 # Requires: job/supervise job/record job/logs job/unpack job/environment job/items job/launch job/login
-# Requires: job/processes job/sampler lib/waiting backend/job
+# Requires: job/processes job/forwarding job/sampler lib/waiting backend/job
 
 # The job's script sets those of these that it needs.
 jsub_version_variables=() jsub_cell_variables=() jsub_continued_run=''

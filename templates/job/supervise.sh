@@ -30,7 +30,7 @@ jsub_verdict() {
 }
 
 # Records the final state for status $1, and leaves it in jsub_state.
-# It tries twice, since Slurm's TERM goes to every process and may kill one try.
+# It tries twice, since Slurm's TERM may go to every process, and kill one try.
 jsub_conclude() {
   local verdict answered
   for _ in 1 2; do
@@ -46,6 +46,7 @@ jsub_conclude() {
 # In whatever a trap calls, a bare `return` gives the status from before the trap, so these functions name theirs.
 jsub_on_term() {
   jsub_signalled=yes
+  [[ -z $jsub_body ]] || jsub_forward TERM "$jsub_body"
   jsub_conclude ''
 }
 
@@ -74,6 +75,7 @@ jsub_watch() {
   jsub_record_start || jsub_die "cannot write in $JSUB_RUN"
   export JSUB_TAG=${JSUB_RUN##*/}.$JSUB_CELL
   jsub_start_sampler "$jsub_self"
+  jsub_start_witness
 
   trap jsub_on_term TERM
   trap : USR1 USR2
@@ -87,11 +89,13 @@ jsub_watch() {
   (
     trap - INT QUIT
     trap : USR1 USR2
+    trap 'exit 143' TERM
     "$1"
   ) <&0 &
   jsub_body=$!
   jsub_wait "$jsub_body"
   jsub_status=$?
+  jsub_finish_forwarding
 
   trap 'jsub_signalled=yes' TERM
   trap '' ALRM

@@ -116,6 +116,38 @@ def test_a_daemon_lasts_as_long_as_a_batch_job(lab, end):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("kind", ["lab", "host_lab"])
+@pytest.mark.parametrize("way", ["pipe", "terminal"])
+def test_at_a_cancel_a_program_keeps_its_connection_until_it_has_saved(request, kind, way):
+    lab = allow_logins(request.getfixturevalue(kind))
+    lab.write({"main.py": (Path(__file__).parent / "programs/saver.py").read_text()})
+    lab.remote_write({"slow disk": ""})
+    job = lab.submit("entrypoint: sleep 600")
+    lab.jsub("ssh", job["id"], "--", "true")
+    command = ["ssh", job["id"], "--", "python3", "main.py", "TERM"]
+    if way == "pipe":
+        child = lab.start(*command)
+        assert child.stdout.readline() == "up\n"
+        lab.jsub("cancel", job["id"])
+        assert child.communicate(timeout=lab.timeout)[0] == "saving\n" and child.returncode == 9
+    else:
+        terminal = lab.terminal(*command)
+        terminal.expect("up\r\n")
+        lab.jsub("cancel", job["id"])
+        assert "saving" in terminal.finish(9)
+    assert (lab.home / "saved").read_text() == "1"
+
+
+@pytest.mark.slow
+def test_a_program_is_suspended_with_its_job(lab):
+    job = lab.submit("entrypoint: sleep 600")
+    pid = int(lab.start("ssh", job["id"], "--", "sh", "-c", "echo $$; exec sleep 600").stdout.readline())
+    for action, state in [("suspend", "T"), ("resume", "S")]:
+        lab.cluster.run("scontrol", action, job["id"])
+        until(lambda: f"State:\t{state}" in Path(f"/proc/{pid}/status").read_text(), f"the state {state}")
+
+
+@pytest.mark.slow
 def test_both_keys_are_checked_and_no_port_opens(lab):
     lab.write({"jsub.yaml": JOB})
     config = with_include(lab)

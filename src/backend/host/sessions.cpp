@@ -31,7 +31,7 @@ Call call_about(const LiveTask& task) {
 template <typename Call>
 Call call_to_enter(const Host& host, const LiveTask& task, const SessionRequest& session) {
     auto call = call_about<Call>(task);
-    call.step_script = host.text_of(session.ssh ? calls::job_ssh : calls::job_session);
+    call.step_script = host.text_of(session.ssh ? calls::step_ssh : calls::step_session);
     call.step_function = session.ssh ? "jsub_serve_ssh" : "jsub_run_session";
     call.variables = session.ssh
                          ? Strings{"ssh_host_key=" + session.ssh->host_key, "ssh_user_key=" + session.ssh->user_key,
@@ -81,6 +81,7 @@ std::string session_file_path(const Host& host, const LiveTask& task, const Sess
 
 SessionFile make_session_file(const Host& host, const LiveTask& task, const SessionRequest& session) {
     auto call = call_to_enter<calls::EnterTerminal>(host, task, session);
+    call.step_function.insert(0, "jsub_in_new_shell ");
     if (task.id.empty() && session.plan) {
         call.allocation = slurm::srun_options_for_script(session.plan->options);
         call.project = project::project_key(session.project);
@@ -171,7 +172,7 @@ int HostSessions::enter(const LiveTask& task, const SessionRequest& session) {
 bool HostSessions::interrupt(const LiveTask& task, const SessionRequest& session) {
     auto call = call_about<calls::Interrupt>(task);
     call.session_name = session.name;
-    call.step_script = host_->text_of(calls::job_interrupt);
+    call.step_script = host_->text_of(calls::step_interrupt);
     return host_->run(call).reached;
 }
 
@@ -186,7 +187,7 @@ std::optional<std::string> HostSessions::relay(const LiveTask& task, std::uint16
                                                const TunnelEvents& events) {
     auto call = call_about<calls::Relay>(task);
     call.port = port;
-    call.step_script = host_->text_of(calls::job_relay);
+    call.step_script = host_->text_of(calls::step_relay);
     transport::Multiplexer connections(listener);
     const auto on_stream = [&](std::string_view, std::string_view bytes) {
         const bool was_ready = connections.is_ready();

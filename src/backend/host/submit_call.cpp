@@ -172,7 +172,7 @@ std::string job_helpers(const Host& host, const plan::JobPlan& plan) {
     add_if(plan.allocation != plan::Allocation::for_entrypoint, calls::job_interactive);
     add_if(plan.allocations > 0, calls::job_sweep);
     add_if(plan.launcher != jobfile::Launcher::none, calls::job_launcher);
-    add_if(plan.relayed_signal && !spec.resume, calls::job_signals);
+    add_if(plan.relayed_signal && !spec.resume, calls::job_signal_option);
     add_if(spec.resume.has_value(), calls::job_resume);
     const bool uses_hub = std::ranges::any_of(spec.datasets, jobfile::is_hub_address, &jobfile::Dataset::url);
     add_if(!spec.datasets.empty(), uses_hub ? calls::job_hub : calls::job_datasets);

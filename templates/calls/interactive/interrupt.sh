@@ -2,7 +2,7 @@
 # Passes Ctrl-C on to a session in a job.
 # Requires: lib/steps
 # Inputs: session_name
-# Sources: job/optional/interrupt
+# Sources: job/steps/interrupt
 # Sections: reached:flag
 
 main() {

@@ -2,7 +2,7 @@
 # Starts the step that carries a tunnel's connections.
 # Requires: lib/steps
 # Inputs: port:number
-# Sources: job/optional/relay
+# Sources: job/steps/relay
 
 main() {
   local job node first_task gpus step

@@ -9,9 +9,17 @@ jsub_list_started() {
 
 # jsub_watch_daemons TASK STEP TAG: this runs as a daemon too, so it lives on only where they do.
 jsub_watch_daemons() {
+  local line signal last=CONT
   trap '' HUP INT TERM USR1 USR2
   cd / || return
-  while kill -0 "$2"; do jsub_pause 1; done
+  while read -r line <"/proc/$2/stat"; do
+    # They are suspended and resumed with the step.
+    if [[ ${line##*) } == T* ]]; then signal=STOP; else signal=CONT; fi
+    # shellcheck disable=SC2046
+    [[ $signal == "$last" ]] || kill -s "$signal" $(jsub_list_started "$3")
+    last=$signal
+    jsub_pause 1
+  done
   [[ -n $(jsub_list_started "$3") ]] || return 0
   while kill -0 "$1"; do jsub_pause 1; done
   # shellcheck disable=SC2046

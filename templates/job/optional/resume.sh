@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Lets a job go on past its time limit. The script sets jsub_times, JSUB_SIGNAL and jsub_grace.
-# Requires: job/processes job/optional/signals backend/job_resume
+# Requires: job/processes job/optional/signal_option backend/job_resume
 
 jsub_now() {
   printf -v jsub_time '%(%s)T' -1

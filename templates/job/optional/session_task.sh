@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Runs one task of a `jsub run` that has several.
-# Requires: job/optional/daemons job/optional/interrupt
+# Requires: job/optional/daemons job/steps/interrupt
 
 jsub_print_group() {
   local line
@@ -37,20 +37,17 @@ jsub_end_task_containers() {
 
 # After Ctrl-C this exits 0, since a failure would end the others while they save.
 jsub_session_task() {
-  local jsub_witness jsub_child jsub_status jsub_interrupted=''
+  local jsub_int_witness jsub_child jsub_status jsub_interrupted=''
   jsub_end_daemons_with $$
   # Each task signals its own container.
   [[ -z $JSUB_ENGINE ]] || JSUB_CONTAINER=${JSUB_CONTAINER/session_name=/session_name=$$-}
   (trap - INT && exec sleep infinity) &>/dev/null &
-  jsub_witness=$!
+  jsub_int_witness=$!
   disown
-  (trap - INT QUIT && jsub_task) <&0 &
-  jsub_child=$!
-  trap 'jsub_interrupted=yes; jsub_finish_interrupt "$jsub_child" "$jsub_witness"' INT
-  trap : TERM USR1 USR2
-  jsub_wait "$jsub_child"
+  trap 'jsub_interrupted=yes; jsub_finish_interrupt "$jsub_child" "$jsub_int_witness"' INT
+  jsub_forward_to '' jsub_task
   jsub_status=$?
-  kill "$jsub_witness" 2>/dev/null
+  kill "$jsub_int_witness" 2>/dev/null
   [[ -n $jsub_interrupted && $jsub_status != 0 ]] || exit "$jsub_status"
   ln -sT "$jsub_status" "$(jsub_first_failure)" 2>/dev/null
   exit 0

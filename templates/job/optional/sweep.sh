@@ -32,9 +32,9 @@ jsub_export_cell() {
 # jsub_watch_pack BODY: each cell has its own log, record and status. The allocation fails if any does.
 jsub_watch_pack() {
   local jsub_first=$((JSUB_CELL * jsub_pack)) jsub_pid jsub_pids=() jsub_status=0
-  trap jsub_signalled=yes TERM
+  trap 'jsub_signalled=yes; kill $(jobs -pr) 2>/dev/null' TERM
   trap : USR1 USR2
-  [[ -z $JSUB_RELAYED ]] || trap 'kill -s "$JSUB_RELAYED" "${jsub_pids[@]}" 2>/dev/null' "$JSUB_RELAYED"
+  [[ -z $JSUB_RELAYED ]] || trap 'kill -s "$JSUB_RELAYED" $(jobs -pr) 2>/dev/null' "$JSUB_RELAYED"
   for ((JSUB_CELL = jsub_first; JSUB_CELL < jsub_first + jsub_pack && JSUB_CELL < jsub_cells; JSUB_CELL++)); do
     [[ -z $jsub_chosen || ,$jsub_chosen, == *,$JSUB_CELL,* ]] || continue
     (

@@ -1,4 +1,4 @@
-"""Saves at Ctrl-C, once the file `slow disk` exists, and counts the signals. Only the first of several ranks saves."""
+"""Saves at Ctrl-C or TERM, once the file `slow disk` exists, and counts the signals. Only the first rank saves."""
 
 import os
 import signal
@@ -10,7 +10,7 @@ from pathlib import Path
 if "own" in sys.argv:
     os.setpgrp()
 signals = []
-signal.signal(signal.SIGINT, lambda *_: signals.append(1))
+signal.signal(signal.SIGTERM if "TERM" in sys.argv else signal.SIGINT, lambda *_: signals.append(1))
 print("up\n", end="", flush=True)
 while not signals:
     time.sleep(0.05)

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Does to a command with no terminal what Ctrl-C does to one that has a terminal.
-# Requires: job/optional/signals
+# Requires: job/signals
 
 jsub_has_container=''
 
@@ -13,7 +13,7 @@ jsub_interrupt_own_groups() {
     read -r name <"/proc/$pid/comm" && [[ $name != @(srun|*fuse*) ]] || continue
     if [[ $name =~ $jsub_runtime_names ]]; then
       jsub_interrupt_own_groups "$pid"
-    elif [[ $name =~ $jsub_shell_names || $(basename "$(readlink "/proc/$pid/exe")") =~ $jsub_shell_names ]]; then
+    elif jsub_is_shell "$pid"; then
       jsub_interrupt_own_groups "$pid"
       [[ $parent =~ $jsub_runtime_names || $parent == docker-init ]] || kill -INT -- "-$pid"
     elif [[ $name != podman || -z $jsub_has_container ]]; then

@@ -13,6 +13,13 @@ jsub_list_processes() {
   done
 }
 
+# A script's process has the script's name.
+jsub_is_shell() {
+  local name
+  read -r name <"/proc/$1/comm" || return
+  [[ $name =~ $jsub_shell_names || $(basename "$(readlink "/proc/$1/exe")") =~ $jsub_shell_names ]]
+}
+
 # A program that waits for the signal in a thread, as srun does, has it blocked.
 jsub_handles_signal() {
   local key mask
@@ -65,17 +72,4 @@ jsub_signal_program() {
   done
   # shellcheck disable=SC2046,SC2086
   kill -n "$jsub_number" ${receivers:-$(jsub_find_receivers "$1" any)}
-}
-
-# Passes on the signal of sbatch's `signal` option. It may come before the entrypoint has started, or set its trap.
-jsub_relay_signal() {
-  local task jsub_shells_count=${JSUB_RELAY_TO#program}
-  if [[ $JSUB_RELAYED == @(15|?(SIG)TERM) && $(jsub_scheduler_state) != @(RUNNING|GRACE) ]]; then
-    jsub_on_term
-    return
-  fi
-  {
-    until : <"$JSUB_RUN" && read -r _ _ task _ <"$JSUB_RUN/entry${JSUB_CELL:+.$JSUB_CELL}"; do sleep 0.2; done
-    jsub_signal_program "$task" "$JSUB_RELAYED" 10
-  } </dev/null &>/dev/null &
 }

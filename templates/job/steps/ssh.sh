@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The part of `jsub ssh` that runs on the job's node: an sshd of the user's own, on the step's streams.
-# Requires: job/optional/session
+# Requires: job/steps/session
 
 # Sets `program` to the first of these that exists.
 jsub_find_program() {
@@ -17,6 +17,58 @@ jsub_print_sshd_config() {
     'LogLevel FATAL' "Subsystem sftp jsub-sftp $2"
 }
 
+# Adds to `sessions` the processes that the sshd $1 has started for its client.
+jsub_find_sessions() {
+  local pid name
+  for pid in ${jsub_children[$1]}; do
+    read -r name <"/proc/$pid/comm" || continue
+    if [[ $name == sshd* ]]; then jsub_find_sessions "$pid"; else sessions+=("$pid"); fi
+  done
+}
+
+jsub_terminate_sessions() {
+  local jsub_children=()
+  is_ending=yes sessions=()
+  jsub_list_processes
+  jsub_find_sessions "$1"
+  # With no scheduler, they get it by their tag.
+  [[ -n $jsub_has_own_srun ]] || kill -TERM "${sessions[@]}"
+} 2>/dev/null
+
+# jsub_start_sshd PROGRAM INPUT OUTPUT: prints its process group, and keeps that stream open for as long as it runs.
+# It would die of the TERM at the job's end, and take the terminal and pipes of a program that is saving. So it is a
+# daemon with no tag, which the signal does not reach.
+jsub_start_sshd() {
+  set -m
+  ulimit -S -x hard
+  {
+    trap : HUP TERM
+    env -i "$1" -i -e -f config <&"$2" >&"$3"
+    jsub_remove_ssh_folder
+  } &
+  echo $!
+}
+
+# Runs the sshd $1 until its connection ends or, after a TERM, its sessions do.
+jsub_run_sshd() {
+  local input output running sshd is_ending='' sessions=()
+  exec {input}<&0 {output}>&1
+  exec {running}< <(jsub_start_sshd "$1" "$input" "$output")
+  read -r -u "$running" sshd || exit
+  trap 'jsub_terminate_sessions "$sshd"' TERM
+  while read -r -t 0.5 -u "$running" || (($? > 128)); do
+    if [[ -n $is_ending ]] && ! kill -0 "${sessions[@]}" 2>/dev/null; then
+      # The last output and the status must still get through.
+      read -r -t 1 -u "$running"
+      (($? <= 128)) || kill -- "-$sshd"
+    fi
+  done
+}
+
+jsub_remove_ssh_folder() {
+  cd / && rm -rf -- "$jsub_ssh_folder"
+}
+
 # jsub_serve_ssh PID RUN: lets in ssh_user_key alone, and identifies itself with ssh_host_key.
 # sftp_folder is `work` or `home`.
 jsub_serve_ssh() {
@@ -28,19 +80,19 @@ jsub_serve_ssh() {
   # As root, it insists on this folder.
   ((EUID != 0)) || mkdir -p /run/sshd
   jsub_ssh_folder=$(mktemp -d "$2/ssh.XXXXXX") && cd -- "$jsub_ssh_folder" || exit
-  trap 'cd / && rm -rf -- "$jsub_ssh_folder"' EXIT
-  trap exit HUP TERM
+  trap jsub_remove_ssh_folder EXIT
+  trap exit HUP
   (umask 077 && printf %s "$3" >host_key) || exit
   # sshd starts a session with the user's shell. In this home it finds no start-up file that could print text.
   printf 'environment="HOME=%s" %s\n' "$here" "$4" >authorized_keys
   jsub_print_sshd_config "$here" "$5" >config
-  # This step's functions, with another last line.
   {
-    printf '%s\n' "${BASH_EXECUTION_STRING%$'\n'*}"
+    echo "ulimit -S -x $(ulimit -x)"
     [[ -z $CUDA_VISIBLE_DEVICES ]] || printf 'export CUDA_VISIBLE_DEVICES=%q\n' "$CUDA_VISIBLE_DEVICES"
-    printf '%q ' jsub_run_ssh_session "$1" "$2"
+    printf '%q ' exec /bin/bash --norc -c "$(jsub_print_step_script)" jsub \
+      jsub_in_new_shell jsub_run_ssh_session "$1" "$2"
   } >session
-  env -i "$program" -i -e -f config
+  jsub_run_sshd "$program"
 }
 
 # jsub_run_ssh_session PID RUN: runs what the client has asked for.

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The part of `jsub run` that runs on the job's node.
-# Requires: job/optional/daemons
+# Requires: job/forwarding job/optional/daemons
 
 # A new step has neither the job's variables nor its folder, so it takes both from the first task, process $1.
 jsub_adopt_task() {
@@ -41,6 +41,9 @@ jsub_join_job() {
   # shellcheck source=/dev/null
   source "$JSUB_RUN/helpers.sh" || exit
   jsub_end_daemons_with "$1"
+  # This shell then waits for a container or an srun, in which a program may be saving.
+  trap 'exit 143' TERM
+  trap : USR1 USR2
   export SLURM_OVERLAP=1
   # With this, an srun asks for memory that the job's own steps may hold.
   [[ -n $3 ]] || unset SLURM_MEM_PER_CPU
@@ -112,15 +115,34 @@ jsub_run_session() {
   fi
 }
 
+# Prints a script that has this step's functions, and runs its arguments.
+jsub_print_step_script() {
+  printf '%s\n"$@"' "${BASH_EXECUTION_STRING%$'\n'*}"
+}
+
+# jsub_in_new_shell COMMAND...: a subshell would not give the terminal to a program.
+jsub_in_new_shell() {
+  local jsub_child
+  trap : INT QUIT
+  trap 'kill -HUP "$jsub_child"' HUP
+  jsub_forward_to '' exec /bin/bash --norc -c "$(jsub_print_step_script)" jsub "$@"
+}
+
+# Without exec, bash would keep a copy of the step's output, by which a daemon would hold the step open.
+jsub_into_pipe() {
+  exec >&"$to" {to}>&- {from}<&-
+  "$@"
+}
+
 # jsub_through_pipe COMMAND...: Slurm passes output on at once only from a terminal, which the command must not see.
 jsub_through_pipe() {
-  local both from to copier status
+  local both from to copier status jsub_child
   exec {both}<> <(:)
   exec {to}>"/dev/fd/$both" {from}<"/dev/fd/$both" {both}>&-
   (trap '' HUP INT TERM USR1 USR2 && exec cat) <&"$from" {to}>&- 2>/dev/null &
   copier=$!
-  trap : HUP INT TERM USR1 USR2
-  ("$@") >&"$to" {to}>&- {from}<&-
+  trap : HUP INT
+  jsub_forward_to '' jsub_into_pipe "$@"
   status=$?
   exec {to}>&-
   # A process that it has left behind may hold the pipe open. So cat's read starts anew, and fails once that is empty.
