@@ -60,7 +60,7 @@ def test_a_killed_step_fails_the_job_and_reports_the_signal(lab):
 def test_a_kill_that_first_reaches_the_copier_of_the_log_is_still_a_kill(lab, victim):
     lab.run(f"""
         entrypoint:
-          - until copier=$(pgrep -x -P $$ tee); do sleep 0.05; done
+          - until copier=$(pgrep -x -g 0 tee); do sleep 0.05; done
           - kill -KILL $copier; while kill -0 $copier 2>/dev/null; do sleep 0.05; done
           - {victim}
         job: {{launcher: srun}}
