@@ -73,8 +73,9 @@ void plan_signal(JobPlan& plan) {
     const auto halves = split(*given, ':', 2);
     std::string flags = halves.size() == 2 ? to_upper(halves.front()) : "";
     const bool is_for_shell = std::erase(flags, 'B') > 0;
-    const bool has_own_steps =
-        plan.spec.launcher == jobfile::Launcher::none || own_launcher_of(plan.spec).program == "srun";
+    // A pack has that launcher whatever its cells run.
+    const bool has_own_steps = (plan.spec.launcher == jobfile::Launcher::none && plan.spec.pack == 1) ||
+                               own_launcher_of(plan.spec).program == "srun";
     if (plan.launcher == jobfile::Launcher::none && (is_for_shell || !has_own_steps)) {
         plan.relayed_signal = {to_upper(split(halves.back(), '@').front()), is_for_shell};
         flags += 'B';

@@ -52,14 +52,12 @@ jsub_task() {
     : >"$JSUB_PROGRESS/signalled"
     exit 0
   fi
-  if [[ -n $jsub_stopping ]]; then
-    ((jsub_status != 0)) || jsub_status=143
-    # The same holds in a preempted job's grace time, where the launcher reports the status.
-    ((SLURM_STEP_NUM_TASKS > 1)) && [[ $(jsub_scheduler_state) == GRACE ]] || exit "$jsub_status"
-    ln -sfT "$jsub_status" "$(jsub_first_failure)" || exit "$jsub_status"
+  [[ -z $jsub_stopping || $jsub_status != 0 ]] || jsub_status=143
+  ((jsub_status == 0)) || ln -sT "$jsub_status" "$(jsub_first_failure)" 2>/dev/null
+  # The same holds after a TERM, as in a preempted job's grace time. The launcher then reports the status.
+  if [[ -n $jsub_stopping ]] && ((SLURM_STEP_NUM_TASKS > 1)) && jsub_exists "$(jsub_first_failure)"; then
     exit 0
   fi
-  ((jsub_status == 0)) || ln -sT "$jsub_status" "$(jsub_first_failure)" 2>/dev/null
   exit "$jsub_status"
 }
 

@@ -20,30 +20,35 @@ jsub_is_shell() {
   [[ $name =~ $jsub_shell_names || $(basename "$(readlink "/proc/$1/exe")") =~ $jsub_shell_names ]]
 }
 
-# A program that waits for the signal in a thread, as srun does, has it blocked.
-jsub_handles_signal() {
+# jsub_has_in_mask PID MASKS SIGNAL_NUMBER: the masks are names from /proc, with a | between them.
+jsub_has_in_mask() {
   local key mask
   while read -r key mask; do
-    if [[ $key == Sig@(Cgt|Blk): ]] && ((0x${mask: -8} >> (jsub_number - 1) & 1)); then
-      return
+    if [[ $key == @($2): ]] && ((0x${mask: -8} >> ($3 - 1) & 1)); then
+      return 0
     fi
   done <"/proc/$1/status"
   return 1
 }
 
+# A program that waits for the signal in a thread, as srun does, has it blocked.
+jsub_handles_signal() {
+  jsub_has_in_mask "$1" 'SigCgt|SigBlk' "$jsub_number"
+}
+
 # Prints the topmost processes under $1 that handle the signal. With `any`, prints those at the bottom instead.
 # A launcher or a `tee` would die of the signal, and a shell or a container's runtime would pass it on a second time.
-# A shell is preferred to a program under it only if jsub_shells_count is set.
+# A shell is preferred to a program under it only if jsub_shells_count is set. jsub_skips_srun leaves steps out.
 jsub_find_receivers() {
   local pid name handles below
   for pid in ${jsub_children[$1]}; do
     read -r name 2>/dev/null <"/proc/$pid/comm" || continue
-    [[ $pid != "$jsub_timer" && $name != *fuse* ]] || continue
+    [[ $pid != "$jsub_timer" && $name != *fuse* && ($name != srun || -z $jsub_skips_srun) ]] || continue
     handles=''
     if [[ -z $2 && ! $name =~ $jsub_runtime_names ]] && jsub_handles_signal "$pid"; then
       handles=yes
     fi
-    if [[ -n $handles && (-n $jsub_shells_count || ! $name =~ $jsub_shell_names) ]]; then
+    if [[ -n $handles ]] && { [[ -n $jsub_shells_count ]] || ! jsub_is_shell "$pid"; }; then
       echo "$pid"
       continue
     fi

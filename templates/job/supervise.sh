@@ -75,7 +75,7 @@ jsub_watch() {
   jsub_record_start || jsub_die "cannot write in $JSUB_RUN"
   export JSUB_TAG=${JSUB_RUN##*/}.$JSUB_CELL
   jsub_start_sampler "$jsub_self"
-  jsub_start_witness
+  jsub_start_witness TERM
 
   trap jsub_on_term TERM
   trap : USR1 USR2

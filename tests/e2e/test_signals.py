@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -31,10 +32,20 @@ def first_process_above(pid):
     return pid if Path(f"/proc/{parent}/comm").read_text().startswith("slurmstepd") else first_process_above(parent)
 
 
-def signal_first_processes(lab, programs, number):
+def first_processes(lab, programs):
     files = until(lambda: len(found := list(lab.home.glob("pid.*"))) == programs and found, "the programs")
-    for pid in {first_process_above(int(file.suffix[1:])) for file in files}:
+    return {first_process_above(int(file.suffix[1:])) for file in files}
+
+
+def signal_first_processes(lab, programs, number):
+    for pid in first_processes(lab, programs):
         os.kill(pid, number)
+
+
+def witnesses(parents):
+    """jsub's idle processes, which tell whether a signal went to all."""
+    children = subprocess.run(["pgrep", "-P", ",".join(map(str, parents))], capture_output=True, text=True).stdout
+    return {pid for pid in children.split() if os.path.exists(f"/proc/{pid}/cwd/proc/self")}
 
 
 def saved(lab):
@@ -52,21 +63,92 @@ def test_at_term_a_program_saves_and_nothing_further_starts(lab, options, progra
     assert lab.jsub("wait", job["id"], status=None).returncode != 0
 
 
+SCRIPTS = {
+    "passes it on": "python3 train.py SIGTERM & trap 'kill $!; wait' TERM; wait",
+    "sends another": "python3 train.py SIGUSR1 & trap 'kill -USR1 $!; wait' TERM; wait",
+    "only cleans up": "trap : EXIT; python3 train.py SIGTERM & wait",
+    "reads the output": "python3 train.py SIGTERM | while read -r line; do echo $line; done",
+    "ends first": "timeout 600 sh -c 'python3 train.py SIGTERM; true'",
+}
+
+
 @pytest.mark.slow
-def test_a_program_with_no_handler_ends_at_term(lab):
-    job = lab.submit("entrypoint: sh -c 'touch ~/pid.$$; exec sleep 600'")
+@pytest.mark.parametrize("script", SCRIPTS)
+def test_a_program_has_saved_before_the_job_ends_under_a_script_that(lab, script):
+    lab.write({"train.py": TRAIN.replace("assert worker.poll() is None", ""), "train.sh": SCRIPTS[script]})
+    lab.submit("entrypoint: bash train.sh")
+    (first,) = first_processes(lab, 1)
+    os.kill(first, signal.SIGTERM)
+    until(lambda: not os.path.exists(f"/proc/{first}"), "the job's end")
+    assert saved(lab) == ["1"]
+
+
+@pytest.mark.slow
+def test_the_signal_option_reaches_each_cell_of_a_pack(lab):
+    lab.write(FILES)
+    job = lab.submit("entrypoint: python3 train.py SIGUSR1 $n\nsweep: {n: [1, 2]}", "--pack", "2",
+                     "-s", "time=1", "-s", "signal=USR1@59")
+    lab.jsub("wait", job["id"])
+    assert saved(lab) == ["1"] * 2
+
+
+@pytest.mark.slow
+def test_a_program_that_exits_0_at_term_is_the_last_to_run(lab):
+    lab.write(FILES)
+    job = lab.submit("entrypoint: [python3 train.py SIGTERM, touch ~/went-on]")
+    signal_first_processes(lab, 1, signal.SIGTERM)
+    lab.jsub("wait", job["id"], status=None)
+    until(lambda: not lab.cluster.run("squeue", "-h"), "the job's end")
+    assert saved(lab) == ["1"] and not (lab.home / "went-on").exists()
+
+
+@pytest.mark.slow
+def test_a_program_with_no_handler_ends_at_term_after_its_helper(lab):
+    lab.write({"helper.py": TRAIN})
+    job = lab.submit("entrypoint: sh -c 'python3 helper.py SIGTERM & exec sleep 600'")
     signal_first_processes(lab, 1, signal.SIGTERM)
     lab.jsub("wait", job["id"], status=143)
+    assert saved(lab) == ["1"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tasks", [1, 2])
+def test_a_term_arrives_after_another_signal_went_to_all(lab, tasks):
+    lab.write({"train.py": TRAIN.replace("signals, worker =", "signal.signal(signal.SIGUSR1, signal.SIG_IGN)\n"
+                                                              "    signals, worker =")})
+    job = lab.submit("entrypoint: python3 train.py SIGTERM", "-s", f"ntasks={tasks}")
+    first = first_processes(lab, tasks)
+    before = until(lambda: len(found := witnesses(first)) == tasks and found, "the witnesses")
+    for group in set(map(os.getpgid, first)):
+        os.killpg(group, signal.SIGUSR1)
+    # Only a step's witness dies of that signal.
+    until(lambda: tasks == 1 or len(witnesses(first) - before) == tasks, "new witnesses")
+    signal_first_processes(lab, tasks, signal.SIGTERM)
+    lab.jsub("wait", job["id"], status=143)
+    until(lambda: saved(lab) == ["1"] * tasks, "the saves")
+
+
+@pytest.mark.slow
+def test_a_task_that_ends_at_term_leaves_the_others_to_save(lab):
+    lab.write(FILES)
+    job = lab.submit("entrypoint: if ((RANK)); then touch ~/pid.$$; sleep 600; else python3 train.py SIGTERM; fi",
+                     "-s", "ntasks=2")
+    signal_first_processes(lab, 2, signal.SIGTERM)
+    lab.jsub("wait", job["id"], status=143)
+    assert saved(lab) == ["1"]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGUSR1", "SIGINT"])
-@pytest.mark.parametrize("receivers", ["first", "all"])
-def test_another_signal_reaches_each_tasks_program_once(lab, name, receivers):
-    lab.write({"train.py": TRAIN.replace("assert worker.poll() is None", "")})
-    job = lab.submit(f"entrypoint: python3 train.py {name}\njob: {{general: ntasks=2}}")
-    signal_first_processes(lab, 2, signal.Signals[name] if receivers == "first" else 0)
-    if receivers == "all":
+@pytest.mark.parametrize("receivers, program", [("first", "./train.sh"), ("all", "python3 train.py")])
+def test_another_signal_reaches_each_tasks_program_once(lab, name, receivers, program):
+    lab.write({"train.py": TRAIN.replace("assert worker.poll() is None", ""),
+               "train.sh": "#!/bin/bash\ntrap : EXIT\npython3 train.py $1"})
+    job = lab.submit(f"entrypoint: {program} {name}\njob: {{general: ntasks=2}}")
+    if receivers == "first":
+        signal_first_processes(lab, 2, signal.Signals[name])
+    else:
+        first_processes(lab, 2)
         lab.cluster.run("scancel", "--signal", name, f"{job['id']}.0")
     lab.jsub("wait", job["id"])
     assert saved(lab) == ["1"] * 2

@@ -139,6 +139,19 @@ def test_at_a_cancel_a_program_keeps_its_connection_until_it_has_saved(request, 
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("kind", ["lab", "host_lab"])
+def test_a_prompt_and_its_sshd_end_with_the_job(request, kind):
+    lab = allow_logins(request.getfixturevalue(kind))
+    job = lab.submit("entrypoint: sleep 600")
+    lab.jsub("ssh", job["id"], "--", "true")
+    terminal = lab.terminal("ssh", job["id"])
+    terminal.expect("[job ")
+    lab.jsub("cancel", job["id"])
+    terminal.finish(255)
+    until(lambda: not list(lab.root.glob("runs/*/ssh.*")), "sshd's end, after which its keys go")
+
+
+@pytest.mark.slow
 def test_a_program_is_suspended_with_its_job(lab):
     job = lab.submit("entrypoint: sleep 600")
     pid = int(lab.start("ssh", job["id"], "--", "sh", "-c", "echo $$; exec sleep 600").stdout.readline())

@@ -53,6 +53,18 @@ def test_in_a_session(alice, command, way):
     assert signals_before_saving(alice, job) == "1"
 
 
+@pytest.mark.parametrize("way", ["pipe", "terminal"])
+def test_in_a_session_whose_script_dies_at_once(alice, way):
+    alice.write({"train.sh": f"{' '.join(SAVER)} slowly\necho later"})
+    job = alice.submit("entrypoint: sleep 600")
+    command = ["run", "-j", job["id"], "--", "bash", "train.sh"]
+    if way == "pipe":
+        alice.line_with(alice.start(*command).stdout, "up")
+    else:
+        alice.terminal(*command).expect("up\r\n")
+    assert signals_before_saving(alice, job) == "1"
+
+
 def test_in_the_grace_time_while_another_task_ends(alice, bob):
     job = alice.submit(f"entrypoint: {' '.join(SAVER)}\n"
                        "job: {general: [nodelist=node1, ntasks=2, exclusive, partition=cancel-grace]}")

@@ -16,7 +16,7 @@ jsub_watch_daemons() {
     # They are suspended and resumed with the step.
     if [[ ${line##*) } == T* ]]; then signal=STOP; else signal=CONT; fi
     # shellcheck disable=SC2046
-    [[ $signal == "$last" ]] || kill -s "$signal" $(jsub_list_started "$3")
+    [[ $signal == "$last" ]] || kill -s "$signal" $(jsub_list_started "$3" | grep -vx "$2")
     last=$signal
     jsub_pause 1
   done
@@ -27,13 +27,14 @@ jsub_watch_daemons() {
 }
 
 # Whatever this step starts from now on ends with process $1, or with the step if that lasts longer.
+# The step's first process is jsub_step, or else this shell.
 jsub_end_daemons_with() {
   local tag=$((1 << 30 | RANDOM << 15 | RANDOM))
   # An ssh session has its sshd's tag, and with no scheduler the job has one by which all of it ends.
   [[ $(ulimit -x) == unlimited ]] || return 0
   (
     set -m
-    jsub_watch_daemons "$1" $$ "$tag" </dev/null &>/dev/null &
+    jsub_watch_daemons "$1" "${jsub_step:-$$}" "$tag" </dev/null &>/dev/null &
   )
   ulimit -S -x "$tag"
 }

@@ -125,7 +125,7 @@ jsub_in_new_shell() {
   local jsub_child
   trap : INT QUIT
   trap 'kill -HUP "$jsub_child"' HUP
-  jsub_forward_to '' exec /bin/bash --norc -c "$(jsub_print_step_script)" jsub "$@"
+  jsub_forward_to '' exec /bin/bash --norc -c "jsub_step=$$; $(jsub_print_step_script)" jsub "$@"
 }
 
 # Without exec, bash would keep a copy of the step's output, by which a daemon would hold the step open.

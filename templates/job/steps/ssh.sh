@@ -28,7 +28,7 @@ jsub_find_sessions() {
 
 jsub_terminate_sessions() {
   local jsub_children=()
-  is_ending=yes sessions=()
+  has_term='' is_ending=yes sessions=()
   jsub_list_processes
   jsub_find_sessions "$1"
   # With no scheduler, they get it by their tag.
@@ -51,12 +51,14 @@ jsub_start_sshd() {
 
 # Runs the sshd $1 until its connection ends or, after a TERM, its sessions do.
 jsub_run_sshd() {
-  local input output running sshd is_ending='' sessions=()
+  local input output running sshd has_term='' is_ending='' sessions=()
   exec {input}<&0 {output}>&1
   exec {running}< <(jsub_start_sshd "$1" "$input" "$output")
   read -r -u "$running" sshd || exit
-  trap 'jsub_terminate_sessions "$sshd"' TERM
+  # read's time limit would break a longer trap off.
+  trap has_term=yes TERM
   while read -r -t 0.5 -u "$running" || (($? > 128)); do
+    [[ -z $has_term ]] || jsub_terminate_sessions "$sshd"
     if [[ -n $is_ending ]] && ! kill -0 "${sessions[@]}" 2>/dev/null; then
       # The last output and the status must still get through.
       read -r -t 1 -u "$running"

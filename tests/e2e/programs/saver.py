@@ -18,7 +18,7 @@ if os.environ.get("RANK", "0") != "0":
     sys.exit(130)
 print("saving", flush=True)
 # A second signal, or the end of another rank, must have had time to arrive.
-time.sleep(0.5)
+time.sleep(2.5 if "slowly" in sys.argv else 0.5)
 while not (Path.home() / "slow disk").exists():
     time.sleep(0.05)
 (Path.home() / "saved").write_text(str(len(signals)))
