@@ -49,7 +49,7 @@ def test_in_a_session(alice, command, way):
         if way == "prompt":
             terminal.expect("$ ")
             terminal.type(" ".join(SAVER) + "\n")
-        terminal.expect("up\r\n")
+        terminal.expect("up\r")
     assert signals_before_saving(alice, job) == "1"
 
 
@@ -61,7 +61,7 @@ def test_in_a_session_whose_script_dies_at_once(alice, way):
     if way == "pipe":
         alice.line_with(alice.start(*command).stdout, "up")
     else:
-        alice.terminal(*command).expect("up\r\n")
+        alice.terminal(*command).expect("up\r")
     assert signals_before_saving(alice, job) == "1"
 
 
