@@ -77,12 +77,12 @@ Task judge_state(const Evidence& evidence) {
     if (evidence.queued != nullptr && evidence.queued->state == State::revoked)
         return judge_revoked(*evidence.queued, record);
     if (evidence.queued != nullptr) {
-        // Slurm 24.11 lists as PREEMPTED a job that has completed after it was requeued in its grace time, and 20.11
-        // lists as FAILED one that has ended at that time's TERM.
-        const bool may_be_wrong = evidence.shares_allocation || evidence.queued->state == State::preempted ||
-                                  (evidence.queued->state == State::failed && record.state == State::preempted);
-        const bool knows_better =
-            may_be_wrong && record.status && is_sure(record) && record.restarts >= evidence.queued->restarts;
+        // Slurm 20.11 lists as FAILED a job that has ended at the TERM of its grace time.
+        const bool ended_in_grace = evidence.queued->state == State::failed && record.state == State::preempted;
+        // Slurm 24.11 lists as PREEMPTED a job that has completed after it was requeued in its grace time.
+        const bool may_be_wrong = evidence.shares_allocation || evidence.queued->state == State::preempted;
+        const bool knows_better = (ended_in_grace || (may_be_wrong && is_sure(record))) && record.status &&
+                                  record.restarts >= evidence.queued->restarts;
         return knows_better ? from_record(record, record.state) : from_report(*evidence.queued);
     }
     // A job may have queued the one that follows it just after squeue was asked.
