@@ -224,3 +224,12 @@ def test_run_frees_its_job_when_its_client_or_terminal_goes(any_lab, loss):
     else:
         os.close(terminal.fd)
     until(lambda: any_lab.json("ps")[-1]["state"] == "CANCELLED")
+
+
+@pytest.mark.slow
+def test_a_job_whose_helpers_cannot_forward_signals_can_be_entered(lab):
+    job = lab.submit("entrypoint: echo up; sleep 600")
+    lab.wait_for_log(job, "up")
+    with open(Path(job["workdir"]).parent / "helpers.sh", "a") as helpers:
+        helpers.write("unset -f jsub_forward_to\n")
+    assert lab.jsub("run", "-j", job["id"], "--", "sh", "-c", "echo in; exit 3", status=3).stdout == "in\n"

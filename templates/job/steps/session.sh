@@ -1,6 +1,7 @@
 # shellcheck shell=bash
-# The part of `jsub run` that runs on the job's node.
-# Requires: job/forwarding job/optional/daemons
+# The part of `jsub run` that runs on the job's node. It takes what it can from the job's own helpers, since a much
+# longer request costs another round trip.
+# Requires: job/optional/daemons
 
 # A new step has neither the job's variables nor its folder, so it takes both from the first task, process $1.
 jsub_adopt_task() {
@@ -120,12 +121,21 @@ jsub_print_step_script() {
   printf '%s\n"$@"' "${BASH_EXECUTION_STRING%$'\n'*}"
 }
 
-# jsub_in_new_shell COMMAND...: a subshell would not give the terminal to a program.
+# jsub_run_step RUN COMMAND...: passes this step's signals on to the command.
+jsub_run_step() {
+  trap : TERM USR1 USR2
+  # shellcheck source=/dev/null
+  source "$1/helpers.sh" || exit
+  # A job keeps the helpers of the release that queued it.
+  if declare -F jsub_forward_to >/dev/null; then jsub_forward_to '' "${@:2}"; else ("${@:2}"); fi
+}
+
+# jsub_in_new_shell FUNCTION PID RUN ARGUMENT...: a subshell would not give the terminal to a program.
 jsub_in_new_shell() {
   local jsub_child
   trap : INT QUIT
   trap 'kill -HUP "$jsub_child"' HUP
-  jsub_forward_to '' exec /bin/bash --norc -c "jsub_step=$$; $(jsub_print_step_script)" jsub "$@"
+  jsub_run_step "$3" exec /bin/bash --norc -c "jsub_step=$$; $(jsub_print_step_script)" jsub "$@"
 }
 
 # Without exec, bash would keep a copy of the step's output, by which a daemon would hold the step open.
@@ -134,7 +144,8 @@ jsub_into_pipe() {
   "$@"
 }
 
-# jsub_through_pipe COMMAND...: Slurm passes output on at once only from a terminal, which the command must not see.
+# jsub_through_pipe FUNCTION PID RUN ARGUMENT...
+# Slurm passes output on at once only from a terminal, which the command must not see.
 jsub_through_pipe() {
   local both from to copier status jsub_child
   exec {both}<> <(:)
@@ -142,7 +153,7 @@ jsub_through_pipe() {
   (trap '' HUP INT TERM USR1 USR2 && exec cat) <&"$from" {to}>&- 2>/dev/null &
   copier=$!
   trap : HUP INT
-  jsub_forward_to '' jsub_into_pipe "$@"
+  jsub_run_step "$3" jsub_into_pipe "$@"
   status=$?
   exec {to}>&-
   # A process that it has left behind may hold the pipe open. So cat's read starts anew, and fails once that is empty.

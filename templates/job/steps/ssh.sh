@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The part of `jsub ssh` that runs on the job's node: an sshd of the user's own, on the step's streams.
-# Requires: job/steps/session
+# Requires: job/signals job/steps/session
 
 # Sets `program` to the first of these that exists.
 jsub_find_program() {
