@@ -162,3 +162,13 @@ def test_at_term_a_sessions_program_saves(lab, way, tasks):
     signal_first_processes(lab, tasks, signal.SIGTERM)
     output = session.communicate(timeout=lab.timeout)[0] if way == "pipe" else session.finish(143)
     assert saved(lab) == ["1"] * tasks and output.count("saving") == tasks and not (lab.home / "went-on").exists()
+
+
+@pytest.mark.slow
+def test_at_term_a_program_in_a_container_saves(container_lab, registry):
+    lab, image = container_lab, registry.push("saving", {})
+    lab.write({"train.sh": "trap 'sleep 0.5; echo saved; exit' TERM; touch pid.$$; while :; do sleep 1; done"})
+    job = lab.submit(f"entrypoint: sh train.sh\nenvironment: {{container: '{image}'}}")
+    (file,) = until(lambda: list(Path(job["workdir"]).glob("pid.*")), "the program")
+    os.kill(first_process_above(int(file.suffix[1:])), signal.SIGTERM)
+    assert lab.jsub("logs", "-f", job["id"], status=143).stdout.count("saved") == 1
