@@ -54,7 +54,7 @@ jsub_task() {
   fi
   [[ -z $jsub_stopping || $jsub_status != 0 ]] || jsub_status=143
   ((jsub_status == 0)) || ln -sT "$jsub_status" "$(jsub_first_failure)" 2>/dev/null
-  # The same holds after a TERM, as in a preempted job's grace time. The launcher then reports the status.
+  # The others may be saving after a TERM too, as in a preempted job's grace time. The launcher reports the status.
   if [[ -n $jsub_stopping ]] && ((SLURM_STEP_NUM_TASKS > 1)) && jsub_exists "$(jsub_first_failure)"; then
     exit 0
   fi

@@ -17,9 +17,9 @@ jsub_has_only_background_jobs() {
 # Sorts process $1 and those under it. `handlers` see to their own children, and `supervisors` are shells that may.
 jsub_sort_for_term() {
   local name pid
-  # Slurm signals a step's tasks itself, and a program that is saving still needs its image and its connection.
+  # Slurm signals a step's tasks itself, and a program that is saving still needs its image.
   read -r name <"/proc/$1/comm" && [[ $name != @(srun|*fuse*) ]] || return 0
-  if [[ $name =~ $jsub_runtime_names || $name == sshd* ]]; then
+  if [[ $name =~ $jsub_runtime_names ]]; then
     :
   elif ! jsub_is_shell "$1"; then
     if jsub_handles_signal "$1"; then
