@@ -24,7 +24,7 @@ public:
                 return take_symbol(token);
             case open:
                 begin_stage(token);
-                return open_frame(token.text);
+                return open_frame(token);
             case close:
                 return close_frame(token.end);
             case backticks:
@@ -56,6 +56,9 @@ private:
         bool awaits_file_name = false;
         bool is_in_test = false;
         bool is_in_pattern = false;
+        /// The offset after its last `>`.
+        std::optional<size_t> output_symbol_end = {};
+        bool awaits_reader = false;
     };
 
     Frame& frame() { return frames_.back(); }
@@ -91,6 +94,7 @@ private:
             begin_stage(token);
             advance(token.end);
             here.awaits_file_name = token.text != "<<";
+            if (token.text == ">") here.output_symbol_end = token.end;
         } else if (token.text == "|" || token.text == "|&") {
             if (!here.is_in_pattern) end_command();
             if (here.stage_start) here.stages.push_back({*here.stage_start, token.end - token.text.size()});
@@ -114,6 +118,7 @@ private:
         const size_t start = token.end - token.text.size();
         ShellOutline inner = outline_shell(token.text);
         for (SimpleCommand& command : inner.commands) {
+            command.start += start;
             command.end += start;
             command.is_nested = true;
             command.is_in_function = frame().is_function;
@@ -125,8 +130,10 @@ private:
         }
     }
 
-    void open_frame(const std::string& opener) {
+    void open_frame(const ShellToken& token) {
+        const std::string& opener = token.text;
         Frame& outer = frame();
+        const bool takes_output = opener == "(" && outer.output_symbol_end == token.end - 1;
         const bool is_pattern = opener == "(" && outer.is_in_pattern;
         const bool is_inert =
             opener != "$(" && (opener == inert_bracket || is_pattern || outer.is_in_test || outer.is_inert);
@@ -139,6 +146,7 @@ private:
         frames_.push_back({opener, is_inert, outer.is_function || is_body, is_pattern});
         frame().command.pipeline = ++pipelines_seen_;
         frame().is_in_pattern = opener == "case";
+        frame().awaits_reader = takes_output;
     }
 
     void close_frame(size_t end) {
@@ -155,6 +163,9 @@ private:
 
     void end_command() {
         SimpleCommand& command = frame().command;
+        command.start = frame().stage_start.value_or(command.end);
+        command.reads_output = (std::exchange(frame().awaits_reader, false) || !frame().stages.empty()) &&
+                               frame().stage_start && !frame().is_inert;
         command.is_nested = frames_.size() > 1;
         command.is_in_function = frame().is_function;
         if (!command.words.empty() && frame().opener != inert_bracket) outline_.commands.push_back(command);
@@ -164,7 +175,9 @@ private:
 
     void end_pipeline(std::string_view symbol) {
         Frame& here = frame();
+        here.command.is_in_background = symbol == "&";
         end_command();
+        here.command.is_in_background = false;
         if (!here.stages.empty() && !here.is_inert) outline_.pipelines.push_back(here.stages);
         here.stages.clear();
         here.stage_start.reset();

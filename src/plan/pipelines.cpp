@@ -3,41 +3,72 @@
 #include <map>
 
 #include "jsub/jobfile/shell_outline.hpp"
-#include "jsub/util/text.hpp"
 
 namespace jsub::plan {
 namespace {
 
 // An `||` would turn off `set -e` in the stage, and a helper would be missing where a function is exported.
-// job/items.sh takes these out again for its messages.
+// job/items.sh takes all of these out again for its messages.
 constexpr std::string_view stage_opener = " ( trap : TERM; trap '[ $? != 141 ] || exit 0' EXIT; ( ";
 constexpr std::string_view stage_closer = " ) ) ";
+constexpr std::string_view filter_opener = " ( trap '' TERM; ";
+constexpr std::string_view filter_closer = "; exit )";
 
-bool reads_to_the_end(const jobfile::Stage& stage) {
+// Text to add, by offset.
+using Insertions = std::map<size_t, std::string>;
+
+bool reads_to_the_end(const jobfile::SimpleCommand& command) {
     static const Strings programs = {"cat", "cut", "gzip", "sort", "tail", "tee", "tr", "ts", "uniq", "wc"};
-    return is_among(stage.reader.program(), programs);
+    return is_among(command.program(), programs);
+}
+
+bool is_filter(const jobfile::SimpleCommand& command) {
+    static const Strings may_stop_early = {"awk", "egrep", "gawk", "grep", "jq", "rg", "sed"};
+    return command.reads_output && (reads_to_the_end(command) || is_among(command.program(), may_stop_early));
+}
+
+void forgive_sigpipe(const std::vector<jobfile::Stage>& stages, Insertions& insertions) {
+    const auto last = std::find_if_not(stages.rbegin(), stages.rend(), [](const jobfile::Stage& stage) {
+                          return reads_to_the_end(stage.reader);
+                      }).base();
+    for (auto stage = stages.begin(); stage != last; ++stage) {
+        insertions[stage->start] += stage_opener;
+        insertions[stage->end] += stage_closer;
+    }
+}
+
+std::string inserted(const std::string& item, const Insertions& insertions) {
+    std::string result;
+    size_t done = 0;
+    for (const auto& [offset, text] : insertions) {
+        result.append(item, done, offset - done).append(text);
+        done = offset;
+    }
+    return result.append(item, done);
+}
+
+std::string guarded(const std::string& item, bool job_kills) {
+    if (!contains(item, "|") && !contains(item, ">(")) return item;
+    const jobfile::ShellOutline outline = jobfile::outline_shell(item);
+    Insertions insertions;
+    if (!contains(item, "PIPESTATUS")) {
+        for (const std::vector<jobfile::Stage>& stages : outline.pipelines) forgive_sigpipe(stages, insertions);
+    }
+    for (const jobfile::SimpleCommand& command : outline.commands) {
+        // `kill $!` ends a pipeline by its last part.
+        if (!is_filter(command) || (command.is_in_background && job_kills)) continue;
+        insertions[command.start] += filter_opener;
+        insertions[command.end].insert(0, filter_closer);
+    }
+    return inserted(item, insertions);
 }
 
 }  // namespace
 
-std::string forgiving_sigpipe(const std::string& command) {
-    // A command that looks at the statuses itself must see the real ones.
-    if (!contains(command, "|") || contains(command, "PIPESTATUS")) return command;
-    std::map<size_t, std::string> insertions;
-    for (const std::vector<jobfile::Stage>& stages : jobfile::outline_shell(command).pipelines) {
-        const auto last = std::find_if_not(stages.rbegin(), stages.rend(), reads_to_the_end).base();
-        for (auto stage = stages.begin(); stage != last; ++stage) {
-            insertions[stage->start] += stage_opener;
-            insertions[stage->end] += stage_closer;
-        }
-    }
-    std::string result;
-    size_t done = 0;
-    for (const auto& [offset, text] : insertions) {
-        result.append(command, done, offset - done).append(text);
-        done = offset;
-    }
-    return result.append(command, done);
+Strings with_guarded_pipelines(Strings items) {
+    const bool job_kills = std::ranges::any_of(items, [](const std::string& item) { return contains(item, "kill "); });
+    for (std::string& item : items) item = guarded(item, job_kills);
+    return items;
 }
 
 }  // namespace jsub::plan

@@ -39,8 +39,7 @@ Data commands_of(Strings commands) {
         }
         judges_pipelines = judges_pipelines && !contains(items.back(), "+o pipefail");
     }
-    for (std::string& item : items) item = forgiving_sigpipe(item);
-    return list_of(items);
+    return list_of(with_guarded_pipelines(std::move(items)));
 }
 
 // A section that is left out when `text` is empty.

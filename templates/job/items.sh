@@ -29,9 +29,11 @@ jsub_catch_failures() {
 
 # `set -e` would miss `false && x`, and `eval ... || exit` would turn off a `set -e` of the user's own.
 jsub_after_item() {
-  local status=$? opener=" ( trap : TERM; trap '[ \$? != 141 ] || exit 0' EXIT; ( " typed
+  local status=$? added typed=$jsub_item
   ((status != 0)) || return 0
-  typed=${jsub_item//"$opener"/}
+  for added in " ( trap : TERM; trap '[ \$? != 141 ] || exit 0' EXIT; ( " " ( trap '' TERM; " '; exit )'; do
+    typed=${typed//"$added"/}
+  done
   [[ -e ${JSUB_PROGRESS:-/nonexistent}/signalled ]] ||
     printf 'jsub: this command ended with status %s: %s\n' "$status" "${typed// ) ) |/|}" >&2
   exit "$status"

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-# As in backend/direct/tasks.sh, less a margin.
+# As in backend/direct/stopping.sh, less a margin.
 SECONDS_UNTIL_KILL = 8.5
 
 
@@ -25,7 +25,9 @@ Writers = dict[tuple[int, int], Writer]
 
 
 def _handles_term(process: Path) -> bool:
-    masks = re.findall(r"Sig(?:Cgt|Ign):\s*(\w+)", (process / "status").read_text(errors="replace"))
+    # A pipe's reader that ignores it ends with its writer, which may not have finished.
+    kinds = "Cgt" if (process / "fd/0").is_fifo() else "Cgt|Ign"
+    masks = re.findall(rf"Sig(?:{kinds}):\s*(\w+)", (process / "status").read_text(errors="replace"))
     return any(int(mask, 16) >> (signal.SIGTERM - 1) & 1 for mask in masks)
 
 

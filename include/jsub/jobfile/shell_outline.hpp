@@ -9,7 +9,8 @@ namespace jsub::jobfile {
 /// A program or builtin with its arguments, as typed.
 struct SimpleCommand {
     Strings words = {};
-    /// The offset after its last word or redirection.
+    /// The offset of its first word or redirection, and that after its last.
+    size_t start = 0;
     size_t end = 0;
     /// Commands of one pipeline have the same number.
     size_t pipeline = 0;
@@ -18,6 +19,10 @@ struct SimpleCommand {
     bool is_in_function = false;
     /// It runs only if the command before it has failed.
     bool is_fallback = false;
+    /// It follows a `|`, or starts a `>( )`.
+    bool reads_output = false;
+    /// A `&` follows it.
+    bool is_in_background = false;
 
     /// The words from the program on, without quotes. Assignments and wrappers such as `time` are left out.
     [[nodiscard]] Strings program_words() const;

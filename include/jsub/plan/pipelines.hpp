@@ -1,11 +1,13 @@
 #pragma once
 
-#include <string>
+#include "jsub/util/text.hpp"
 
 namespace jsub::plan {
 
-/// The command with each stage wrapped whose reader may stop early. Under pipefail, a pipeline then fails if any part
-/// does, unless that part only lost its reader. A command that looks at those statuses itself stays as it is.
-std::string forgiving_sigpipe(const std::string& command);
+/// The items with subshells around parts of their pipelines, for two reasons.
+/// - Under pipefail, a pipeline fails if any part does, unless that part only lost its reader. An item that looks at
+///   those statuses itself gets the real ones.
+/// - A filter such as `tee` ignores TERM and ends with its input, since a program that is saving may still write to it.
+Strings with_guarded_pipelines(Strings items);
 
 }  // namespace jsub::plan

@@ -21,6 +21,13 @@ std::string random_shell(int depth) {
                            "cat <<E | awk 1\nE\nA",
                            "echo $(echo a | awk 1) \\\n | awk 1",
                            "{ false | awk 1; } 2>&1 | # c\n awk 1 | awk 1",
+                           "echo a|<&0 tr a b 2>&1|grep b",
+                           "echo a | cat - <<E\nb\nE\nA",
+                           "echo a | tr a $(echo b | cat) | v=1 cat # c\nA",
+                           "echo $(echo a > >(tr a b) 2> >(cat | cat))",
+                           "echo a | cat & wait; A",
+                           "case cat in a|cat) A;; b|tee) ;; esac",
+                           "echo `echo a | cat` | cat >&1",
                            "A && B",
                            "A || B",
                            "A; B",
@@ -54,7 +61,7 @@ std::string with_arguments(const std::string& command) {
 
 }  // namespace
 
-TEST_CASE("forgiving SIGPIPE changes nothing else") {
+TEST_CASE("guarding pipelines changes no output or status") {
     rc::prop("bash gives the same output and status", [] {
         const std::string text = random_shell(3);
         const auto run = [](const std::string& command) {
@@ -63,12 +70,12 @@ TEST_CASE("forgiving SIGPIPE changes nothing else") {
         };
         const std::string expected = run(text);
         RC_ASSERT(contains(expected, "status"));
-        RC_ASSERT(run(plan::forgiving_sigpipe(text)) == expected);
+        RC_ASSERT(run(plan::with_guarded_pipelines({text}).front()) == expected);
     });
     rc::prop("any text is outlined within its bounds", [] {
         const std::string text = *awkward_text();
         for (const SimpleCommand& command : outline_shell(text).commands) RC_ASSERT(command.end <= text.size());
-        RC_ASSERT(plan::forgiving_sigpipe(text).size() >= text.size());
+        RC_ASSERT(plan::with_guarded_pipelines({text}).front().size() >= text.size());
     });
 }
 
