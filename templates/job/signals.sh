@@ -2,6 +2,16 @@
 # Finds the process in a task that should receive a signal, and sends it.
 
 jsub_runtime_names='^(starter|apptainer|singularity|appinit|sinit)' jsub_shell_names='^(ba|da|z|k|a)?sh$'
+# These end with their child. A signal that they pass on may stop at a script, or reach a program twice.
+jsub_wrapper_names=$jsub_runtime_names'|^(timeout|uv)$'
+
+# Sets jsub_stat to the fields after the name of process $1: its state, parent, group, session, terminal and so on.
+jsub_read_stat() {
+  local line
+  read -r line 2>/dev/null <"/proc/$1/stat" || return
+  # shellcheck disable=SC2206
+  jsub_stat=(${line##*) })
+}
 
 # Sets jsub_children, by parent.
 jsub_list_processes() {
@@ -36,6 +46,27 @@ jsub_handles_signal() {
   jsub_has_in_mask "$1" 'SigCgt|SigBlk' "$jsub_number"
 }
 
+# Sets jsub_terminal_role, by pid, for the processes whose end would hang up a terminal: the `leader` of its session,
+# and each `host` above that, such as tmux or an editor's server.
+jsub_find_terminals() {
+  local folder pid jsub_stat
+  for folder in /proc/[0-9]*; do
+    pid=${folder##*/}
+    [[ -O $folder ]] && jsub_read_stat "$pid" && ((jsub_stat[3] == pid && jsub_stat[4] != 0)) || continue
+    jsub_terminal_role[pid]=leader
+    while pid=${jsub_stat[1]} && jsub_read_stat "$pid"; do jsub_terminal_role[pid]=host; done
+  done
+}
+
+# Whether process $1 must outlast a program that is saving its work on a terminal. A shell with a trap does by itself.
+jsub_holds_terminal() {
+  case ${jsub_terminal_role[$1]} in
+    leader) jsub_is_shell "$1" ;;
+    host) ! jsub_is_shell "$1" || ! jsub_has_in_mask "$1" SigCgt 15 ;;
+    *) return 1 ;;
+  esac
+}
+
 # Prints the topmost processes under $1 that handle the signal. With `any`, prints those at the bottom instead.
 # A launcher or a `tee` would die of the signal, and a shell or a container's runtime would pass it on a second time.
 # A shell is preferred to a program under it only if jsub_shells_count is set. jsub_skips_srun leaves steps out.
@@ -45,7 +76,7 @@ jsub_find_receivers() {
     read -r name 2>/dev/null <"/proc/$pid/comm" || continue
     [[ $pid != "$jsub_timer" && $name != *fuse* && ($name != srun || -z $jsub_skips_srun) ]] || continue
     handles=''
-    if [[ -z $2 && ! $name =~ $jsub_runtime_names ]] && jsub_handles_signal "$pid"; then
+    if [[ -z $2 && ! $name =~ $jsub_wrapper_names ]] && jsub_handles_signal "$pid"; then
       handles=yes
     fi
     if [[ -n $handles ]] && { [[ -n $jsub_shells_count ]] || ! jsub_is_shell "$pid"; }; then
@@ -62,9 +93,8 @@ jsub_find_receivers() {
 }
 
 # jsub_signal_program TASK SIGNAL [TRIES]: if no process handles the signal, the program dies of it.
-# Leaves in jsub_children the processes that it saw.
 jsub_signal_program() {
-  local jsub_timer=$BASHPID jsub_number=$2 receivers tries=${3:-1}
+  local jsub_timer=$BASHPID jsub_number=$2 jsub_children receivers tries=${3:-1}
   [[ $2 != *[!0-9]* ]] || jsub_number=$(kill -l "$2")
   while :; do
     jsub_children=()

@@ -14,21 +14,23 @@ jsub_has_only_background_jobs() {
   done
 }
 
-# Sorts process $1 and those under it. `handlers` see to their own children, and `supervisors` are shells that may.
+# Sorts process $1 and those under it. `handlers` are left to signal their own children.
 jsub_sort_for_term() {
   local name pid
   # Slurm signals a step's tasks itself, and a program that is saving still needs its image.
   read -r name <"/proc/$1/comm" && [[ $name != @(srun|*fuse*) ]] || return 0
-  if [[ $name =~ $jsub_runtime_names ]]; then
+  if [[ $name =~ $jsub_wrapper_names ]]; then
     :
+  elif jsub_holds_terminal "$1"; then
+    others+=("$1")
   elif ! jsub_is_shell "$1"; then
     if jsub_handles_signal "$1"; then
       handlers+=("$1")
       return 0
     fi
     others+=("$1")
-  elif jsub_handles_signal "$1" && jsub_has_only_background_jobs "$1"; then
-    supervisors+=("$1")
+  elif [[ -z ${jsub_terminal_role[$1]} ]] && jsub_handles_signal "$1" && jsub_has_only_background_jobs "$1"; then
+    handlers+=("$1")
     return 0
   elif [[ -z ${jsub_children[$1]} && -p /proc/$1/fd/0 ]]; then
     # It reads a program's output.
@@ -40,8 +42,8 @@ jsub_sort_for_term() {
 }
 
 jsub_is_running() {
-  local line
-  read -r line <"/proc/$1/stat" && [[ ${line##*) } != Z* ]]
+  local jsub_stat
+  jsub_read_stat "$1" && [[ ${jsub_stat[0]} != Z ]]
 }
 
 jsub_await_ends() {
@@ -49,17 +51,26 @@ jsub_await_ends() {
   for pid; do while jsub_is_running "$pid"; do jsub_pause 0.1; done; done
 }
 
+# Prints the topmost processes that were under $1 and still run.
+jsub_print_survivors() {
+  local pid
+  for pid in ${jsub_children[$1]}; do
+    if jsub_is_running "$pid"; then echo "$pid"; else jsub_print_survivors "$pid"; fi
+  done
+}
+
 # jsub_terminate PID...: sends TERM to them and those under them, and returns once they have ended. Shells get it first,
-# so that they start nothing further. Such as `tee` get it last, since a program that is saving may write to them.
-# shellcheck disable=SC2086
+# so that they start nothing further. Such as `tee` and tmux get it last, since a program that is saving needs them.
+# shellcheck disable=SC2046
 jsub_terminate() {
-  local jsub_children=() jsub_number=15 shells=() supervisors=() handlers=() others=() pid
+  (($#)) || return 0
+  local jsub_children=() jsub_terminal_role=() jsub_number=15 shells=() handlers=() others=() pid
   jsub_list_processes
+  jsub_find_terminals
   for pid; do jsub_sort_for_term "$pid"; done
-  kill -TERM "${shells[@]}" "${supervisors[@]}" "${handlers[@]}"
-  kill -CONT "${shells[@]}" "${supervisors[@]}" "${handlers[@]}" "${others[@]}"
-  for pid in "${supervisors[@]}"; do { jsub_await_ends "$pid" && jsub_terminate ${jsub_children[pid]}; } & done
-  jsub_await_ends "${handlers[@]}"
+  kill -TERM "${shells[@]}" "${handlers[@]}"
+  kill -CONT "${shells[@]}" "${handlers[@]}" "${others[@]}"
+  for pid in "${handlers[@]}"; do { jsub_await_ends "$pid" && jsub_terminate $(jsub_print_survivors "$pid"); } & done
   wait
   kill -TERM "${others[@]}"
   jsub_await_ends "${others[@]}" "${shells[@]}"
@@ -67,13 +78,10 @@ jsub_terminate() {
 
 # Waits for the programs in this shell's session that handle TERM, and whose script has died of it.
 jsub_await_orphans() {
-  local file line fields pid parent_of=() own jsub_number=15 deadline=$((SECONDS + jsub_longest_wait_for_orphans))
-  read -r line <"/proc/$$/stat" && read -r _ _ _ own _ <<<"${line##*) }"
-  for file in /proc/[0-9]*/stat; do
-    read -r line <"$file" || continue
-    # shellcheck disable=SC2206
-    fields=(${line##*) })
-    [[ ${fields[3]} != "$own" ]] || parent_of[${line%% *}]=${fields[1]}
+  local folder jsub_stat pid parent_of=() own jsub_number=15 deadline=$((SECONDS + jsub_longest_wait_for_orphans))
+  jsub_read_stat $$ && own=${jsub_stat[3]}
+  for folder in /proc/[0-9]*; do
+    if jsub_read_stat "${folder##*/}" && ((jsub_stat[3] == own)); then parent_of[${folder##*/}]=${jsub_stat[1]}; fi
   done
   for pid in "${!parent_of[@]}"; do
     [[ -z ${parent_of[parent_of[pid]]} ]] || continue

@@ -34,3 +34,11 @@ def apply_quirks(lab, names):
         else:
             profile = {".profile": f"{NOISE}; {NOISE} >&2; read -r answer"}
             lab.remote_write(START_UP_FILES[name] | profile | {".login_shell": f"{shutil.which(name)}\n"})
+
+
+def allow_logins(lab):
+    """The test cluster's account has no shell, so an sshd in a job must learn of it as the cluster's own does."""
+    if hasattr(lab, "cluster"):
+        lab.wrap("sshd", f"LD_PRELOAD=libnss_wrapper.so NSS_WRAPPER_PASSWD={lab.cluster.folder}/passwd "
+                         'NSS_WRAPPER_GROUP=/etc/group exec /usr/sbin/sshd "$@"')
+    return lab

@@ -7,17 +7,9 @@ from pathlib import Path
 
 import pytest
 from harness import processes_with, slow_after_first, until
-from quirks import apply_quirks
+from quirks import allow_logins, apply_quirks
 
 JOB = "entrypoint: sleep 600\njob: {env: [A=set], general: gres=gpu:1}"
-
-
-def allow_logins(lab):
-    """The test cluster's account has no shell, so an sshd in a job must learn of it as the cluster's own does."""
-    if hasattr(lab, "cluster"):
-        lab.wrap("sshd", f"LD_PRELOAD=libnss_wrapper.so NSS_WRAPPER_PASSWD={lab.cluster.folder}/passwd "
-                         'NSS_WRAPPER_GROUP=/etc/group exec /usr/sbin/sshd "$@"')
-    return lab
 
 
 @pytest.fixture

@@ -65,6 +65,24 @@ def test_in_a_session_whose_script_dies_at_once(alice, way):
     assert signals_before_saving(alice, job) == "1"
 
 
+@pytest.mark.parametrize("command", ["run -j", "ssh"])
+def test_under_tmux(alice, command):
+    job = alice.submit("entrypoint: sleep 600")
+    alice.jsub(*command.split(), job["id"], "--", "true")
+    terminal = alice.terminal(*command.split(), job["id"], "--", "env", "TERM=xterm", "tmux")
+    terminal.expect("[0]")
+    terminal.type(" ".join(SAVER) + " | stdbuf -o0 tr u U\n")
+    terminal.expect("Up")
+    assert signals_before_saving(alice, job) == "1"
+
+
+@pytest.mark.parametrize("entrypoint", ["%s | tee log", "timeout --foreground 600 sh -c '%s; true'"])
+def test_among_other_programs(alice, entrypoint):
+    job = alice.submit("entrypoint: " + entrypoint % " ".join(SAVER))
+    alice.wait_for_output(job, "up\n")
+    assert signals_before_saving(alice, job) == "1"
+
+
 def test_in_the_grace_time_while_another_task_ends(alice, bob):
     job = alice.submit(f"entrypoint: {' '.join(SAVER)}\n"
                        "job: {general: [nodelist=node1, ntasks=2, exclusive, partition=cancel-grace]}")

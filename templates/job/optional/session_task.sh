@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Runs one task of a `jsub run` that has several.
-# Requires: job/optional/daemons job/steps/interrupt
+# Requires: job/daemons job/steps/interrupt
 
 jsub_print_group() {
   local line

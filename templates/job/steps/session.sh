@@ -1,7 +1,6 @@
 # shellcheck shell=bash
 # The part of `jsub run` that runs on the job's node. It takes what it can from the job's own helpers, since a much
 # longer request costs another round trip.
-# Requires: job/optional/daemons
 
 # A new step has neither the job's variables nor its folder, so it takes both from the first task, process $1.
 jsub_adopt_task() {
@@ -41,7 +40,7 @@ jsub_join_job() {
   fi
   # shellcheck source=/dev/null
   source "$JSUB_RUN/helpers.sh" || exit
-  jsub_end_daemons_with "$1"
+  ! declare -F jsub_end_daemons_with >/dev/null || jsub_end_daemons_with "$1"
   # This shell then waits for a container or an srun, in which a program may be saving.
   trap 'exit 143' TERM
   trap : USR1 USR2

@@ -26,13 +26,12 @@ jsub_find_sessions() {
   done
 }
 
-jsub_terminate_sessions() {
+# They get their TERM by their tag.
+jsub_note_ending_sessions() {
   local jsub_children=()
   has_term='' is_ending=yes sessions=()
   jsub_list_processes
   jsub_find_sessions "$1"
-  # With no scheduler, they get it by their tag.
-  [[ -n $jsub_has_own_srun ]] || kill -TERM "${sessions[@]}"
 } 2>/dev/null
 
 # jsub_start_sshd PROGRAM INPUT OUTPUT: prints its process group, and keeps that stream open for as long as it runs.
@@ -58,7 +57,7 @@ jsub_run_sshd() {
   # read's time limit would break a longer trap off.
   trap has_term=yes TERM
   while read -r -t 0.5 -u "$running" || (($? > 128)); do
-    [[ -z $has_term ]] || jsub_terminate_sessions "$sshd"
+    [[ -z $has_term ]] || jsub_note_ending_sessions "$sshd"
     if [[ -n $is_ending ]] && ! kill -0 "${sessions[@]}" 2>/dev/null; then
       # The last output and the status must still get through.
       read -r -t 1 -u "$running"
