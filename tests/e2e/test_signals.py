@@ -1,4 +1,4 @@
-"""A signal that only a task's first process gets, as under Slurm's cgroups. tests/sites has the real thing."""
+"""Programs save at a signal. One sent to a task's first process stands in for cgroups, which tests/sites has."""
 
 import os
 import signal
@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import slow_after_first, until
+from harness import processes_with, slow_after_first, until
+from quirks import allow_logins
 
 # It fails if its worker or the reader of its output ends before it has saved.
 TRAIN = """
@@ -24,6 +25,8 @@ TRAIN = """
     print("saving", flush=True)
     Path.home().joinpath(f"saved.{os.getpid()}").write_text(str(len(signals)))
     """
+# Where every process gets the signal, the worker does too.
+ALONE = TRAIN.replace("assert worker.poll() is None", "")
 FILES = {"train.py": TRAIN, "train.sh": "#!/bin/bash\ntrap : EXIT\npython3 train.py SIGTERM | tee log\ntouch ~/went-on"}
 
 
@@ -69,13 +72,18 @@ SCRIPTS = {
     "only cleans up": "trap : EXIT; python3 train.py SIGTERM & wait",
     "reads the output": "python3 train.py SIGTERM | while read -r line; do echo $line; done",
     "ends first": "timeout 600 sh -c 'python3 train.py SIGTERM; true'",
+    "timeout signals alone": "timeout --foreground 600 sh -c 'python3 train.py SIGTERM; true'",
+    "a launcher signals alone": """python3 -c 'import signal, subprocess
+child = subprocess.Popen("python3 train.py SIGTERM; true", shell=True)
+signal.signal(signal.SIGTERM, lambda *_: child.terminate())
+child.wait()'""",
 }
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_a_program_has_saved_before_the_job_ends_under_a_script_that(lab, script):
-    lab.write({"train.py": TRAIN.replace("assert worker.poll() is None", ""), "train.sh": SCRIPTS[script]})
+    lab.write({"train.py": ALONE, "train.sh": SCRIPTS[script]})
     lab.submit("entrypoint: bash train.sh")
     (first,) = first_processes(lab, 1)
     os.kill(first, signal.SIGTERM)
@@ -142,7 +150,7 @@ def test_a_task_that_ends_at_term_leaves_the_others_to_save(lab):
 @pytest.mark.parametrize("name", ["SIGUSR1", "SIGINT"])
 @pytest.mark.parametrize("receivers, program", [("first", "./train.sh"), ("all", "python3 train.py")])
 def test_another_signal_reaches_each_tasks_program_once(lab, name, receivers, program):
-    lab.write({"train.py": TRAIN.replace("assert worker.poll() is None", ""),
+    lab.write({"train.py": ALONE,
                "train.sh": "#!/bin/bash\ntrap : EXIT\npython3 train.py $1"})
     job = lab.submit(f"entrypoint: {program} {name}\njob: {{general: ntasks=2}}")
     if receivers == "first":
@@ -172,3 +180,43 @@ def test_at_term_a_program_in_a_container_saves(container_lab, registry):
     (file,) = until(lambda: list(Path(job["workdir"]).glob("pid.*")), "the program")
     os.kill(first_process_above(int(file.suffix[1:])), signal.SIGTERM)
     assert lab.jsub("logs", "-f", job["id"], status=143).stdout.count("saved") == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["lab", "host_lab"])
+def test_at_a_cancel_a_program_can_print_into_filters(request, kind):
+    lab = request.getfixturevalue(kind)
+    train = "python3 train.py SIGTERM"
+    lab.write({"train.py": ALONE, "train.sh": f"{train} | tee log.4"})
+    ways = [f"{train} | tee log.1", f"{train} 2>&1 | grep -v warning | tee log.2", f"{train} > >(tee log.3)"]
+    # A Slurm without cgroups signals a script's own `tee` at once.
+    ways += ["bash train.sh"] * (kind == "host_lab")
+    job = lab.submit(f"entrypoint: {' & '.join(ways)} & wait")
+    until(lambda: len(list(lab.home.glob("pid.*"))) == len(ways), "the programs")
+    lab.jsub("cancel", job["id"])
+    until(lambda: [log.read_text() for log in Path(job["workdir"]).glob("log.*")] == ["saving\n"] * len(ways), "logs")
+    until(lambda: saved(lab) == ["1"] * len(ways), "the saves")
+
+
+@pytest.mark.slow
+def test_a_pipeline_in_the_background_ends_with_its_last_part(local_lab):
+    job_file = "entrypoint:\n- yes | tee log >/dev/null &\n- until [ -s log ]; do :; done; kill $!; wait; echo ended"
+    assert local_lab.run(job_file).endswith("ended\n")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind, command, connection", [
+    ("lab", "ssh", "open"), ("lab", "ssh", "closed"), ("lab", "run -j", "open"), ("host_lab", "ssh", "open")])
+def test_at_a_cancel_programs_save_that_have_left_their_session(request, kind, command, connection):
+    lab = allow_logins(request.getfixturevalue(kind))
+    lab.write({"train.py": ALONE, "train.sh": "trap : EXIT; python3 train.py SIGTERM | tee log; true"} |
+              {name: (Path(__file__).parent / "programs" / name).read_text() for name in ["editor.py", "scatter.sh"]})
+    job = lab.submit("entrypoint: sleep 600")
+    session = lab.start(*command.split(), job["id"], "--", "bash", "scatter.sh", connection)
+    until(lambda: len(list(lab.home.glob("pid.*"))) == 4, "the programs")
+    if connection == "closed":
+        session.communicate(timeout=lab.timeout)
+        until(lambda: not list(lab.root.glob("runs/*/ssh.*")), "the connection's end")
+    lab.jsub("cancel", job["id"])
+    until(lambda: saved(lab) == ["1"] * 4, "the saves")
+    until(lambda: not processes_with(f"SCATTERED={lab.home}", lambda _: True), "the end of all that it started")

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Runs one attempt of a task with no scheduler. The caller sets `id`, and `claimed` to the task's GPUs.
-# Requires: backend/direct/tasks
+# Requires: backend/direct/stopping
 
 pause() {
   [[ -n $idle_fd ]] || exec {idle_fd}<> <(:)

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Cancels, holds, releases and requeues jobs.
-# Requires: backend/queue
+# Requires: backend/queue backend/direct/stopping
 
 # Ends the open job's `tasks`, or all, and returns once nothing is left of them. Its manager may be gone.
 cancel_tasks() {

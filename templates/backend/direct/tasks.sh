@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# A job's tasks on a host with no scheduler: which live, how to end them, and their last records. The manager uses
-# this too. A plain job has the one task 0. In `queue/` of its run:
+# A job's tasks on a host with no scheduler: which live, why they must end, and their last records. The manager
+# uses this too. A plain job has the one task 0. In `queue/` of its run:
 #   plan                     the job_* variables
 #   alive                    locked by the job's processes, for a reader that cannot see them
 #   task.N                   STATE RESTARTS STARTED, once the manager has dealt with task N
@@ -14,7 +14,7 @@
 job_tasks=() job_conditions=() job_name='' job_stdout='' job_stderr='' job_array='' job_chosen='' job_counts_tasks=''
 job_ranks=1 job_cpus=1 job_memory=0 job_gpus=0 job_gpus_per_task=0 job_seconds=0 job_throttle=0 job_pack=1 job_cells=0
 
-seconds_after_term=10 first_tag=1000000000000000000
+first_tag=1000000000000000000
 
 # Sets `run`, the job_* variables, and `tag`.
 # A process carries its job's tag as its limit on file locks, which Linux ignores. Unlike a pid, a session or a
@@ -90,38 +90,6 @@ remove_containers() {
     "$engine" rm --force "${containers[@]}"
   fi
 } &>/dev/null
-
-# Succeeds if the caller is to send task $1 its TERM: it is the first to create told.N, or that cannot be created.
-is_first_to_signal() {
-  (set -C && : >"$run/queue/told.$1") || [[ ! -e $run/queue/told.$1 ]]
-}
-
-# stop_tasks TASK...: one TERM for each of their processes, and later a KILL. Returns once they are gone.
-# shellcheck disable=SC2086
-stop_tasks() {
-  local task pids left told=() empty=0 deadline=$((SECONDS + seconds_after_term))
-  # One search can miss a process that forks and exits meanwhile.
-  while ((empty < 2 && SECONDS < deadline + 20)) && find_tagged; do
-    left=''
-    for task; do
-      pids=${pids_of[tag + task + 1]} left+=$pids
-      if [[ -n $pids && -z ${told[task]} ]] && is_first_to_signal "$task"; then
-        told[task]=yes
-        kill -TERM $pids
-        kill -CONT $pids
-      fi
-      if [[ -n $pids ]] && ((SECONDS >= deadline)); then
-        kill -KILL $pids
-      fi
-    done
-    if [[ -n $left ]]; then
-      empty=0
-      sleep 0.05
-    else
-      ((++empty))
-    fi
-  done
-} 2>/dev/null
 
 # Sets `records` to the files in which task $1 says how it ended. A packed task has one for each cell.
 list_records() {

@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# Ends the processes of a job's tasks, on a host with no scheduler.
+# Requires: backend/direct/tasks job/signals
+
+seconds_after_term=10
+
+# Succeeds if the caller is to send task $1 its TERM: it is the first to create told.N, or that cannot be created.
+is_first_to_signal() {
+  (set -C && : >"$run/queue/told.$1") || [[ ! -e $run/queue/told.$1 ]]
+}
+
+# Whether process $1 reads another's output, as `tee` does, and would die of a TERM.
+is_plain_reader() {
+  local jsub_stat
+  [[ -p /proc/$1/fd/0 ]] && jsub_read_stat "$1" && [[ ! /proc/$1/fd/0 -ef /proc/${jsub_stat[1]}/fd/0 ]] &&
+    ! jsub_handles_signal "$1"
+}
+
+# terminate_task TASK PID...: sends TERM, but not yet to the processes that a program needs while it saves its work.
+# Those go into `spared`, and such programs into `saving`.
+terminate_task() {
+  local pid first=() jsub_terminal_role=() jsub_number=15
+  jsub_find_terminals
+  for pid in "${@:2}"; do
+    if jsub_holds_terminal "$pid" || is_plain_reader "$pid"; then
+      spared[$1]+=" $pid"
+    else
+      first+=("$pid")
+      jsub_is_shell "$pid" || ! jsub_handles_signal "$pid" || saving[$1]+=" $pid"
+    fi
+  done
+  kill -TERM "${first[@]}"
+  kill -CONT "${@:2}"
+}
+
+# terminate_spared TASK PID...: these are the task's living processes. Does nothing while one of them is saving.
+terminate_spared() {
+  local pid last=()
+  for pid in "${@:2}"; do
+    [[ "${saving[$1]} " != *" $pid "* ]] || return 0
+    [[ "${spared[$1]} " != *" $pid "* ]] || last+=("$pid")
+  done
+  spared[$1]=''
+  kill -TERM "${last[@]}"
+}
+
+# stop_tasks TASK...: one TERM for each of their processes, and later a KILL. Returns once they are gone.
+# shellcheck disable=SC2086
+stop_tasks() {
+  local task pids left told=() spared=() saving=() empty=0 deadline=$((SECONDS + seconds_after_term))
+  # One search can miss a process that forks and exits meanwhile.
+  while ((empty < 2 && SECONDS < deadline + 20)) && find_tagged; do
+    left=''
+    for task; do
+      pids=${pids_of[tag + task + 1]} left+=$pids
+      if [[ -n $pids && -z ${told[task]} ]] && is_first_to_signal "$task"; then
+        told[task]=yes
+        terminate_task "$task" $pids
+      fi
+      [[ -z ${spared[task]} ]] || terminate_spared "$task" $pids
+      if [[ -n $pids ]] && ((SECONDS >= deadline)); then
+        kill -KILL $pids
+      fi
+    done
+    if [[ -n $left ]]; then
+      empty=0
+      sleep 0.05
+    else
+      ((++empty))
+    fi
+  done
+} 2>/dev/null
