@@ -33,6 +33,22 @@ def test_the_signal_comes_once_under_each_launcher_and_the_job_goes_on_from_that
             ["before", "after kept"] * tasks + ["signals 1", "finished"] * programs)
 
 
+def test_a_script_does_not_go_on_after_a_program_that_saves_and_exits_0(lab):
+    lab.write({"work.py": RESUMABLE.replace("exit(3)", "exit(0)"),
+               "plain.sh": "python3 work.py | tee log; echo evaluated",
+               "cleans.sh": "trap 'ls saved' EXIT; python3 work.py && echo evaluated",
+               "traps.sh": "trap : EXIT; trap 'echo trapped; exit' USR1; python3 work.py & wait; echo evaluated",
+               "dies.sh": "[ -e seen ] || { touch seen; sleep 600; }; echo evaluated"})
+    once = ["signals 1", "finished", "evaluated"]
+    ways = {"python3 work.py && echo evaluated": once, "python3 work.py | grep i; echo evaluated": once,
+            "timeout 600 sh plain.sh": once, "bash dies.sh": ["evaluated"],
+            "bash cleans.sh": ["signals 1", "saved", "finished", "evaluated", "saved"],
+            "bash traps.sh": ["signals 1", "trapped", "finished", "evaluated"]}
+    jobs = {way: lab.submit(f"entrypoint: {way}\njob: {{{RESUME % (1, '')}}}") for way in ways}
+    for way, job in jobs.items():
+        assert lines_of(lab, job) == ways[way], way
+
+
 def test_the_signal_comes_once_in_a_container(container_lab, registry):
     container_lab.write({"work.sh": "[ -e saved ] && echo finished && exit; trap 'echo signal; touch saved' USR1\n"
                                     "until [ -e saved ]; do sleep 0.1; done; sleep 1"})
@@ -72,7 +88,7 @@ def test_a_preempted_job_goes_on_from_the_interrupted_item(lab):
                      "- echo after\njob: {resume: true}")
     lab.wait_for_log(job, "ready")
     lab.cluster.run("scontrol", "requeue", job["id"])
-    assert [line for line in lines_of(lab, job) if line != "Terminated"] == ["before", "ready", "after"]
+    assert lines_of(lab, job) == ["before", "ready", "after"]
 
 
 def test_a_later_attempt_has_the_shells_whole_state(local_lab):

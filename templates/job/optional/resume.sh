@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Lets a job go on past its time limit. The script sets jsub_times, JSUB_SIGNAL and jsub_grace.
-# Requires: job/processes job/optional/signal_option backend/job_resume
+# Requires: job/optional/resume_signal job/optional/signal_option backend/job_resume
 
 jsub_now() {
   printf -v jsub_time '%(%s)T' -1
@@ -57,34 +57,6 @@ jsub_guard_time_limit() {
     kill -0 "$1" 2>/dev/null || return
   done
   kill -ALRM "$1"
-}
-
-# Prints every process under $1 but the caller.
-jsub_print_descendants() {
-  local pid
-  for pid in ${jsub_children[$1]}; do
-    [[ $pid != "$jsub_timer" ]] || continue
-    echo "$pid"
-    jsub_print_descendants "$pid"
-  done
-}
-
-# Runs beside task $1, and signals its program once when the time comes.
-jsub_signal_in_time() {
-  local pid jsub_timer=$BASHPID jsub_children=()
-  while jsub_now && ((jsub_time < JSUB_SIGNAL_AT)); do
-    sleep 0.5
-    kill -0 "$1" 2>/dev/null || return
-  done
-  : >"$JSUB_PROGRESS/signalled"
-  jsub_signal_program "$1" "$JSUB_SIGNAL"
-  # A script may end on the signal and leave its program running. Without cgroups Slurm loses sight of that program,
-  # which would then write into the next attempt's files.
-  while kill -0 "$1" 2>/dev/null; do sleep 0.1; done
-  for pid in $(jsub_print_descendants "$1"); do
-    # Another process may have taken the pid since.
-    if jsub_has_tag "$pid"; then kill -KILL "$pid"; fi
-  done
 }
 
 # Sets jsub_items to the commands in its arguments. A finished command runs again only if it just sets up the shell,
