@@ -8,11 +8,12 @@ namespace jsub::plan {
 namespace {
 
 // An `||` would turn off `set -e` in the stage, and a helper would be missing where a function is exported.
-// job/items.sh takes all of these out again for its messages.
-constexpr std::string_view stage_opener = " ( trap : TERM; trap '[ $? != 141 ] || exit 0' EXIT; ( ";
+// Inside `$( )`, bash 5.2 loses a `;` that follows a here-document. job/items.sh takes all of these out again for its
+// messages.
+constexpr std::string_view stage_opener = " ( trap : TERM && trap '[ $? != 141 ] || exit 0' EXIT && ( ";
 constexpr std::string_view stage_closer = " ) ) ";
-constexpr std::string_view filter_opener = " ( trap '' TERM; ";
-constexpr std::string_view filter_closer = "; exit )";
+constexpr std::string_view filter_opener = " ( trap '' TERM && ";
+constexpr std::string_view filter_closer = " || exit )";
 
 // Text to add, by offset.
 using Insertions = std::map<size_t, std::string>;
@@ -22,9 +23,20 @@ bool reads_to_the_end(const jobfile::SimpleCommand& command) {
     return is_among(command.program(), programs);
 }
 
+// After a `|` this is a program, which in a subshell would become the keyword.
+bool starts_with_time(const jobfile::SimpleCommand& command) {
+    return !command.words.empty() && command.words.front() == "time";
+}
+
+bool starts_programs(const jobfile::SimpleCommand& command) {
+    return std::ranges::any_of(
+        command.words, [](const std::string& word) { return word.ends_with("xargs") || contains(word, "system("); });
+}
+
 bool is_filter(const jobfile::SimpleCommand& command) {
     static const Strings may_stop_early = {"awk", "egrep", "gawk", "grep", "jq", "rg", "sed"};
-    return command.reads_output && (reads_to_the_end(command) || is_among(command.program(), may_stop_early));
+    return command.reads_output && !starts_with_time(command) && !starts_programs(command) &&
+           (reads_to_the_end(command) || is_among(command.program(), may_stop_early));
 }
 
 void forgive_sigpipe(const std::vector<jobfile::Stage>& stages, Insertions& insertions) {
@@ -32,6 +44,7 @@ void forgive_sigpipe(const std::vector<jobfile::Stage>& stages, Insertions& inse
                           return reads_to_the_end(stage.reader);
                       }).base();
     for (auto stage = stages.begin(); stage != last; ++stage) {
+        if (stage != stages.begin() && starts_with_time((stage - 1)->reader)) continue;
         insertions[stage->start] += stage_opener;
         insertions[stage->end] += stage_closer;
     }

@@ -31,7 +31,7 @@ jsub_catch_failures() {
 jsub_after_item() {
   local status=$? added typed=$jsub_item
   ((status != 0)) || return 0
-  for added in " ( trap : TERM; trap '[ \$? != 141 ] || exit 0' EXIT; ( " " ( trap '' TERM; " '; exit )'; do
+  for added in " ( trap : TERM && trap '[ \$? != 141 ] || exit 0' EXIT && ( " " ( trap '' TERM && " ' || exit )'; do
     typed=${typed//"$added"/}
   done
   [[ -e ${JSUB_PROGRESS:-/nonexistent}/signalled ]] ||

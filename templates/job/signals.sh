@@ -67,6 +67,21 @@ jsub_holds_terminal() {
   esac
 }
 
+# Whether process $1 and all under it only read another's output, as `tee` does, and would die of the signal.
+jsub_is_reader() {
+  local pid jsub_stat
+  [[ -p /proc/$1/fd/0 ]] && jsub_read_stat "$1" && [[ ! /proc/$1/fd/0 -ef /proc/${jsub_stat[1]}/fd/0 ]] || return
+  for pid in ${jsub_children[$1]}; do jsub_is_reader "$pid" || return; done
+  ! jsub_handles_signal "$1"
+}
+
+# jsub_has_writer READER PID...
+jsub_has_writer() {
+  local pid
+  for pid in "${@:2}"; do [[ /proc/$pid/fd/1 -ef /proc/$1/fd/0 ]] && return; done
+  return 1
+}
+
 # Prints the topmost processes under $1 that handle the signal. With `any`, prints those at the bottom instead.
 # A launcher or a `tee` would die of the signal, and a shell or a container's runtime would pass it on a second time.
 # A shell is preferred to a program under it only if jsub_shells_count is set. jsub_skips_srun leaves steps out.
@@ -76,7 +91,8 @@ jsub_find_receivers() {
     read -r name 2>/dev/null <"/proc/$pid/comm" || continue
     [[ $pid != "$jsub_timer" && $name != *fuse* && ($name != srun || -z $jsub_skips_srun) ]] || continue
     handles=''
-    if [[ -z $2 && ! $name =~ $jsub_wrapper_names ]] && jsub_handles_signal "$pid"; then
+    # To xargs, USR1 and USR2 mean more or fewer processes.
+    if [[ -z $2 && ! $name =~ $jsub_wrapper_names && $name != xargs ]] && jsub_handles_signal "$pid"; then
       handles=yes
     fi
     if [[ -n $handles ]] && { [[ -n $jsub_shells_count ]] || ! jsub_is_shell "$pid"; }; then

@@ -14,6 +14,17 @@ jsub_has_only_background_jobs() {
   done
 }
 
+# Whether process $1 can be stopped with no harm to its children: it has one thread, no terminal, and no pipe or socket of
+# its own to hear from them.
+jsub_only_waits() {
+  local jsub_stat link inherited
+  jsub_read_stat "$1" && ((jsub_stat[17] == 1 && jsub_stat[4] == 0)) || return
+  inherited=$(readlink "/proc/${jsub_stat[1]}/fd"/*)
+  for link in $(find "/proc/$1/fd" -perm -u=r ! -name '[012]' \( -lname 'pipe:*' -o -lname 'socket:*' \) -printf '%l '); do
+    [[ $inherited == *"$link"* ]] || return
+  done
+}
+
 # Sorts process $1 and those under it. `handlers` are left to signal their own children.
 jsub_sort_for_term() {
   local name pid
@@ -23,18 +34,18 @@ jsub_sort_for_term() {
     :
   elif jsub_holds_terminal "$1"; then
     others+=("$1")
+  elif jsub_is_reader "$1"; then
+    readers+=("$1")
   elif ! jsub_is_shell "$1"; then
     if jsub_handles_signal "$1"; then
       handlers+=("$1")
       return 0
     fi
     others+=("$1")
+    [[ -z ${jsub_children[$1]} ]] || ! jsub_only_waits "$1" || launchers+=("$1")
   elif [[ -z ${jsub_terminal_role[$1]} ]] && jsub_handles_signal "$1" && jsub_has_only_background_jobs "$1"; then
     handlers+=("$1")
     return 0
-  elif [[ -z ${jsub_children[$1]} && -p /proc/$1/fd/0 ]]; then
-    # It reads a program's output.
-    others+=("$1")
   else
     shells+=("$1")
   fi
@@ -59,21 +70,43 @@ jsub_print_survivors() {
   done
 }
 
+# jsub_terminate_with_new_children PID...: also ends what they have started since they were listed.
+jsub_terminate_with_new_children() {
+  local pid child listed=" ${jsub_children[*]} " jsub_children=() new=()
+  (($#)) || return 0
+  jsub_list_processes
+  for pid; do
+    for child in ${jsub_children[pid]}; do [[ $listed == *" $child "* ]] || new+=("$child"); done
+  done
+  kill -TERM "$@"
+  kill -CONT "$@"
+  jsub_terminate "${new[@]}"
+}
+
 # jsub_terminate PID...: sends TERM to them and those under them, and returns once they have ended. Shells get it first,
-# so that they start nothing further. Such as `tee` and tmux get it last, since a program that is saving needs them.
+# and launchers are stopped, so that they start nothing further. Programs that do not handle it get it only once the
+# others have ended, since those may need a worker, tmux or `tee` while they save.
 # shellcheck disable=SC2046
 jsub_terminate() {
   (($#)) || return 0
-  local jsub_children=() jsub_terminal_role=() jsub_number=15 shells=() handlers=() others=() pid
+  local jsub_children=() jsub_terminal_role=() jsub_number=15 shells=() handlers=() launchers=() others=() readers=() pid
   jsub_list_processes
   jsub_find_terminals
   for pid; do jsub_sort_for_term "$pid"; done
+  kill -CONT "${others[@]}" "${readers[@]}"
+  kill -STOP "${launchers[@]}"
   kill -TERM "${shells[@]}" "${handlers[@]}"
-  kill -CONT "${shells[@]}" "${handlers[@]}" "${others[@]}"
+  kill -CONT "${shells[@]}" "${handlers[@]}"
   for pid in "${handlers[@]}"; do { jsub_await_ends "$pid" && jsub_terminate $(jsub_print_survivors "$pid"); } & done
   wait
-  kill -TERM "${others[@]}"
-  jsub_await_ends "${others[@]}" "${shells[@]}"
+  jsub_terminate_with_new_children "${others[@]}"
+  for pid in "${readers[@]}"; do
+    {
+      while jsub_has_writer "$pid" "${shells[@]}" "${others[@]}" "${readers[@]}"; do jsub_pause 0.1; done
+      kill -TERM "$pid"
+    } &
+  done
+  jsub_await_ends "${others[@]}" "${shells[@]}" "${readers[@]}"
 }
 
 # Waits for the programs in this shell's session that handle TERM, and whose script has died of it.

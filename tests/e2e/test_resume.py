@@ -35,13 +35,17 @@ def test_the_signal_comes_once_under_each_launcher_and_the_job_goes_on_from_that
 
 def test_a_script_does_not_go_on_after_a_program_that_saves_and_exits_0(lab):
     lab.write({"work.py": RESUMABLE.replace("exit(3)", "exit(0)"),
+               "loud.py": RESUMABLE.replace("time.sleep(1)", "print('x' * 100_000)"),
                "plain.sh": "python3 work.py | tee log; echo evaluated",
                "cleans.sh": "trap 'ls saved' EXIT; python3 work.py && echo evaluated",
                "traps.sh": "trap : EXIT; trap 'echo trapped; exit' USR1; python3 work.py & wait; echo evaluated",
+               "reads.sh": "output=$(python3 loud.py); sleep 3; echo $output",
+               "driver.py": "import subprocess\nsubprocess.run(['python3', 'work.py'])\nprint('evaluated')",
                "dies.sh": "[ -e seen ] || { touch seen; sleep 600; }; echo evaluated"})
     once = ["signals 1", "finished", "evaluated"]
     ways = {"python3 work.py && echo evaluated": once, "python3 work.py | grep i; echo evaluated": once,
-            "timeout 600 sh plain.sh": once, "bash dies.sh": ["evaluated"],
+            "timeout 600 sh plain.sh": once, "python3 driver.py": once, "bash dies.sh": ["evaluated"],
+            "bash reads.sh": ["finished"], "echo | xargs python3 work.py; echo evaluated": once,
             "bash cleans.sh": ["signals 1", "saved", "finished", "evaluated", "saved"],
             "bash traps.sh": ["signals 1", "trapped", "finished", "evaluated"]}
     jobs = {way: lab.submit(f"entrypoint: {way}\njob: {{{RESUME % (1, '')}}}") for way in ways}

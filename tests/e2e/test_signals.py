@@ -200,8 +200,9 @@ def test_at_a_cancel_a_program_can_print_into_filters(request, kind):
 
 @pytest.mark.slow
 def test_a_pipeline_in_the_background_ends_with_its_last_part(local_lab):
-    job_file = "entrypoint:\n- yes | tee log >/dev/null &\n- until [ -s log ]; do :; done; kill $!; wait; echo ended"
-    assert local_lab.run(job_file).endswith("ended\n")
+    job_file = "entrypoint:\n- while echo; do sleep 0.1; done | tee log &\n- until [ -s log ]; do :; done; kill $!; wait"
+    local_lab.run(job_file + "\n- touch ~/ended")
+    assert (local_lab.home / "ended").exists()
 
 
 @pytest.mark.slow
@@ -220,3 +221,28 @@ def test_at_a_cancel_programs_save_that_have_left_their_session(request, kind, c
     lab.jsub("cancel", job["id"])
     until(lambda: saved(lab) == ["1"] * 4, "the saves")
     until(lambda: not processes_with(f"SCATTERED={lab.home}", lambda _: True), "the end of all that it started")
+
+
+DRIVER = """
+    import subprocess
+    for _ in range(2):
+        subprocess.run(["python3", "train.py", "SIGTERM"])
+    """
+SHELL_SAVER = "trap 'sleep 0.5; echo saving; printf 1 >~/saved.$$; exit' TERM; touch ~/pid.$$; sleep 600"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["lab", "host_lab"])
+def test_at_term_loops_start_no_further_program_and_a_script_can_save(request, kind):
+    lab = request.getfixturevalue(kind)
+    ways = ["seq 2 | while read -r n; do python3 train.py SIGTERM; done", "seq 2 | xargs -n1 python3 train.py SIGTERM",
+            "python3 driver.py", "bash saver.sh | grep saving | tee log"]
+    lab.write({"train.py": ALONE, "driver.py": DRIVER, "saver.sh": SHELL_SAVER, "all.sh": " & ".join(ways) + " & wait"})
+    job = lab.submit("entrypoint: bash all.sh")
+    until(lambda: len(list(lab.home.glob("pid.*"))) == len(ways), "the programs")
+    if kind == "lab":
+        signal_first_processes(lab, len(ways), signal.SIGTERM)
+        until(lambda: not lab.cluster.run("squeue", "-h"), "the job's end")
+    else:
+        lab.jsub("cancel", job["id"])
+    assert saved(lab) == ["1"] * len(ways) and len(list(lab.home.glob("pid.*"))) == len(ways)

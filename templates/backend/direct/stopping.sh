@@ -9,20 +9,14 @@ is_first_to_signal() {
   (set -C && : >"$run/queue/told.$1") || [[ ! -e $run/queue/told.$1 ]]
 }
 
-# Whether process $1 reads another's output, as `tee` does, and would die of a TERM.
-is_plain_reader() {
-  local jsub_stat
-  [[ -p /proc/$1/fd/0 ]] && jsub_read_stat "$1" && [[ ! /proc/$1/fd/0 -ef /proc/${jsub_stat[1]}/fd/0 ]] &&
-    ! jsub_handles_signal "$1"
-}
-
 # terminate_task TASK PID...: sends TERM, but not yet to the processes that a program needs while it saves its work.
 # Those go into `spared`, and such programs into `saving`.
 terminate_task() {
-  local pid first=() jsub_terminal_role=() jsub_number=15
+  local pid first=() jsub_children=() jsub_terminal_role=() jsub_number=15
+  jsub_list_processes
   jsub_find_terminals
   for pid in "${@:2}"; do
-    if jsub_holds_terminal "$pid" || is_plain_reader "$pid"; then
+    if jsub_holds_terminal "$pid" || jsub_is_reader "$pid"; then
       spared[$1]+=" $pid"
     else
       first+=("$pid")
@@ -35,13 +29,13 @@ terminate_task() {
 
 # terminate_spared TASK PID...: these are the task's living processes. Does nothing while one of them is saving.
 terminate_spared() {
-  local pid last=()
+  local pid left=''
+  for pid in "${@:2}"; do [[ "${saving[$1]} " != *" $pid "* ]] || return 0; done
   for pid in "${@:2}"; do
-    [[ "${saving[$1]} " != *" $pid "* ]] || return 0
-    [[ "${spared[$1]} " != *" $pid "* ]] || last+=("$pid")
+    [[ "${spared[$1]} " == *" $pid "* ]] || continue
+    if [[ -p /proc/$pid/fd/0 ]] && jsub_has_writer "$pid" "${@:2}"; then left+=" $pid"; else kill -TERM "$pid"; fi
   done
-  spared[$1]=''
-  kill -TERM "${last[@]}"
+  spared[$1]=$left
 }
 
 # stop_tasks TASK...: one TERM for each of their processes, and later a KILL. Returns once they are gone.

@@ -12,47 +12,61 @@ jsub_print_descendants() {
   done
 }
 
-# Adds to `scripts` the shells under $1 that are above one of the `receivers`, the lowest first, and marks in `is_awaited`
-# all processes on the way. Fails if there is no such receiver.
+# Whether the shell $1 has a trap on the job's signal. bash catches INT by itself, and for a trap on EXIT all signals,
+# even VTALRM. Only its text can then tell, which is in a script, an argument or the job's items.
+jsub_traps_signal() {
+  jsub_handles_signal "$1" || return
+  [[ $JSUB_SIGNAL != INT ]] && ! jsub_has_in_mask "$1" SigCgt 26 && return
+  grep -qzE "trap .* (SIG)?$JSUB_SIGNAL\b" "/proc/$1"/{fd/255,cmdline,environ}
+}
+
+# Sets `receivers` to the processes under $1 that are to get the signal.
+jsub_choose_receivers() {
+  local pid
+  for pid in $(jsub_find_receivers "$1"); do
+    if ! jsub_is_shell "$pid" || jsub_traps_signal "$pid"; then receivers+=("$pid"); fi
+  done
+  ((${#receivers[@]})) || mapfile -t receivers < <(jsub_find_receivers "$1" any)
+}
+
+# Finds the processes under $1 that are above one of the `receivers`, and marks both kinds in `is_awaited`. Those that
+# only wait go into `stopped`, and with the other shells into `scripts`, the lowest first. Fails if there is no receiver.
 jsub_find_scripts() {
   local pid status=1
   for pid in ${jsub_children[$1]}; do
     if [[ " ${receivers[*]} " == *" $pid "* ]]; then
       ! jsub_has_in_mask "$pid" SigIgn "$jsub_number" || continue
-    else
-      jsub_find_scripts "$pid" || continue
-      ! jsub_is_shell "$pid" || scripts+=("$pid")
+    elif ! jsub_find_scripts "$pid"; then
+      continue
+    elif jsub_only_waits "$pid"; then
+      scripts+=("$pid") stopped+=("$pid")
+    elif jsub_is_shell "$pid"; then
+      scripts+=("$pid")
     fi
     is_awaited[pid]=yes status=0
   done
   return "$status"
 }
 
-# Whether the shell $1 has a trap on the job's signal. bash catches INT by itself, and for a trap on EXIT all signals,
-# even VTALRM. Only the script's text can then tell.
-jsub_traps_signal() {
-  jsub_handles_signal "$1" || return
-  [[ $JSUB_SIGNAL != INT ]] && ! jsub_has_in_mask "$1" SigCgt 26 && return
-  grep -qE "^[^#]*trap .* (SIG)?$JSUB_SIGNAL\b" "/proc/$1/fd/255"
-}
-
-# Ends the stopped script $1 once its program has ended. A trap on the job's signal takes the place of that.
+# Ends the script $1 once its program has ended. A trap on the job's signal takes the place of that.
 jsub_end_script() {
-  local pid signal=TERM tries=30
+  local pid tries=30
   for pid in ${jsub_children[$1]}; do [[ -z ${is_awaited[pid]} ]] || jsub_await_ends "$pid"; done
-  # Such as `tee` may still have output to write.
+  # A `tee` may still have output to write.
   for pid in ${jsub_children[$1]}; do
     while [[ -p /proc/$pid/fd/0 ]] && ((tries-- > 0)); do jsub_pause 0.1; done
   done
-  ! jsub_traps_signal "$1" || signal=$JSUB_SIGNAL
-  kill -s "$signal" "$1"
-  kill -CONT "$1"
+  if jsub_is_shell "$1" && jsub_traps_signal "$1"; then
+    kill -s "$JSUB_SIGNAL" "$1"
+    kill -CONT "$1"
+  else
+    jsub_terminate_with_new_children "$1"
+  fi
 }
 
 # Runs beside task $1, and signals its program once when the time comes.
-# shellcheck disable=SC2207
 jsub_signal_in_time() {
-  local pid jsub_timer=$BASHPID jsub_number jsub_children=() receivers scripts=() is_awaited=()
+  local pid jsub_timer=$BASHPID jsub_number jsub_children=() receivers=() scripts=() stopped=() is_awaited=()
   while jsub_now && ((jsub_time < JSUB_SIGNAL_AT)); do
     sleep 0.5
     kill -0 "$1" 2>/dev/null || return
@@ -60,11 +74,10 @@ jsub_signal_in_time() {
   : >"$JSUB_PROGRESS/signalled"
   jsub_number=$(kill -l "$JSUB_SIGNAL")
   jsub_list_processes
-  receivers=($(jsub_find_receivers "$1"))
-  ((${#receivers[@]})) || receivers=($(jsub_find_receivers "$1" any))
+  jsub_choose_receivers "$1"
   # A script would take the program's end for that of its work, and go on to its next line.
   jsub_find_scripts "$1"
-  kill -STOP "${scripts[@]}"
+  kill -STOP "${stopped[@]}"
   kill -n "$jsub_number" "${receivers[@]}"
   for pid in "${scripts[@]}"; do jsub_end_script "$pid"; done
   # A script may end on the signal and leave its program running. Without cgroups Slurm loses sight of that program,

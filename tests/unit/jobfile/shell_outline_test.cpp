@@ -26,6 +26,7 @@ std::string random_shell(int depth) {
                            "echo a | tr a $(echo b | cat) | v=1 cat # c\nA",
                            "echo $(echo a > >(tr a b) 2> >(cat | cat))",
                            "echo a | cat & wait; A",
+                           "echo a | time -o /dev/null cat | time -o /dev/null awk 1",
                            "case cat in a|cat) A;; b|tee) ;; esac",
                            "echo `echo a | cat` | cat >&1",
                            "A && B",
@@ -77,6 +78,11 @@ TEST_CASE("guarding pipelines changes no output or status") {
         for (const SimpleCommand& command : outline_shell(text).commands) RC_ASSERT(command.end <= text.size());
         RC_ASSERT(plan::with_guarded_pipelines({text}).front().size() >= text.size());
     });
+}
+
+TEST_CASE("what starts programs does not pass them an ignored TERM") {
+    for (const std::string reader : {"xargs gzip", "awk '{ system($0) }'"})
+        CHECK(plan::with_guarded_pipelines({"ls | " + reader}).front().ends_with("| " + reader));
 }
 
 TEST_CASE("arguments go to the program, and not to what keeps its output") {
