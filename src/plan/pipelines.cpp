@@ -1,6 +1,7 @@
 #include "jsub/plan/pipelines.hpp"
 
 #include <map>
+#include <set>
 
 #include "jsub/jobfile/shell_outline.hpp"
 
@@ -23,9 +24,9 @@ bool reads_to_the_end(const jobfile::SimpleCommand& command) {
     return is_among(command.program(), programs);
 }
 
-// After a `|` this is a program, which in a subshell would become the keyword.
-bool starts_with_time(const jobfile::SimpleCommand& command) {
-    return !command.words.empty() && command.words.front() == "time";
+// After a `|`, `time` is a program, which in a subshell would become the keyword.
+bool is_timed_reader(const jobfile::SimpleCommand& command) {
+    return command.reads_output && command.words.front() == "time";
 }
 
 bool starts_programs(const jobfile::SimpleCommand& command) {
@@ -35,16 +36,26 @@ bool starts_programs(const jobfile::SimpleCommand& command) {
 
 bool is_filter(const jobfile::SimpleCommand& command) {
     static const Strings may_stop_early = {"awk", "egrep", "gawk", "grep", "jq", "rg", "sed"};
-    return command.reads_output && !starts_with_time(command) && !starts_programs(command) &&
+    return command.reads_output && !is_timed_reader(command) && !starts_programs(command) &&
            (reads_to_the_end(command) || is_among(command.program(), may_stop_early));
 }
 
-void forgive_sigpipe(const std::vector<jobfile::Stage>& stages, Insertions& insertions) {
+// The offsets of the stages that must not go into a subshell. It would have no jobs or traps to list.
+std::set<size_t> find_fixed_stages(const jobfile::ShellOutline& outline) {
+    std::set<size_t> starts;
+    for (const jobfile::SimpleCommand& command : outline.commands) {
+        if (is_among(command.program(), Strings{"jobs", "trap"}) || is_timed_reader(command))
+            starts.insert(command.start);
+    }
+    return starts;
+}
+
+void forgive_sigpipe(const std::vector<jobfile::Stage>& stages, const std::set<size_t>& fixed, Insertions& insertions) {
     const auto last = std::find_if_not(stages.rbegin(), stages.rend(), [](const jobfile::Stage& stage) {
                           return reads_to_the_end(stage.reader);
                       }).base();
     for (auto stage = stages.begin(); stage != last; ++stage) {
-        if (stage != stages.begin() && starts_with_time((stage - 1)->reader)) continue;
+        if (fixed.contains(stage->start)) continue;
         insertions[stage->start] += stage_opener;
         insertions[stage->end] += stage_closer;
     }
@@ -65,7 +76,8 @@ std::string guarded(const std::string& item, bool job_kills) {
     const jobfile::ShellOutline outline = jobfile::outline_shell(item);
     Insertions insertions;
     if (!contains(item, "PIPESTATUS")) {
-        for (const std::vector<jobfile::Stage>& stages : outline.pipelines) forgive_sigpipe(stages, insertions);
+        const std::set<size_t> fixed = find_fixed_stages(outline);
+        for (const std::vector<jobfile::Stage>& stages : outline.pipelines) forgive_sigpipe(stages, fixed, insertions);
     }
     for (const jobfile::SimpleCommand& command : outline.commands) {
         // `kill $!` ends a pipeline by its last part.

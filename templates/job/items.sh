@@ -64,7 +64,11 @@ jsub_start_item() {
       set && export -p
     fi >|"$jsub_saved"
   fi
-  [ "$jsub_count" -lt "${JSUB_FIRST_ITEM:-0}" ] || echo "$jsub_count" >"$JSUB_PROGRESS/item.${SLURM_PROCID:-0}"
+  # An item is not done while a program that it has started runs in the background.
+  { jobs -pr || jobs -p; } >|"$jsub_saved.jobs" 2>/dev/null
+  if [ "$jsub_count" -ge "${JSUB_FIRST_ITEM:-0}" ] && [ ! -s "$jsub_saved.jobs" ]; then
+    echo "$jsub_count" >|"$JSUB_PROGRESS/item.${SLURM_PROCID:-0}"
+  fi
   jsub_count=$((jsub_count + 1))
 }
 

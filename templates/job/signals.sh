@@ -75,6 +75,17 @@ jsub_is_reader() {
   ! jsub_handles_signal "$1"
 }
 
+# Whether process $1 is a shell that reads a child's output, as for `$( )`. The flags of a read end finish with 0.
+jsub_captures_output() {
+  local pid fd
+  for pid in ${jsub_children[$1]}; do
+    for fd in "/proc/$1/fd"/*; do
+      [[ -p $fd && $fd -ef /proc/$pid/fd/1 ]] && grep -q '^flags:.*0$' "${fd/fd/fdinfo}" && jsub_is_shell "$1" && return
+    done
+  done
+  return 1
+}
+
 # jsub_has_writer READER PID...
 jsub_has_writer() {
   local pid
@@ -91,8 +102,8 @@ jsub_find_receivers() {
     read -r name 2>/dev/null <"/proc/$pid/comm" || continue
     [[ $pid != "$jsub_timer" && $name != *fuse* && ($name != srun || -z $jsub_skips_srun) ]] || continue
     handles=''
-    # To xargs, USR1 and USR2 mean more or fewer processes.
-    if [[ -z $2 && ! $name =~ $jsub_wrapper_names && $name != xargs ]] && jsub_handles_signal "$pid"; then
+    # To xargs and make, USR1 has a meaning of its own.
+    if [[ -z $2 && ! $name =~ $jsub_wrapper_names && $name != @(xargs|?(g)make) ]] && jsub_handles_signal "$pid"; then
       handles=yes
     fi
     if [[ -n $handles ]] && { [[ -n $jsub_shells_count ]] || ! jsub_is_shell "$pid"; }; then

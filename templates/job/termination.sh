@@ -14,15 +14,22 @@ jsub_has_only_background_jobs() {
   done
 }
 
-# Whether process $1 can be stopped with no harm to its children: it has one thread, no terminal, and no pipe or socket of
-# its own to hear from them.
+# Whether process $1 can be stopped with no harm to its children: it has one thread, no terminal, and no pipe or socket
+# of its own to hear from them.
 jsub_only_waits() {
   local jsub_stat link inherited
   jsub_read_stat "$1" && ((jsub_stat[17] == 1 && jsub_stat[4] == 0)) || return
+  # Its pipes only count its jobs.
+  [[ $(<"/proc/$1/comm") != ?(g)make ]] || return 0
   inherited=$(readlink "/proc/${jsub_stat[1]}/fd"/*)
-  for link in $(find "/proc/$1/fd" -perm -u=r ! -name '[012]' \( -lname 'pipe:*' -o -lname 'socket:*' \) -printf '%l '); do
-    [[ $inherited == *"$link"* ]] || return
-  done
+  while read -r link; do
+    [[ $link != @(pipe|socket):* || $inherited == *"$link"* ]] || return
+  done < <(find "/proc/$1/fd" -perm -u=r ! -name '[012]' -printf '%l\n')
+}
+
+jsub_print_group() {
+  local jsub_stat
+  jsub_read_stat "$1" && echo "${jsub_stat[2]}"
 }
 
 # Sorts process $1 and those under it. `handlers` are left to signal their own children.
@@ -32,7 +39,7 @@ jsub_sort_for_term() {
   read -r name <"/proc/$1/comm" && [[ $name != @(srun|*fuse*) ]] || return 0
   if [[ $name =~ $jsub_wrapper_names ]]; then
     :
-  elif jsub_holds_terminal "$1"; then
+  elif jsub_holds_terminal "$1" || jsub_captures_output "$1"; then
     others+=("$1")
   elif jsub_is_reader "$1"; then
     readers+=("$1")
@@ -42,7 +49,10 @@ jsub_sort_for_term() {
       return 0
     fi
     others+=("$1")
-    [[ -z ${jsub_children[$1]} ]] || ! jsub_only_waits "$1" || launchers+=("$1")
+    # Another group would get a HUP, for having a stopped process, when the script above it ends.
+    if [[ -n ${jsub_children[$1]} && $(jsub_print_group "$1") == $(jsub_print_group $$) ]] && jsub_only_waits "$1"; then
+      launchers+=("$1")
+    fi
   elif [[ -z ${jsub_terminal_role[$1]} ]] && jsub_handles_signal "$1" && jsub_has_only_background_jobs "$1"; then
     handlers+=("$1")
     return 0
@@ -70,16 +80,16 @@ jsub_print_survivors() {
   done
 }
 
-# jsub_terminate_with_new_children PID...: also ends what they have started since they were listed.
-jsub_terminate_with_new_children() {
+# jsub_end_with_new_children SIGNAL PID...: also ends what they have started since they were listed.
+jsub_end_with_new_children() {
   local pid child listed=" ${jsub_children[*]} " jsub_children=() new=()
-  (($#)) || return 0
+  (($# > 1)) || return 0
   jsub_list_processes
-  for pid; do
+  for pid in "${@:2}"; do
     for child in ${jsub_children[pid]}; do [[ $listed == *" $child "* ]] || new+=("$child"); done
   done
-  kill -TERM "$@"
-  kill -CONT "$@"
+  kill -s "$1" "${@:2}"
+  kill -CONT "${@:2}"
   jsub_terminate "${new[@]}"
 }
 
@@ -89,7 +99,8 @@ jsub_terminate_with_new_children() {
 # shellcheck disable=SC2046
 jsub_terminate() {
   (($#)) || return 0
-  local jsub_children=() jsub_terminal_role=() jsub_number=15 shells=() handlers=() launchers=() others=() readers=() pid
+  local jsub_children=() jsub_terminal_role=() jsub_number=15 pid
+  local shells=() handlers=() launchers=() others=() readers=()
   jsub_list_processes
   jsub_find_terminals
   for pid; do jsub_sort_for_term "$pid"; done
@@ -99,7 +110,7 @@ jsub_terminate() {
   kill -CONT "${shells[@]}" "${handlers[@]}"
   for pid in "${handlers[@]}"; do { jsub_await_ends "$pid" && jsub_terminate $(jsub_print_survivors "$pid"); } & done
   wait
-  jsub_terminate_with_new_children "${others[@]}"
+  jsub_end_with_new_children TERM "${others[@]}"
   for pid in "${readers[@]}"; do
     {
       while jsub_has_writer "$pid" "${shells[@]}" "${others[@]}" "${readers[@]}"; do jsub_pause 0.1; done

@@ -37,14 +37,17 @@ def test_a_script_does_not_go_on_after_a_program_that_saves_and_exits_0(lab):
     lab.write({"work.py": RESUMABLE.replace("exit(3)", "exit(0)"),
                "loud.py": RESUMABLE.replace("time.sleep(1)", "print('x' * 100_000)"),
                "plain.sh": "python3 work.py | tee log; echo evaluated",
-               "cleans.sh": "trap 'ls saved' EXIT; python3 work.py && echo evaluated",
+               "cleans.sh": "trap 'ls saved' EXIT INT TERM; python3 work.py && echo evaluated",
                "traps.sh": "trap : EXIT; trap 'echo trapped; exit' USR1; python3 work.py & wait; echo evaluated",
                "reads.sh": "output=$(python3 loud.py); sleep 3; echo $output",
                "driver.py": "import subprocess\nsubprocess.run(['python3', 'work.py'])\nprint('evaluated')",
+               "Makefile": "all:\n\t@python3 work.py\n\t@echo evaluated".encode(),
                "dies.sh": "[ -e seen ] || { touch seen; sleep 600; }; echo evaluated"})
     once = ["signals 1", "finished", "evaluated"]
     ways = {"python3 work.py && echo evaluated": once, "python3 work.py | grep i; echo evaluated": once,
-            "timeout 600 sh plain.sh": once, "python3 driver.py": once, "bash dies.sh": ["evaluated"],
+            "timeout 600 sh plain.sh": once, "python3 driver.py": once, "make -s": once,
+            "bash dies.sh": ["evaluated"],
+            "\n- python3 work.py &\n- PID=$!\n- true\n- wait $PID\n- echo evaluated": once,
             "bash reads.sh": ["finished"], "echo | xargs python3 work.py; echo evaluated": once,
             "bash cleans.sh": ["signals 1", "saved", "finished", "evaluated", "saved"],
             "bash traps.sh": ["signals 1", "trapped", "finished", "evaluated"]}
@@ -92,7 +95,7 @@ def test_a_preempted_job_goes_on_from_the_interrupted_item(lab):
                      "- echo after\njob: {resume: true}")
     lab.wait_for_log(job, "ready")
     lab.cluster.run("scontrol", "requeue", job["id"])
-    assert lines_of(lab, job) == ["before", "ready", "after"]
+    assert [line for line in lines_of(lab, job) if line != "Terminated"] == ["before", "ready", "after"]
 
 
 def test_a_later_attempt_has_the_shells_whole_state(local_lab):
@@ -114,6 +117,16 @@ def test_a_program_that_ignores_the_signal_is_resumed_before_the_limit(lab):
     job = lab.submit("entrypoint: test -e seen && echo again && exit; touch seen; trap '' USR1; sleep 600\n"
                      f"job: {{{RESUME % (1, '')}}}")
     assert "again" in lines_of(lab, job)
+
+
+@pytest.mark.parametrize("options", ["", ", no-requeue"])
+def test_a_program_that_outlasts_the_grace_gets_a_term_and_its_attempt_waits(lab, options):
+    lab.timeout = 300
+    lab.write({"work.py": RESUMABLE.replace("signal.signal(signal.SIGUSR1,",
+                                            "signal.signal(signal.SIGUSR1, lambda *_: None)\n"
+                                            "    signal.signal(signal.SIGTERM,")})
+    job = lab.submit(f"entrypoint: python3 work.py\njob: {{{RESUME % (1, options)}}}")
+    assert lines_of(lab, job) == ["signals 1", "finished"]
 
 
 def test_no_program_of_an_attempt_lives_into_the_next(lab):

@@ -73,6 +73,7 @@ SCRIPTS = {
     "reads the output": "python3 train.py SIGTERM | while read -r line; do echo $line; done",
     "ends first": "timeout 600 sh -c 'python3 train.py SIGTERM; true'",
     "timeout signals alone": "timeout --foreground 600 sh -c 'python3 train.py SIGTERM; true'",
+    "timeout and Python start": "timeout 600 python3 -c 'import os; os.system(\"python3 train.py SIGTERM\")'; true",
     "a launcher signals alone": """python3 -c 'import signal, subprocess
 child = subprocess.Popen("python3 train.py SIGTERM; true", shell=True)
 signal.signal(signal.SIGTERM, lambda *_: child.terminate())
@@ -200,8 +201,8 @@ def test_at_a_cancel_a_program_can_print_into_filters(request, kind):
 
 @pytest.mark.slow
 def test_a_pipeline_in_the_background_ends_with_its_last_part(local_lab):
-    job_file = "entrypoint:\n- while echo; do sleep 0.1; done | tee log &\n- until [ -s log ]; do :; done; kill $!; wait"
-    local_lab.run(job_file + "\n- touch ~/ended")
+    local_lab.run("entrypoint:\n- while echo; do sleep 0.1; done | tee log &\n"
+                  "- until [ -s log ]; do :; done; kill $!; wait\n- touch ~/ended")
     assert (local_lab.home / "ended").exists()
 
 
@@ -236,7 +237,8 @@ SHELL_SAVER = "trap 'sleep 0.5; echo saving; printf 1 >~/saved.$$; exit' TERM; t
 def test_at_term_loops_start_no_further_program_and_a_script_can_save(request, kind):
     lab = request.getfixturevalue(kind)
     ways = ["seq 2 | while read -r n; do python3 train.py SIGTERM; done", "seq 2 | xargs -n1 python3 train.py SIGTERM",
-            "python3 driver.py", "bash saver.sh | grep saving | tee log"]
+            "python3 driver.py", "bash saver.sh | grep saving | tee log", "result=$(python3 train.py SIGTERM)",
+            "timeout 600 sh -c 'python3 train.py SIGTERM | cat'"]
     lab.write({"train.py": ALONE, "driver.py": DRIVER, "saver.sh": SHELL_SAVER, "all.sh": " & ".join(ways) + " & wait"})
     job = lab.submit("entrypoint: bash all.sh")
     until(lambda: len(list(lab.home.glob("pid.*"))) == len(ways), "the programs")

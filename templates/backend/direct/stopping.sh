@@ -16,13 +16,15 @@ terminate_task() {
   jsub_list_processes
   jsub_find_terminals
   for pid in "${@:2}"; do
-    if jsub_holds_terminal "$pid" || jsub_is_reader "$pid"; then
+    if jsub_holds_terminal "$pid" || jsub_is_reader "$pid" || jsub_captures_output "$pid" ||
+      [[ $(<"/proc/$pid/comm") =~ $jsub_wrapper_names ]]; then
       spared[$1]+=" $pid"
     else
       first+=("$pid")
       jsub_is_shell "$pid" || ! jsub_handles_signal "$pid" || saving[$1]+=" $pid"
     fi
   done
+  terminate_spared "$@"
   kill -TERM "${first[@]}"
   kill -CONT "${@:2}"
 }

@@ -134,6 +134,12 @@ jsub_resume_if_due() {
   # The program may have requeued itself.
   if jsub_requeue || [[ $(jsub_verdict 1) == REQUEUED ]]; then
     jsub_record REQUEUED
+    # If this shell ended first, Slurm would kill a program that is still saving or, without cgroups, lose sight of it.
+    if kill -0 "$jsub_body" 2>/dev/null; then
+      jsub_forward TERM "$jsub_body"
+      jsub_wait "$jsub_body"
+      jsub_finish_forwarding
+    fi
     exit 0
   fi
   echo "jsub: Slurm would not queue it" >&2

@@ -30,7 +30,7 @@ jsub_choose_receivers() {
 }
 
 # Finds the processes under $1 that are above one of the `receivers`, and marks both kinds in `is_awaited`. Those that
-# only wait go into `stopped`, and with the other shells into `scripts`, the lowest first. Fails if there is no receiver.
+# only wait go into `stopped`, and with the other shells into `scripts`, the lowest first. Fails if there is none.
 jsub_find_scripts() {
   local pid status=1
   for pid in ${jsub_children[$1]}; do
@@ -50,7 +50,7 @@ jsub_find_scripts() {
 
 # Ends the script $1 once its program has ended. A trap on the job's signal takes the place of that.
 jsub_end_script() {
-  local pid tries=30
+  local pid signal=TERM tries=30
   for pid in ${jsub_children[$1]}; do [[ -z ${is_awaited[pid]} ]] || jsub_await_ends "$pid"; done
   # A `tee` may still have output to write.
   for pid in ${jsub_children[$1]}; do
@@ -60,7 +60,9 @@ jsub_end_script() {
     kill -s "$JSUB_SIGNAL" "$1"
     kill -CONT "$1"
   else
-    jsub_terminate_with_new_children "$1"
+    # A trap on TERM may let a script go on. PIPE runs only its trap on EXIT, and no shell reports it.
+    ! jsub_is_shell "$1" || jsub_has_in_mask "$1" SigIgn 13 || signal=PIPE
+    jsub_end_with_new_children "$signal" "$1"
   fi
 }
 

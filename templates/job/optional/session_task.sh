@@ -2,11 +2,6 @@
 # Runs one task of a `jsub run` that has several.
 # Requires: job/daemons job/steps/interrupt
 
-jsub_print_group() {
-  local line
-  read -r line <"/proc/$1/stat" && line=${line##*) ? } && line=${line#* } && echo "${line%% *}"
-}
-
 # jsub_finish_interrupt TASK WITNESS: Slurm has signalled all processes or, as under cgroups, only this shell. In the
 # first case the witness has died. A program must not get a second signal while it saves its work.
 jsub_finish_interrupt() {

@@ -28,7 +28,7 @@ RESUMABLE = """
 
 def lines_of(lab, job, status=0):
     log = lab.jsub("logs", "-f", job["id"], status=status).stdout
-    return [line for line in log.splitlines() if line and not re.match("s(run|lurmstepd)|jsub:|===|Terminated$", line)]
+    return [line for line in log.splitlines() if line and not re.match("s(run|lurmstepd)|jsub:|===", line)]
 
 
 def sampled(lab, job, count, ready=lambda node: True):

@@ -26,6 +26,8 @@ std::string random_shell(int depth) {
                            "echo a | tr a $(echo b | cat) | v=1 cat # c\nA",
                            "echo $(echo a > >(tr a b) 2> >(cat | cat))",
                            "echo a | cat & wait; A",
+                           "echo $(cat <<E | tail -1\na\nE\n)",
+                           "( sleep 9 & jobs | grep -c Running; kill -PIPE $! )",
                            "echo a | time -o /dev/null cat | time -o /dev/null awk 1",
                            "case cat in a|cat) A;; b|tee) ;; esac",
                            "echo `echo a | cat` | cat >&1",
