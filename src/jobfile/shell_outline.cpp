@@ -94,6 +94,7 @@ private:
             begin_stage(token);
             advance(token.end);
             here.awaits_file_name = token.text != "<<";
+            if (token.text == "<<") here.command.has_here_document = true;
             if (token.text == ">") here.output_symbol_end = token.end;
         } else if (token.text == "|" || token.text == "|&") {
             if (!here.is_in_pattern) end_command();
@@ -171,6 +172,7 @@ private:
         if (!command.words.empty() && frame().opener != inert_bracket) outline_.commands.push_back(command);
         if (!frame().stages.empty()) frame().stages.back().reader = command;
         command.words.clear();
+        command.has_here_document = false;
     }
 
     void end_pipeline(std::string_view symbol) {

@@ -36,8 +36,8 @@ bool starts_programs(const jobfile::SimpleCommand& command) {
 
 bool is_filter(const jobfile::SimpleCommand& command) {
     static const Strings may_stop_early = {"awk", "egrep", "gawk", "grep", "jq", "rg", "sed"};
-    return command.reads_output && !is_timed_reader(command) && !starts_programs(command) &&
-           (reads_to_the_end(command) || is_among(command.program(), may_stop_early));
+    return command.reads_output && !command.has_here_document && !is_timed_reader(command) &&
+           !starts_programs(command) && (reads_to_the_end(command) || is_among(command.program(), may_stop_early));
 }
 
 // The offsets of the stages that must not go into a subshell. It would have no jobs or traps to list.

@@ -23,6 +23,7 @@ struct SimpleCommand {
     bool reads_output = false;
     /// A `&` follows it.
     bool is_in_background = false;
+    bool has_here_document = false;
 
     /// The words from the program on, without quotes. Assignments and wrappers such as `time` are left out.
     [[nodiscard]] Strings program_words() const;
