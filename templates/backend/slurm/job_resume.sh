@@ -3,14 +3,19 @@
 # Requires: lib/enclosing_job backend/job_dependents
 
 jsub_requeue() {
-  scontrol requeue "$jsub_slurm_id" 2>/dev/null || jsub_submit_successor
+  local signal own_id=$jsub_slurm_id
+  scontrol requeue "$own_id" 2>/dev/null && return 0
+  jsub_submit_successor || return 1
+  # A requeue would have sent these to the steps that still run.
+  for signal in CONT TERM; do scancel --signal="$signal" "$own_id" 2>/dev/null; done
+  return 0
 }
 
 # Slurm 24.11 takes a job that was requeued in its grace time for preempted at its next end too, so a new job is best.
 # A task of an array must keep its id though, or the jobs that wait for the array would take it for failed.
 jsub_outlive_preemption() {
   if [[ -n $SLURM_ARRAY_TASK_ID ]]; then
-    jsub_requeue
+    scontrol requeue "$jsub_slurm_id" 2>/dev/null || jsub_submit_successor
     return $?
   fi
   # Slurm must not requeue it as well.
