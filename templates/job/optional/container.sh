@@ -120,7 +120,8 @@ jsub_enter_image() {
 
 jsub_run_in_container() (
   local jsub_script
-  jsub_script="$(declare -f jsub_take_list jsub_start_item jsub_enter_image); jsub_enter_image"
+  jsub_script="$(declare -f jsub_{take_list,find_background_items,keep_new_values,start_item,enter_image})"
+  jsub_script+='; jsub_enter_image'
   eval "jsub_container=($JSUB_CONTAINER)"
   jsub_export_list JSUB_COMMAND "$@"
   [[ -z $JSUB_ENGINE ]] || jsub_exec_engine "$jsub_script"

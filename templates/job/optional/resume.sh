@@ -20,16 +20,17 @@ jsub_count_resume() {
   rm -f -- "$JSUB_PROGRESS/signalled"
 }
 
-# Sets when the program gets its signal, and which item it starts from.
+# Sets when the program gets its signal, which item it starts from, and which earlier ones were still running.
 jsub_prepare_resume() {
-  local end file item margin
+  local end file item background margin
   export JSUB_PROGRESS=$JSUB_RUN/progress${JSUB_CELL:+.$JSUB_CELL} JSUB_FIRST_ITEM='' JSUB_SIGNAL_AT=''
+  export JSUB_BACKGROUND_ITEMS=''
   mkdir -p -- "$JSUB_PROGRESS"
   read -r jsub_resumes 2>/dev/null <"$JSUB_PROGRESS/resumes"
   for file in "$JSUB_PROGRESS"/item.*; do
-    if read -r item 2>/dev/null <"$file" && ((item < ${JSUB_FIRST_ITEM:-item + 1})); then
-      JSUB_FIRST_ITEM=$item
-    fi
+    read -r item background 2>/dev/null <"$file" || continue
+    ((item >= ${JSUB_FIRST_ITEM:-item + 1})) || JSUB_FIRST_ITEM=$item
+    [[ $JSUB_BACKGROUND_ITEMS == *" $background "* ]] || JSUB_BACKGROUND_ITEMS+=" $background "
   done
   jsub_count_resume
 
@@ -59,6 +60,20 @@ jsub_guard_time_limit() {
   kill -ALRM "$1"
 }
 
+# Whether item $1 has left a program in the background, or only takes the pid of one from the item before it.
+jsub_is_background_item() {
+  [[ $JSUB_BACKGROUND_ITEMS == *" $1 "* ]] ||
+    [[ $JSUB_BACKGROUND_ITEMS == *" $(($1 - 1)) "* && ${jsub_items[$1]%%'$!'*} != @("${jsub_items[$1]}"|*'&'*) ]]
+}
+
+# Adds the variables that the item $1 sets from `$!` to JSUB_PID_NAMES, since their saved values are of no use now.
+jsub_note_pid_names() {
+  local jsub_text=$1 jsub_pattern='([[:alnum:]_]+)(\[[^]]*\])?\+?=(["(][^")]*"?|[^[:space:];]*)\$!'
+  while [[ $jsub_text =~ $jsub_pattern ]]; do
+    JSUB_PID_NAMES+=${JSUB_PID_NAMES:+|}${BASH_REMATCH[1]} jsub_text=${jsub_text#*"${BASH_REMATCH[0]}"}
+  done
+}
+
 # Sets jsub_items to the commands in its arguments. A finished command runs again only if it just sets up the shell,
 # since such things as limits are not saved.
 jsub_skip_done_items() {
@@ -66,8 +81,13 @@ jsub_skip_done_items() {
   local jsub_words='export|unset|source|\.|module|ml|set|shopt|declare|ulimit|umask|trap|eval'
   local jsub_sets_up='^(('$jsub_words')[[:space:]]|[[:alnum:]_]+=\()[^;&|]*$'
   jsub_items=("$@")
+  export JSUB_PID_NAMES=''
   for ((jsub_i = 0; jsub_i < ${JSUB_FIRST_ITEM:-0}; jsub_i++)); do
-    [[ ${jsub_items[jsub_i]} =~ $jsub_sets_up || ${jsub_items[jsub_i]} =~ $jsub_defines ]] || jsub_items[jsub_i]=:
+    if jsub_is_background_item "$jsub_i"; then
+      jsub_note_pid_names "${jsub_items[jsub_i]}"
+    elif [[ ! ${jsub_items[jsub_i]} =~ $jsub_sets_up && ! ${jsub_items[jsub_i]} =~ $jsub_defines ]]; then
+      jsub_items[jsub_i]=:
+    fi
   done
 }
 
