@@ -75,15 +75,35 @@ jsub_is_reader() {
   ! jsub_handles_signal "$1"
 }
 
-# Whether process $1 is a shell that reads a child's output, as for `$( )`. The flags of a read end finish with 0.
-jsub_captures_output() {
-  local pid fd
+# Whether process $1, or one under it, handles the signal.
+jsub_has_handler() {
+  local pid
+  for pid in ${jsub_children[$1]}; do ! jsub_has_handler "$pid" || return 0; done
+  jsub_handles_signal "$1"
+}
+
+# Succeeds if process $1 is a shell that reads the output of a program that may save, as for `$( )`. It must go on
+# reading, yet not to its next command, so the pipe is held open until jsub_release_captures.
+jsub_hold_capture() {
+  local pid fd held
   for pid in ${jsub_children[$1]}; do
     for fd in "/proc/$1/fd"/*; do
-      [[ -p $fd && $fd -ef /proc/$pid/fd/1 ]] && grep -q '^flags:.*0$' "${fd/fd/fdinfo}" && jsub_is_shell "$1" && return
+      [[ -p $fd && ($fd -ef /proc/$pid/fd/1 || $fd -ef /proc/$pid/fd/2) ]] || continue
+      # The flags of a read end finish with 0.
+      grep -q '^flags:.*0$' "${fd/fd/fdinfo}" && jsub_is_shell "$1" && jsub_has_handler "$pid" || continue
+      exec {held}>>"$fd" && jsub_held[$1]+=" $held"
     done
   done
-  return 1
+  [[ -n ${jsub_held[$1]} ]]
+}
+
+# jsub_release_captures PID...
+jsub_release_captures() {
+  local pid held
+  for pid; do
+    for held in ${jsub_held[pid]}; do exec {held}>&-; done
+    unset "jsub_held[$pid]"
+  done
 }
 
 # jsub_has_writer READER PID...

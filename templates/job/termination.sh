@@ -14,13 +14,13 @@ jsub_has_only_background_jobs() {
   done
 }
 
-# Whether process $1 can be stopped with no harm to its children: it has one thread, no terminal, and no pipe or socket
-# of its own to hear from them.
+# Whether process $1 can be stopped with no harm to its children: it has no terminal, and no pipe or socket of its own
+# to hear from them. Ask this of a shell only if it captures no output.
 jsub_only_waits() {
   local jsub_stat link inherited
-  jsub_read_stat "$1" && ((jsub_stat[17] == 1 && jsub_stat[4] == 0)) || return
-  # Its pipes only count its jobs.
-  [[ $(<"/proc/$1/comm") != ?(g)make ]] || return 0
+  jsub_read_stat "$1" && ((jsub_stat[4] == 0)) || return
+  # The pipes of make only count its jobs.
+  if jsub_is_shell "$1" || [[ $(<"/proc/$1/comm") == ?(g)make ]]; then return 0; fi
   inherited=$(readlink "/proc/${jsub_stat[1]}/fd"/*)
   while read -r link; do
     [[ $link != @(pipe|socket):* || $inherited == *"$link"* ]] || return
@@ -39,7 +39,7 @@ jsub_sort_for_term() {
   read -r name <"/proc/$1/comm" && [[ $name != @(srun|*fuse*) ]] || return 0
   if [[ $name =~ $jsub_wrapper_names ]]; then
     :
-  elif jsub_holds_terminal "$1" || jsub_captures_output "$1"; then
+  elif jsub_hold_capture "$1" || jsub_holds_terminal "$1"; then
     others+=("$1")
   elif jsub_is_reader "$1"; then
     readers+=("$1")
@@ -90,6 +90,7 @@ jsub_end_with_new_children() {
   done
   kill -s "$1" "${@:2}"
   kill -CONT "${@:2}"
+  jsub_release_captures "${@:2}"
   jsub_terminate "${new[@]}"
 }
 
@@ -100,7 +101,7 @@ jsub_end_with_new_children() {
 jsub_terminate() {
   (($#)) || return 0
   local jsub_children=() jsub_terminal_role=() jsub_number=15 pid
-  local shells=() handlers=() launchers=() others=() readers=()
+  local shells=() handlers=() launchers=() others=() readers=() jsub_held=()
   jsub_list_processes
   jsub_find_terminals
   for pid; do jsub_sort_for_term "$pid"; done

@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -14,12 +15,27 @@ LAUNCHER = """
     workers = [subprocess.Popen([sys.executable, "work.py"], env=os.environ | {"RANK": rank}) for rank in "01"]
     sys.exit(max(worker.wait() for worker in workers))
     """
+# It has a second thread, as any program that imports NumPy does.
+DRIVER = """
+    import subprocess, threading
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+    try:
+        subprocess.run(["python3", "work.py"])
+        print("evaluated")
+    finally:
+        print("copied")
+    """
+
+
+def check_logs(lab, ways):
+    jobs = {way: lab.submit(f"entrypoint: {way}\njob: {{{RESUME % (1, '')}}}") for way in ways}
+    assert {way: lines_of(lab, job) for way, job in jobs.items()} == ways
 
 
 def test_the_signal_comes_once_under_each_launcher_and_the_job_goes_on_from_that_item(lab):
     lab.write({"sub/work.py": RESUMABLE, "sub/launcher.py": LAUNCHER,
                "sub/wrapper.sh": "trap true EXIT; python3 work.py; true"})
-    ways = {("srun", ", ntasks=2", "python3 work.py | cat"): 2, ("node", "", "python3 launcher.py"): 2,
+    ways = {("srun", ", ntasks=2", "python3 work.py | cat"): 2, ("node", "", "python3 launcher.py 2>/dev/null"): 2,
             ("none", "", "bash wrapper.sh"): 1,
             ("none", ", ntasks=2", "srun sh -c 'RANK=$SLURM_PROCID exec python3 work.py'"): 2}
     jobs = {}
@@ -39,30 +55,57 @@ def test_a_script_does_not_go_on_after_a_program_that_saves_and_exits_0(lab):
                "plain.sh": "python3 work.py | tee log; echo evaluated",
                "cleans.sh": "trap 'ls saved' EXIT INT TERM; python3 work.py && echo evaluated",
                "traps.sh": "trap : EXIT; trap 'echo trapped; exit' USR1; python3 work.py & wait; echo evaluated",
-               "reads.sh": "output=$(python3 loud.py); sleep 3; echo $output",
-               "driver.py": "import subprocess\nsubprocess.run(['python3', 'work.py'])\nprint('evaluated')",
+               "reads.sh": "trap 'sh -c \"sleep 0.5; ls saved\"' EXIT; output=$(python3 loud.py); echo $output",
+               "loops.sh": "while read -r _; do python3 work.py; echo evaluated; done < <(echo)",
+               "driver.py": DRIVER,
                "Makefile": "all:\n\t@python3 work.py\n\t@echo evaluated".encode(),
                "dies.sh": "[ -e seen ] || { touch seen; sleep 600; }; echo evaluated"})
     once = ["signals 1", "finished", "evaluated"]
     ways = {"python3 work.py && echo evaluated": once, "python3 work.py | grep i; echo evaluated": once,
-            "timeout 600 sh plain.sh": once, "python3 driver.py": once, "make -s": once,
-            "bash dies.sh": ["evaluated"],
-            "\n- python3 work.py &\n- PID=$!\n- true\n- wait $PID\n- echo evaluated": once,
-            "bash reads.sh": ["finished"], "echo | xargs python3 work.py; echo evaluated": once,
+            "timeout 600 sh plain.sh": once, "bash loops.sh": once, "make -s": once,
+            "python3 driver.py 2>/dev/null": ["signals 1", "copied", "finished", "evaluated", "copied"],
+            "bash dies.sh": ["evaluated"], "output=$(python3 loud.py | tail -1); echo $output": ["finished"],
+            "bash reads.sh": ["saved", "finished", "saved"], "echo | xargs python3 work.py; echo evaluated": once,
             "bash cleans.sh": ["signals 1", "saved", "finished", "evaluated", "saved"],
             "bash traps.sh": ["signals 1", "trapped", "finished", "evaluated"]}
-    jobs = {way: lab.submit(f"entrypoint: {way}\njob: {{{RESUME % (1, '')}}}") for way in ways}
-    for way, job in jobs.items():
-        assert lines_of(lab, job) == ways[way], way
+    check_logs(lab, ways)
+
+
+def test_a_scripts_traps_work_as_its_author_expects(lab):
+    lab.write({"work.py": RESUMABLE, "poll.py": "import os, time\nwhile not os.path.exists('stop'): time.sleep(0.1)",
+               "status.sh": "set -e; trap 'echo status $?' EXIT; python3 work.py", "lib.sh": "trap 'touch stop' USR1",
+               "sources.sh": "trap : EXIT; ls stop 2>&- && exit; . ./lib.sh; python3 poll.py & wait; wait; echo waited",
+               "lines.sh": "trap : EXIT; trap '\n  echo trapped; exit\n' TERM SIGUSR1\npython3 work.py",
+               "comment.sh": "trap : EXIT\n# trap : USR1\npython3 work.py USR1 || echo failed"})
+    check_logs(lab, {"bash status.sh": ["signals 1", "status 3", "finished", "status 0"],
+                     "bash sources.sh": ["waited", "stop"], "bash lines.sh": ["signals 1", "trapped", "finished"],
+                     "bash comment.sh": ["signals 1", "finished"]})
+
+
+@pytest.mark.parametrize("items, log", [
+    (["sleep 600 & MONITOR=$!", "echo prepared", "WORK", "kill $MONITOR"], ["prepared", "ready", "again"]),
+    (["{ WORK; } &", "PID=$!", "echo prepared >>log", "touch late; wait $PID", "cat log"],
+     ["ready", "again", "prepared"]),
+    (["pids=()", "for n in 1; do { WORK; } & pids+=($!); done", "touch late; wait ${pids[@]}", "echo ${#pids[@]}"],
+     ["ready", "again", "1"])])
+def test_an_item_runs_again_only_if_its_program_was_still_in_the_background(local_lab, items, log):
+    wait = "until [ -e late ]; do sleep 0.1; done; " * any("late" in item for item in items)
+    work = wait + "if [ -e seen ]; then echo again; else touch seen; echo ready; sleep 600; fi"
+    entrypoint = json.dumps([item.replace("WORK", work) for item in items])
+    job = local_lab.submit(f"entrypoint: {entrypoint}\njob: {{resume: true}}")
+    local_lab.wait_for_log(job, "ready")
+    local_lab.jsub("requeue", job["id"])
+    assert [line for line in lines_of(local_lab, job) if line != "Terminated"] == log
 
 
 def test_the_signal_comes_once_in_a_container(container_lab, registry):
     container_lab.write({"work.sh": "[ -e saved ] && echo finished && exit; trap 'echo signal; touch saved' USR1\n"
                                     "until [ -e saved ]; do sleep 0.1; done; sleep 1"})
-    job = container_lab.submit("entrypoint: [true; WORD=after, sh work.sh, echo $WORD]\n"
+    job = container_lab.submit("entrypoint: [sleep 600 & PID=$!, echo before; WORD=after, sh work.sh,\n"
+                               "  kill $PID && echo $WORD]\n"
                                f"job: {{resume: {{grace: {GRACE}}}, general: time=1}}\n"
                                f"environment: {{container: '{registry.push('resume')}'}}")
-    assert lines_of(container_lab, job) == ["signal", "finished", "after"]
+    assert lines_of(container_lab, job) == ["before", "signal", "finished", "after"]
 
 
 def test_a_job_that_may_not_requeue_submits_its_successor(lab):
@@ -119,14 +162,15 @@ def test_a_program_that_ignores_the_signal_is_resumed_before_the_limit(lab):
     assert "again" in lines_of(lab, job)
 
 
-@pytest.mark.parametrize("options", ["", ", no-requeue"])
-def test_a_program_that_outlasts_the_grace_gets_a_term_and_its_attempt_waits(lab, options):
+@pytest.mark.parametrize("options, tasks", [("", 1), (", no-requeue", 1), (", no-requeue, ntasks=2", 2)])
+def test_a_program_that_outlasts_the_grace_gets_a_term_and_its_attempt_waits(lab, options, tasks):
     lab.timeout = 300
     lab.write({"work.py": RESUMABLE.replace("signal.signal(signal.SIGUSR1,",
                                             "signal.signal(signal.SIGUSR1, lambda *_: None)\n"
                                             "    signal.signal(signal.SIGTERM,")})
     job = lab.submit(f"entrypoint: python3 work.py\njob: {{{RESUME % (1, options)}}}")
-    assert lines_of(lab, job) == ["signals 1", "finished"]
+    assert lines_of(lab, job) == ["signals 1"] * tasks + ["finished"] * tasks
+    assert "TIME LIMIT" not in Path(job["log"]).read_text()
 
 
 def test_no_program_of_an_attempt_lives_into_the_next(lab):

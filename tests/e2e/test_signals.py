@@ -102,13 +102,20 @@ def test_the_signal_option_reaches_each_cell_of_a_pack(lab):
 
 
 @pytest.mark.slow
-def test_a_program_that_exits_0_at_term_is_the_last_to_run(lab):
-    lab.write(FILES)
-    job = lab.submit("entrypoint: [python3 train.py SIGTERM, touch ~/went-on]")
-    signal_first_processes(lab, 1, signal.SIGTERM)
-    lab.jsub("wait", job["id"], status=None)
-    until(lambda: not lab.cluster.run("squeue", "-h"), "the job's end")
-    assert saved(lab) == ["1"] and not (lab.home / "went-on").exists()
+@pytest.mark.parametrize("kind", ["lab", "host_lab"])
+def test_a_program_that_exits_0_at_term_is_the_last_to_run(request, kind):
+    lab, train = request.getfixturevalue(kind), "python3 train.py SIGTERM"
+    lab.write({"train.py": ALONE})
+    ways = [train, f"result=$({train})", f"while read -r _; do {train}; done < <(yes)"]
+    jobs = [lab.submit(f"entrypoint:\n- {way}\n- touch ~/went-on")["id"] for way in ways]
+    until(lambda: len(list(lab.home.glob("pid.*"))) == len(ways), "the programs")
+    if kind == "lab":
+        signal_first_processes(lab, len(ways), signal.SIGTERM)
+        until(lambda: not lab.cluster.run("squeue", "-h"), "the jobs' ends")
+    else:
+        lab.jsub("cancel", *jobs)
+    assert saved(lab) == ["1"] * len(ways) and len(list(lab.home.glob("pid.*"))) == len(ways)
+    assert not (lab.home / "went-on").exists()
 
 
 @pytest.mark.slow

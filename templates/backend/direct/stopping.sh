@@ -16,7 +16,7 @@ terminate_task() {
   jsub_list_processes
   jsub_find_terminals
   for pid in "${@:2}"; do
-    if jsub_holds_terminal "$pid" || jsub_is_reader "$pid" || jsub_captures_output "$pid" ||
+    if jsub_hold_capture "$pid" || jsub_holds_terminal "$pid" || jsub_is_reader "$pid" ||
       [[ $(<"/proc/$pid/comm") =~ $jsub_wrapper_names ]]; then
       spared[$1]+=" $pid"
     else
@@ -35,7 +35,12 @@ terminate_spared() {
   for pid in "${@:2}"; do [[ "${saving[$1]} " != *" $pid "* ]] || return 0; done
   for pid in "${@:2}"; do
     [[ "${spared[$1]} " == *" $pid "* ]] || continue
-    if [[ -p /proc/$pid/fd/0 ]] && jsub_has_writer "$pid" "${@:2}"; then left+=" $pid"; else kill -TERM "$pid"; fi
+    if [[ -p /proc/$pid/fd/0 ]] && jsub_has_writer "$pid" "${@:2}"; then
+      left+=" $pid"
+    else
+      kill -TERM "$pid"
+      jsub_release_captures "$pid"
+    fi
   done
   spared[$1]=$left
 }
@@ -43,7 +48,7 @@ terminate_spared() {
 # stop_tasks TASK...: one TERM for each of their processes, and later a KILL. Returns once they are gone.
 # shellcheck disable=SC2086
 stop_tasks() {
-  local task pids left told=() spared=() saving=() empty=0 deadline=$((SECONDS + seconds_after_term))
+  local task pids left told=() spared=() saving=() jsub_held=() empty=0 deadline=$((SECONDS + seconds_after_term))
   # One search can miss a process that forks and exits meanwhile.
   while ((empty < 2 && SECONDS < deadline + 20)) && find_tagged; do
     left=''
@@ -65,4 +70,5 @@ stop_tasks() {
       ((++empty))
     fi
   done
+  jsub_release_captures "${!jsub_held[@]}"
 } 2>/dev/null

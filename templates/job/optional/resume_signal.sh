@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Tells the program of a task that can resume to save its work, and lets nothing run after it.
-# Requires: job/termination job/processes
+# Requires: job/optional/script_traps job/termination job/processes
 
 # Prints every process under $1 but the caller.
 jsub_print_descendants() {
@@ -12,19 +12,14 @@ jsub_print_descendants() {
   done
 }
 
-# Whether the shell $1 has a trap on the job's signal. bash catches INT by itself, and for a trap on EXIT all signals,
-# even VTALRM. Only its text can then tell, which is in a script, an argument or the job's items.
-jsub_traps_signal() {
-  jsub_handles_signal "$1" || return
-  [[ $JSUB_SIGNAL != INT ]] && ! jsub_has_in_mask "$1" SigCgt 26 && return
-  grep -qzE "trap .* (SIG)?$JSUB_SIGNAL\b" "/proc/$1"/{fd/255,cmdline,environ}
-}
-
 # Sets `receivers` to the processes under $1 that are to get the signal.
 jsub_choose_receivers() {
   local pid
   for pid in $(jsub_find_receivers "$1"); do
-    if ! jsub_is_shell "$pid" || jsub_traps_signal "$pid"; then receivers+=("$pid"); fi
+    # A script that waits for its background jobs may have its trap from a file that it has sourced.
+    if ! jsub_is_shell "$pid" || jsub_traps_signal "$pid" || jsub_has_only_background_jobs "$pid"; then
+      receivers+=("$pid")
+    fi
   done
   ((${#receivers[@]})) || mapfile -t receivers < <(jsub_find_receivers "$1" any)
 }
@@ -38,7 +33,7 @@ jsub_find_scripts() {
       ! jsub_has_in_mask "$pid" SigIgn "$jsub_number" || continue
     elif ! jsub_find_scripts "$pid"; then
       continue
-    elif jsub_only_waits "$pid"; then
+    elif ! jsub_hold_capture "$pid" && jsub_only_waits "$pid"; then
       scripts+=("$pid") stopped+=("$pid")
     elif jsub_is_shell "$pid"; then
       scripts+=("$pid")
@@ -48,27 +43,50 @@ jsub_find_scripts() {
   return "$status"
 }
 
+# Whether process $1 has exited 0. That shows only while its parent is stopped.
+jsub_has_succeeded() {
+  local jsub_stat
+  jsub_read_stat "$1" && [[ ${jsub_stat[0]} == Z && ${jsub_stat[49]} == 0 ]]
+}
+
+# Prints the signal that ends the script $1 and yet lets it clean up.
+jsub_print_ending_signal() {
+  if jsub_is_shell "$1"; then
+    # A trap on TERM may let a script go on. PIPE runs only its trap on EXIT, and no shell reports it.
+    jsub_has_in_mask "$1" SigIgn 13 && echo TERM || echo PIPE
+  else
+    # Python runs its `finally` blocks at INT alone.
+    jsub_has_in_mask "$1" SigCgt 2 && ! jsub_has_in_mask "$1" SigCgt 15 && echo INT || echo TERM
+  fi
+}
+
 # Ends the script $1 once its program has ended. A trap on the job's signal takes the place of that.
 jsub_end_script() {
-  local pid signal=TERM tries=30
-  for pid in ${jsub_children[$1]}; do [[ -z ${is_awaited[pid]} ]] || jsub_await_ends "$pid"; done
+  local pid failed='' tries=30
+  for pid in ${jsub_children[$1]}; do
+    [[ -n ${is_awaited[pid]} ]] || continue
+    jsub_await_ends "$pid"
+    jsub_has_succeeded "$pid" || failed=yes
+  done
   # A `tee` may still have output to write.
   for pid in ${jsub_children[$1]}; do
     while [[ -p /proc/$pid/fd/0 ]] && ((tries-- > 0)); do jsub_pause 0.1; done
   done
   if jsub_is_shell "$1" && jsub_traps_signal "$1"; then
     kill -s "$JSUB_SIGNAL" "$1"
-    kill -CONT "$1"
-  else
-    # A trap on TERM may let a script go on. PIPE runs only its trap on EXIT, and no shell reports it.
-    ! jsub_is_shell "$1" || jsub_has_in_mask "$1" SigIgn 13 || signal=PIPE
-    jsub_end_with_new_children "$signal" "$1"
+  # After a signal, a trap on EXIT would see the status 0, and might mark the work as done.
+  elif [[ -z $failed ]] || ! jsub_is_shell "$1" || ! jsub_reads_status_at_exit "$1"; then
+    jsub_end_with_new_children "$(jsub_print_ending_signal "$1")" "$1"
+    return
   fi
+  kill -CONT "$1"
+  jsub_release_captures "$1"
 }
 
 # Runs beside task $1, and signals its program once when the time comes.
 jsub_signal_in_time() {
-  local pid jsub_timer=$BASHPID jsub_number jsub_children=() receivers=() scripts=() stopped=() is_awaited=()
+  local pid jsub_timer=$BASHPID jsub_number jsub_children=() jsub_held=()
+  local receivers=() scripts=() stopped=() is_awaited=()
   while jsub_now && ((jsub_time < JSUB_SIGNAL_AT)); do
     sleep 0.5
     kill -0 "$1" 2>/dev/null || return
