@@ -6,13 +6,20 @@
 #include "jsub/util/shell.hpp"
 
 namespace jsub::jobfile {
+namespace {
+
+bool awaits_more(const ShellScanner& scanner) {
+    return !is_among(scanner.last_operator(), Strings{"", "&"});
+}
+
+}  // namespace
 
 void CommandJoiner::add(std::string_view item) {
     for (const std::string_view line : records(item)) add_line(line);
 }
 
 bool CommandJoiner::is_whole() const {
-    return scanner_.unclosed().empty() && scanner_.last_operator().empty();
+    return scanner_.unclosed().empty() && !awaits_more(scanner_);
 }
 
 void CommandJoiner::add_line(std::string_view line) {
@@ -23,7 +30,7 @@ void CommandJoiner::add_line(std::string_view line) {
     line = trim(line);
     if (line.empty() || line.starts_with('#')) return;
 
-    const bool continues = line.starts_with('-') || !scanner_.last_operator().empty();
+    const bool continues = line.starts_with('-') || awaits_more(scanner_);
     if (continues && command_.empty()) {
         throw Error(Fault::usage, fmt::format("'{}' starts with a dash, but no command stands above it", line),
                     "Put the command first, and its flags in the items after it.");

@@ -88,6 +88,11 @@ TEST_CASE("whole commands are left as they are") {
     CHECK(joiner.finish() == Strings{command, "next"});
 }
 
+TEST_CASE("an item that goes into the background is whole") {
+    CHECK(entrypoint_of("- a &\n- b &&\n- c") == Strings{"a &", "b && c"});
+    CHECK(entrypoint_of("- for i in 1; do\n- a &\n- done") == Strings{"for i in 1; do\na &\ndone"});
+}
+
 TEST_CASE("an item that only assigns exports") {
     CHECK(entrypoint_of("- A=\"x y\"\n- b") == Strings{"export A=\"x y\"", "b"});
     CHECK(entrypoint_of("- A=1 B=$A\n- b").front() == "A=1 B=$A && export A B");
