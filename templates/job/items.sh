@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Runs the job file's commands, one item at a time.
+# Requires: job/progress
 
 # jsub_export_list NAME VALUE...: passes a list through the environment, which is private. Other users can read a
 # command line, and Slurm stores srun's.
@@ -37,57 +38,6 @@ jsub_after_item() {
   [[ -e ${JSUB_PROGRESS:-/nonexistent}/signalled ]] ||
     printf 'jsub: this command ended with status %s: %s\n' "$status" "${typed// ) ) |/|}" >&2
   exit "$status"
-}
-
-# Sets jsub_background to the numbers of the earlier items whose programs still run. jsub_starters has a PID:ITEM for
-# each such program so far. Any sh can run this.
-jsub_find_background_items() {
-  jsub_background='' jsub_starters=${jsub_starters:-}
-  { jobs -pr || jobs -p; } >|"$jsub_saved.jobs" 2>/dev/null
-  while IFS= read -r jsub_pid; do
-    case $jsub_starters in *" $jsub_pid:"*) ;; *) jsub_starters="$jsub_starters $jsub_pid:$((jsub_count - 1))" ;; esac
-    jsub_starter=${jsub_starters#*" $jsub_pid:"}
-    jsub_background="$jsub_background ${jsub_starter%% *}"
-  done <"$jsub_saved.jobs"
-}
-
-# Adds code to jsub_restore that keeps what this attempt has set anew. Any sh can run this.
-jsub_keep_new_values() {
-  # A plain sh has saved all of its variables, even this attempt's exports.
-  [ -n "${BASH_VERSION:-}" ] || jsub_restore="$jsub_restore; $(export -p)
-    jsub_count=$((jsub_count + 1)) jsub_starters='$jsub_starters'"
-  [ -z "$JSUB_PID_NAMES" ] || jsub_restore="$jsub_restore; $(set | grep -aE "^($JSUB_PID_NAMES)=" || :)"
-}
-
-# jsub_start_item ARGUMENT...: in a job that can resume, saves this task's progress, folder and shell state, and starts
-# no item after the signal. In a later attempt it sets jsub_restore to shell code that restores the state.
-# Any sh can run this.
-jsub_start_item() {
-  jsub_restore=:
-  [ -n "${JSUB_SIGNAL:-}" ] || return 0
-  if [ -n "$JSUB_SIGNAL_AT" ] && ! [ "$(date +%s)" -lt "$JSUB_SIGNAL_AT" ]; then
-    exit 0
-  fi
-  jsub_saved=$JSUB_PROGRESS/shell.${SLURM_PROCID:-0}.$jsub_count
-  jsub_find_background_items
-  if [ "$jsub_count" -gt 0 ] && [ "$jsub_count" -le "${JSUB_FIRST_ITEM:-0}" ]; then
-    IFS= read -r jsub_folder <"$jsub_saved.folder" && cd "$jsub_folder" || exit
-    # shellcheck disable=SC2016
-    [ ! -f "$jsub_saved" ] || jsub_restore='. "$jsub_saved" 2>/dev/null || :'
-    jsub_keep_new_values
-  else
-    printf '%s\n' "$PWD" >|"$jsub_saved.folder"
-    (umask 077 && : >|"$jsub_saved")
-    if [ -n "${BASH_VERSION:-}" ]; then
-      jsub_print_shell_state "$@"
-    else
-      set && export -p
-    fi >|"$jsub_saved"
-  fi
-  if [ "$jsub_count" -ge "${JSUB_FIRST_ITEM:-0}" ]; then
-    echo "$jsub_count$jsub_background" >|"$JSUB_PROGRESS/item.${SLURM_PROCID:-0}"
-  fi
-  jsub_count=$((jsub_count + 1))
 }
 
 # Runs the commands in its arguments. After a TERM the running one may finish, and no further one starts.

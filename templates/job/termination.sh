@@ -4,14 +4,16 @@
 
 jsub_longest_wait_for_orphans=300
 
+# A background job inherits an ignored INT and QUIT. It may set either anew, and bash always ignores QUIT.
+jsub_is_background_job() {
+  jsub_has_in_mask "$1" SigIgn 2 || { ! jsub_is_shell "$1" && jsub_has_in_mask "$1" SigIgn 3; }
+}
+
 # Whether the shell $1 only waits for what it has started in the background, and so can run its trap at once.
-# Such a program inherits an ignored INT and QUIT. It may set either anew, and bash always ignores QUIT.
 jsub_has_only_background_jobs() {
   local pid
   [[ -n ${jsub_children[$1]} ]] && ! jsub_has_in_mask "$1" SigIgn 2 || return 1
-  for pid in ${jsub_children[$1]}; do
-    jsub_has_in_mask "$pid" SigIgn 2 || { ! jsub_is_shell "$pid" && jsub_has_in_mask "$pid" SigIgn 3; } || return 1
-  done
+  for pid in ${jsub_children[$1]}; do jsub_is_background_job "$pid" || return 1; done
 }
 
 # Whether process $1 can be stopped with no harm to its children: it has no terminal, and no pipe or socket of its own

@@ -76,23 +76,37 @@ def test_a_scripts_traps_work_as_its_author_expects(lab):
                "status.sh": "set -e; trap 'echo status $?' EXIT; python3 work.py", "lib.sh": "trap 'touch stop' USR1",
                "sources.sh": "trap : EXIT; ls stop 2>&- && exit; . ./lib.sh; python3 poll.py & wait; wait; echo waited",
                "lines.sh": "trap : EXIT; trap '\n  echo trapped; exit\n' TERM SIGUSR1\npython3 work.py",
-               "comment.sh": "trap : EXIT\n# trap : USR1\npython3 work.py USR1 || echo failed"})
+               "comment.sh": "trap : EXIT\n# trap : USR1\n[ $? = 0 ]\npython3 work.py bootstrap a USR1 || echo failed",
+               "piped.sh": "set -e; trap 'exit $?' EXIT; python3 work.py | cat; echo evaluated",
+               "waits.sh": "set -e; trap 'exit $?' EXIT; python3 work.py & wait; echo evaluated"})
+    once = ["signals 1", "finished", "evaluated"]
     check_logs(lab, {"bash status.sh": ["signals 1", "status 3", "finished", "status 0"],
                      "bash sources.sh": ["waited", "stop"], "bash lines.sh": ["signals 1", "trapped", "finished"],
-                     "bash comment.sh": ["signals 1", "finished"]})
+                     "bash comment.sh": once[:2], "bash piped.sh": once, "bash waits.sh": once})
 
 
-@pytest.mark.parametrize("items, log", [
-    (["sleep 600 & MONITOR=$!", "echo prepared", "WORK", "kill $MONITOR"], ["prepared", "ready", "again"]),
-    (["{ WORK; } &", "PID=$!", "echo prepared >>log", "touch late; wait $PID", "cat log"],
-     ["ready", "again", "prepared"]),
-    (["pids=()", "for n in 1; do { WORK; } & pids+=($!); done", "touch late; wait ${pids[@]}", "echo ${#pids[@]}"],
-     ["ready", "again", "1"])])
-def test_an_item_runs_again_only_if_its_program_was_still_in_the_background(local_lab, items, log):
-    wait = "until [ -e late ]; do sleep 0.1; done; " * any("late" in item for item in items)
-    work = wait + "if [ -e seen ]; then echo again; else touch seen; echo ready; sleep 600; fi"
-    entrypoint = json.dumps([item.replace("WORK", work) for item in items])
-    job = local_lab.submit(f"entrypoint: {entrypoint}\njob: {{resume: true}}")
+WORK = "if [ -e seen ]; then echo again; else touch seen; echo ready; sleep 600; fi"
+LATE_WORK = f"{{ until [ -e late ]; do sleep 0.1; done; {WORK}; }}"
+# It is slow to start and to end.
+SERVER = "trap 'sleep 1; exit' TERM; sleep 0.5; touch up.$SLURM_RESTART_COUNT; while :; do sleep 0.1; done"
+BACKGROUND_WAYS = {
+    "monitor": (["sleep 600 &", "echo once", WORK, "kill $!"], ["once", "ready", "again"]),
+    "trap": (["set -eu", "sleep 600 & PID=$!", 'trap "true; kill $PID 2>&-" EXIT', "echo once", WORK],
+             ["once", "ready", "again"]),
+    "work": ([f"{LATE_WORK} &", "PID=$!", "echo once", "touch late; wait $PID"], ["once", "ready", "again"]),
+    "function": ([f"start() {{ {LATE_WORK} & pids+=($!); }}", "start", "touch late; wait ${pids[@]}", "echo ${#pids[@]}"],
+                 ["ready", "again", "1"]),
+    "server": (["sh server.sh &", "until [ -e up.$SLURM_RESTART_COUNT ]; do sleep 0.1; done", "echo once",
+                f"[ -e up.$SLURM_RESTART_COUNT ] && {WORK}"], ["once", "ready", "again"]),
+    "killed": (["sh server.sh & PID=$!", "until [ -e up.$SLURM_RESTART_COUNT ]; do sleep 0.1; done", "kill $PID",
+                f"wait; {WORK}"], ["ready", "again"])}
+
+
+@pytest.mark.parametrize("way", BACKGROUND_WAYS)
+def test_a_program_that_was_in_the_background_is_started_again(local_lab, way):
+    items, log = BACKGROUND_WAYS[way]
+    local_lab.write({"server.sh": SERVER})
+    job = local_lab.submit(f"entrypoint: {json.dumps(items)}\njob: {{resume: true}}")
     local_lab.wait_for_log(job, "ready")
     local_lab.jsub("requeue", job["id"])
     assert [line for line in lines_of(local_lab, job) if line != "Terminated"] == log
@@ -101,7 +115,7 @@ def test_an_item_runs_again_only_if_its_program_was_still_in_the_background(loca
 def test_the_signal_comes_once_in_a_container(container_lab, registry):
     container_lab.write({"work.sh": "[ -e saved ] && echo finished && exit; trap 'echo signal; touch saved' USR1\n"
                                     "until [ -e saved ]; do sleep 0.1; done; sleep 1"})
-    job = container_lab.submit("entrypoint: [sleep 600 & PID=$!, echo before; WORD=after, sh work.sh,\n"
+    job = container_lab.submit("entrypoint: [sleep 600 & PID=$!, echo before &, wait $!; WORD=after, sh work.sh,\n"
                                "  kill $PID && echo $WORD]\n"
                                f"job: {{resume: {{grace: {GRACE}}}, general: time=1}}\n"
                                f"environment: {{container: '{registry.push('resume')}'}}")

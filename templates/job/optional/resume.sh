@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Lets a job go on past its time limit. The script sets jsub_times, JSUB_SIGNAL and jsub_grace.
-# Requires: job/optional/resume_signal job/optional/signal_option backend/job_resume
+# Requires: job/optional/resume_items job/optional/resume_signal job/optional/signal_option backend/job_resume
 
 jsub_now() {
   printf -v jsub_time '%(%s)T' -1
@@ -59,61 +59,6 @@ jsub_guard_time_limit() {
   done
   kill -ALRM "$1"
 }
-
-# Whether item $1 has left a program in the background, or only takes the pid of one from the item before it.
-jsub_is_background_item() {
-  [[ $JSUB_BACKGROUND_ITEMS == *" $1 "* ]] ||
-    [[ $JSUB_BACKGROUND_ITEMS == *" $(($1 - 1)) "* && ${jsub_items[$1]%%'$!'*} != @("${jsub_items[$1]}"|*'&'*) ]]
-}
-
-# Adds the variables that the item $1 sets from `$!` to JSUB_PID_NAMES, since their saved values are of no use now.
-jsub_note_pid_names() {
-  local jsub_text=$1 jsub_pattern='([[:alnum:]_]+)(\[[^]]*\])?\+?=(["(][^")]*"?|[^[:space:];]*)\$!'
-  while [[ $jsub_text =~ $jsub_pattern ]]; do
-    JSUB_PID_NAMES+=${JSUB_PID_NAMES:+|}${BASH_REMATCH[1]} jsub_text=${jsub_text#*"${BASH_REMATCH[0]}"}
-  done
-}
-
-# Sets jsub_items to the commands in its arguments. A finished command runs again only if it just sets up the shell,
-# since such things as limits are not saved.
-jsub_skip_done_items() {
-  local jsub_i jsub_defines='^(function |[[:alnum:]_]+ *\(\))'
-  local jsub_words='export|unset|source|\.|module|ml|set|shopt|declare|ulimit|umask|trap|eval'
-  local jsub_sets_up='^(('$jsub_words')[[:space:]]|[[:alnum:]_]+=\()[^;&|]*$'
-  jsub_items=("$@")
-  export JSUB_PID_NAMES=''
-  for ((jsub_i = 0; jsub_i < ${JSUB_FIRST_ITEM:-0}; jsub_i++)); do
-    if jsub_is_background_item "$jsub_i"; then
-      jsub_note_pid_names "${jsub_items[jsub_i]}"
-    elif [[ ! ${jsub_items[jsub_i]} =~ $jsub_sets_up && ! ${jsub_items[jsub_i]} =~ $jsub_defines ]]; then
-      jsub_items[jsub_i]=:
-    fi
-  done
-}
-
-# jsub_print_shell_state ARGUMENT...: prints shell code that restores the variables, functions, options and traps
-# which the items so far have set. The first call records the initial values.
-jsub_print_shell_state() {
-  local jsub_name
-  for jsub_name in $(compgen -v); do
-    case $jsub_name in
-      _ | jsub_* | PWD | OLDPWD | BASH* | *RANDOM | SECONDS | EPOCH*) continue ;;
-      LINENO | FUNCNAME | PIPESTATUS | SHELLOPTS | DIRSTACK | HISTCMD) continue ;;
-    esac
-    ((jsub_count > 0)) || jsub_initial[$jsub_name]=x${!jsub_name-}
-    [[ ${jsub_initial[$jsub_name]:-} == "x${!jsub_name-}" ]] || declare -p "$jsub_name"
-  done
-  for jsub_name in "${!jsub_initial[@]}"; do declare -p "$jsub_name" &>/dev/null || echo "unset $jsub_name"; done
-  for jsub_name in $(compgen -A function); do [[ $jsub_name == jsub_* ]] || declare -f "$jsub_name"; done
-  printf 'set --'
-  (($# == 0)) || printf ' %q' "$@"
-  echo
-  # Listing the traps makes a shell catch every signal, so that it would look like a program that handles ours.
-  (trap -p)
-  shopt -p
-  set +o
-}
-declare -A jsub_initial
 
 # jsub_resume_preempted PREEMPTED|REQUEUED: makes the job go on, unless the scheduler has already seen to that.
 jsub_resume_preempted() {

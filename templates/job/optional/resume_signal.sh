@@ -49,6 +49,15 @@ jsub_has_succeeded() {
   jsub_read_stat "$1" && [[ ${jsub_stat[0]} == Z && ${jsub_stat[49]} == 0 ]]
 }
 
+# Whether the command that the shell $1 waits for has failed.
+jsub_sees_failure() {
+  local pid statuses=''
+  for pid in ${jsub_children[$1]}; do
+    jsub_is_background_job "$pid" || if jsub_has_succeeded "$pid"; then statuses+=0; else statuses+=1; fi
+  done
+  [[ $statuses == *1* ]] && { [[ $statuses != *0* ]] || jsub_has_pipefail "$1"; }
+}
+
 # Prints the signal that ends the script $1 and yet lets it clean up.
 jsub_print_ending_signal() {
   if jsub_is_shell "$1"; then
@@ -62,12 +71,8 @@ jsub_print_ending_signal() {
 
 # Ends the script $1 once its program has ended. A trap on the job's signal takes the place of that.
 jsub_end_script() {
-  local pid failed='' tries=30
-  for pid in ${jsub_children[$1]}; do
-    [[ -n ${is_awaited[pid]} ]] || continue
-    jsub_await_ends "$pid"
-    jsub_has_succeeded "$pid" || failed=yes
-  done
+  local pid tries=30
+  for pid in ${jsub_children[$1]}; do [[ -z ${is_awaited[pid]} ]] || jsub_await_ends "$pid"; done
   # A `tee` may still have output to write.
   for pid in ${jsub_children[$1]}; do
     while [[ -p /proc/$pid/fd/0 ]] && ((tries-- > 0)); do jsub_pause 0.1; done
@@ -75,7 +80,7 @@ jsub_end_script() {
   if jsub_is_shell "$1" && jsub_traps_signal "$1"; then
     kill -s "$JSUB_SIGNAL" "$1"
   # After a signal, a trap on EXIT would see the status 0, and might mark the work as done.
-  elif [[ -z $failed ]] || ! jsub_is_shell "$1" || ! jsub_reads_status_at_exit "$1"; then
+  elif ! jsub_is_shell "$1" || ! jsub_reads_status_at_exit "$1" || ! jsub_sees_failure "$1"; then
     jsub_end_with_new_children "$(jsub_print_ending_signal "$1")" "$1"
     return
   fi
