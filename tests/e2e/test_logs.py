@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from harness import processes_with, until
+from harness import JSUB, processes_with, until
 
 GATED = "entrypoint: echo first; until [ -e go ]; do sleep 0.05; done; printf last; exit 3"
 
@@ -14,6 +14,16 @@ def test_following_shows_lines_as_they_come_and_ends_with_the_status(lab):
     assert lab.jsub("logs").stdout == "first\n"
     (Path(job["workdir"]) / "go").touch()
     assert follower.stdout.read().startswith("last") and follower.wait() == 3
+
+
+@pytest.mark.slow
+def test_ctrl_c_stops_a_loop_of_submits(local_lab):
+    local_lab.write({"jsub.yaml": GATED})
+    terminal = local_lab.terminal("-c", f"for _ in 1 2; do {JSUB} submit -f; done", program="bash")
+    terminal.expect("first")
+    terminal.type("\x03")
+    terminal.finish(status=130)
+    assert len(local_lab.json("ps")) == 1
 
 
 def test_ctrl_c_only_detaches(lab):

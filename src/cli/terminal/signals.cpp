@@ -18,6 +18,7 @@ constexpr unsigned seconds_to_notice = 3;
 
 std::atomic<int> last_signal = 0;
 std::atomic<int> interrupted_status = 0;
+std::atomic<bool> had_ctrl_c = false;
 std::string interrupt_message;
 
 enum class ActionState { none, waiting, begun };
@@ -33,23 +34,32 @@ void catch_signals() {
         if (!is_interrupt_pending()) return;
         [[maybe_unused]] const ssize_t written =
             write(STDERR_FILENO, interrupt_message.data(), interrupt_message.size());
-        _exit(interrupted_status);
+        _exit(pass_on_ctrl_c(interrupted_status));
     };
     action.sa_flags = SA_RESTART;
     sigaction(SIGALRM, &action, nullptr);
 
-    action.sa_handler = [](int signal) {
+    action.sa_sigaction = [](int signal, siginfo_t* info, void*) {
+        // No process has sent a terminal's signal.
+        if (signal == SIGINT && info->si_pid == 0) had_ctrl_c = true;
         ActionState waiting = ActionState::waiting;
         if (signal == SIGINT && action_state.compare_exchange_strong(waiting, ActionState::begun)) return;
         if (!is_interrupt_pending()) alarm(seconds_to_notice);
         last_signal = signal;
         request_interrupt();
     };
-    action.sa_flags = 0;
+    action.sa_flags = SA_SIGINFO;
     for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 
     action.sa_handler = SIG_IGN;
+    action.sa_flags = 0;
     sigaction(SIGPIPE, &action, nullptr);
+}
+
+int pass_on_ctrl_c(int status) {
+    if (had_ctrl_c && status == interrupted_status && std::signal(SIGINT, SIG_DFL) != SIG_ERR)
+        static_cast<void>(std::raise(SIGINT));
+    return status;
 }
 
 void set_interrupt_message(std::string text) {

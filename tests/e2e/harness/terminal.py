@@ -2,6 +2,7 @@ import fcntl
 import os
 import pty
 import select
+import signal
 import struct
 import termios
 
@@ -49,5 +50,5 @@ class Terminal:
         until(lambda: (self.read(), self.child.poll())[1] is not None, "the command's end")
         screen = self.read()
         os.close(self.fd)
-        assert self.child.returncode == status, screen
+        assert (130 if self.child.returncode == -signal.SIGINT else self.child.returncode) == status, screen
         return screen

@@ -10,6 +10,9 @@ namespace jsub::cli {
 /// Turns Ctrl-C and TERM into an Error at the next wait, so that destructors run. Broken pipes become errors too.
 void catch_signals();
 
+/// Dies of SIGINT if Ctrl-C has caused this exit status, since a shell would otherwise go on with its loop or script.
+int pass_on_ctrl_c(int status);
+
 /// What goes to stderr if the work does not stop by itself after a signal, and the process is ended by force.
 void set_interrupt_message(std::string text);
 
