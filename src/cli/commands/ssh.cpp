@@ -34,10 +34,9 @@ void offer_host_names(Terminal& terminal, bool is_needed) {
 }
 
 backend::LiveTask find_or_allocate(Context& context, backend::Cluster& cluster, const SshOptions& options) {
-    const auto found = ops::find_job_to_enter(cluster, ops::load_interactive_project(".").folder);
-    const bool has_settings = !options.launch.read().options.empty();
+    const fs::path folder = ops::load_interactive_project(".").folder;
     // The same line is typed again after a break, and must not take a second allocation.
-    if (found && (!has_settings || found->purpose != job::Purpose::batch)) {
+    if (const auto found = ops::find_job_to_enter(cluster, folder, options.launch.read().options)) {
         context.terminal.note(fmt::format("Entering job {}, with the code and resources that it has.", found->id));
         return *found;
     }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "jsub/ops/jobs/status.hpp"
+#include "jsub/ops/submit/description.hpp"
 #include "jsub/snapshot/home.hpp"
 #include "jsub/util/shell.hpp"
 
@@ -43,14 +44,18 @@ backend::LiveTask find_live_task(backend::Cluster& cluster, const job::Ids& ids)
     return live_task_of(job);
 }
 
-std::optional<backend::LiveTask> find_job_to_enter(backend::Cluster& cluster, const fs::path& folder) {
+std::optional<backend::LiveTask> find_job_to_enter(backend::Cluster& cluster, const fs::path& folder,
+                                                   const std::vector<slurm::Option>& options) {
     backend::Status status = list_jobs(cluster, false);
     status.throw_if_unanswered();
     const auto is_interactive = [](const job::Job& job) { return job.purpose != job::Purpose::batch; };
+    const Strings wanted = describe_options(options);
     std::erase_if(status.jobs, [&](const job::Job& job) {
         const job::Task& task = job.summary();
+        const auto lacks = [&](const std::string& option) { return !is_among(option, job.description.options); };
         return job.project != folder || job.tasks.size() > 1 || task.ended || task.ending ||
-               (!is_interactive(job) && task.state != job::State::running);
+               (is_interactive(job) ? std::ranges::any_of(wanted, lacks)
+                                    : !options.empty() || task.state != job::State::running);
     });
     std::ranges::stable_sort(status.jobs, {}, is_interactive);
     return status.jobs.empty() ? std::nullopt : std::optional(live_task_of(status.jobs.back()));

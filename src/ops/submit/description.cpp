@@ -68,6 +68,15 @@ Strings sent_tables_of(const project::Project& project, const backend::SnapshotU
 
 }  // namespace
 
+Strings describe_options(const std::vector<slurm::Option>& options) {
+    slurm::Options merged;
+    merged.set_all(options);
+    Strings texts;
+    for (const slurm::Option& option : merged.in_force())
+        texts.push_back(option.name + (option.value ? '=' + *option.value : ""));
+    return shortened(texts);
+}
+
 job::Description describe_job(const project::Project& project, const jobfile::JobSpec& spec,
                               const backend::SnapshotUpload* upload) {
     const std::string command = join(jobfile::show_entrypoint(spec), " ; ");
@@ -77,16 +86,11 @@ job::Description describe_job(const project::Project& project, const jobfile::Jo
         if (variable.value && !jobfile::is_added_by_jsub(variable))
             variables.push_back(variable.name + '=' + *variable.value);
     }
-    slurm::Options merged;
-    merged.set_all(spec.options);
-    Strings options;
-    for (const slurm::Option& option : merged.in_force())
-        options.push_back(option.name + (option.value ? '=' + *option.value : ""));
     return {.note = spec.note,
             .command = end_of(command),
             .variables = shortened(variables),
             .axes = shortened(jobfile::describe_axes(spec.sweep)),
-            .options = shortened(options),
+            .options = describe_options(spec.options),
             .code = code_of(project, upload),
             .setting = setting_of(spec),
             .has_loose_data = std::ranges::any_of(spec.datasets, &std::string::empty, &jobfile::Dataset::url),
