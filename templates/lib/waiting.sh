@@ -8,6 +8,10 @@ jsub_wait() {
     wait "$1" 2>/dev/null
     status=$?
   done
+  # bash may miss the end of a child that comes together with a signal, and would wait until all others have ended.
+  if ((status >= 127)) && [[ $'\n'$(jobs -pr)$'\n' == *$'\n'$1$'\n'* ]]; then
+    return $((status > 128 ? status : 255))
+  fi
   # A signal may have ended the last wait. If none did, bash 5.3 has forgotten the process, and says 127.
   wait "$1" 2>/dev/null
   again=$?
