@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -178,6 +179,32 @@ def test_at_term_a_sessions_program_saves(lab, way, tasks):
     signal_first_processes(lab, tasks, signal.SIGTERM)
     output = session.communicate(timeout=lab.timeout)[0] if way == "pipe" else session.finish(143)
     assert saved(lab) == ["1"] * tasks and output.count("saving") == tasks and not (lab.home / "went-on").exists()
+
+
+@pytest.mark.slow
+def test_a_session_ends_with_its_program_after_two_terms(lab):
+    lab.write({"train.py": ALONE})
+    job = lab.submit("entrypoint: sleep 600")
+    # As at the time limit. Some gaps make the second arrive just as it ends one of jsub's own processes.
+    for gap in range(10):
+        session = lab.start("run", "-j", job["id"], "--", "python3", "train.py", "SIGTERM")
+        (first,) = first_processes(lab, 1)
+        next(lab.home.glob("pid.*")).unlink()
+        for _ in range(2):
+            os.killpg(os.getpgid(first), signal.SIGTERM)
+            time.sleep(gap / 200)
+        assert session.wait(lab.timeout) == 143
+
+
+@pytest.mark.slow
+def test_a_session_that_is_killed_while_it_saves_does_not_exit_0(lab):
+    cancelled, finished = (lab.submit("entrypoint: until [ -e end ]; do sleep 0.1; done")["id"] for _ in range(2))
+    command = ["sh", "-c", "trap '' TERM; echo up; sleep 600"]
+    sessions = [lab.start("run", "-j", job, "--", *command) for job in (cancelled, finished)]
+    assert [session.stdout.readline() for session in sessions] == ["up\n"] * 2
+    lab.jsub("cancel", cancelled)
+    lab.jsub("run", "-j", finished, "--", "touch", "end")
+    assert {session.wait(lab.timeout) for session in sessions} <= {137, 143}
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ enter_while_watching() {
   watch_caller "$self" >&3 3>&- 4>&- &
   watcher=$!
   enter_job 2>&4 3>&-
-  kill "$watcher" && wait "$watcher"
+  kill "$watcher" 2>/dev/null && wait "$watcher"
   return "$status"
 }
 
