@@ -55,14 +55,15 @@ jsub_sample_gpus() {
 # Shared pages count once. Mapped files do not count, since the kernel can drop them.
 # A process's own VmHWM shows a peak between two samples.
 jsub_sample_processes() {
-  local pid key value memory=0 cpu=0 now=()
+  local pid line lines value memory=0 cpu=0 now=()
   local -A has
   jsub_find_processes "$1"
   for pid in "${!jsub_top_of[@]}"; do
     ((now[jsub_top_of[pid]] += jsub_ticks_of[pid]))
-    has=()
-    while read -r key value _; do [[ $key != @(Vm|Rss)* ]] || has[${key%:}]=$value; done <"/proc/$pid/status"
-    while read -r key value _; do [[ $key != Pss* ]] || has[${key%:}]=$value; done <"/proc/$pid/smaps_rollup"
+    has=() lines=()
+    mapfile -t lines <"/proc/$pid/status"
+    mapfile -t -O "${#lines[@]}" lines <"/proc/$pid/smaps_rollup"
+    for line in "${lines[@]}"; do [[ $line != @(Vm|Rss|Pss)* ]] || has[${line%%:*}]=${line//[!0-9]/}; done
     ((has[VmHWM] - has[RssFile] <= peak)) || peak=$((has[VmHWM] - has[RssFile]))
     value=$((has[Pss_Anon] + has[Pss_Shmem]))
     ((memory += value > 0 ? value : has[VmRSS] - has[RssFile]))

@@ -32,12 +32,14 @@ jsub_is_shell() {
 
 # jsub_has_in_mask PID MASKS SIGNAL_NUMBER: the masks are names from /proc, with a | between them.
 jsub_has_in_mask() {
-  local key mask
-  while read -r key mask; do
-    if [[ $key == @($2): ]] && ((0x${mask: -8} >> ($3 - 1) & 1)); then
+  local line lines
+  # `read` would seek after each line, upon which Linux makes the text anew, with other lengths.
+  mapfile -t lines <"/proc/$1/status" || return
+  for line in "${lines[@]}"; do
+    if [[ ${line%%:*} == @($2) ]] && ((0x${line: -8} >> ($3 - 1) & 1)); then
       return 0
     fi
-  done <"/proc/$1/status"
+  done
   return 1
 }
 
