@@ -71,6 +71,11 @@ bool is_unchanged(HashedFile& stored, const File& file, const fs::path& folder) 
     return true;
 }
 
+// The stamp of a file that was new when it was read has no time of change.
+std::int64_t last_change(const Stamp& stamp) {
+    return stamp.changed_ns != 0 ? stamp.changed_ns : stamp.modified_ns;
+}
+
 std::uint64_t live_bytes(const Layer& layer) {
     return std::accumulate(layer.files.begin(), layer.files.end(), std::uint64_t{0},
                            [](std::uint64_t sum, const HashedFile& file) { return sum + file.stamp.size; });
@@ -88,13 +93,17 @@ void retire_layers(Index& index) {
     while (index.size() > max_layers / 2) index.erase(std::ranges::min_element(index, {}, live_bytes));
 }
 
-void drop_changed_files(Index& index, const Scan& scan) {
+// Returns the files that have only been rewritten.
+std::vector<HashedFile> drop_changed_files(Index& index, const Scan& scan) {
+    std::vector<HashedFile> rewritten;
     size_t next = 0;
     for (Layer& layer : index) {
         auto live_end = layer.files.begin();
         for (HashedFile& stored : layer.files) {
             const auto file = search_from(scan.files, stored.path, next);
+            const std::int64_t known_change = last_change(stored.stamp);
             if (file != scan.files.end() && file->path == stored.path && is_unchanged(stored, *file, scan.folder)) {
+                if (file->stamp.changed_ns > known_change) rewritten.push_back(stored);
                 std::swap(*live_end++, stored);
             } else {
                 layer.dropped_bytes += stored.stamp.size;
@@ -103,6 +112,7 @@ void drop_changed_files(Index& index, const Scan& scan) {
         }
         layer.files.erase(live_end, layer.files.end());
     }
+    return rewritten;
 }
 
 Update with_missing_files(Index kept, const Scan& scan) {
@@ -193,9 +203,11 @@ Update plan_update(Index last, const Scan& scan) {
 }
 
 Update plan_least_update(Index last, const Scan& scan) {
-    drop_changed_files(last, scan);
+    std::vector<HashedFile> rewritten = drop_changed_files(last, scan);
     std::erase_if(last, [](const Layer& layer) { return layer.files.empty(); });
-    return with_missing_files(std::move(last), scan);
+    Update update = with_missing_files(std::move(last), scan);
+    update.rewritten = std::move(rewritten);
+    return update;
 }
 
 }  // namespace jsub::snapshot

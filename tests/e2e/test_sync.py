@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import time
 
 import pytest
 from harness import tree, until
@@ -91,6 +92,49 @@ def test_a_file_that_was_edited_there_is_never_overwritten(local_lab, there, her
     assert local_lab.jsub(*LIST[1:], program="find", cwd=job.work).stdout == before
     job.shell(f"rm -r {here.split('/')[0]}")
     job.assert_mirrors_the_project()
+
+
+@pytest.mark.parametrize("undo", ["echo 7 >rate", "mv ../kept rate", "echo 7 >rate; rm -r $XDG_CACHE_HOME"])
+def test_an_edit_that_undoes_the_jobs_is_an_edit(local_lab, undo):
+    lab = local_lab
+    job = Kept(lab, {"rate": "7\n", "theirs": "7\n"})
+    job.shell("echo 9 | tee rate theirs")
+    until(lambda: time.time() > (job.work / "rate").stat().st_mtime + 1, "a later second than the submit's")
+    lab.jsub("-c", f"mv rate ../kept; cp {job.work}/rate .; {undo}", program="sh",
+             env={"XDG_CACHE_HOME": str(lab.folder / "laptop/.cache")})
+    assert "because rate changed both here and in job" in job.sync("cat", "rate", status=1).stderr
+    job.shell("rm rate")
+    assert job.sync("cat", "rate", "theirs").stdout == "7\n9\n"
+
+
+def test_the_advice_on_a_file_that_was_saved_again_works(local_lab):
+    job = Kept(local_lab, {"rate": "7"})
+    job.shell("printf 9 >rate")
+    (local_lab.project / "rate").touch()
+    advice = re.search(r"saved again .* run `jsub (.*?)`", job.sync(status=1).stderr)[1]
+    local_lab.jsub(*shlex.split(advice))
+    assert job.sync("cat", "rate").stdout == "9"
+
+
+def test_going_back_to_an_earlier_copy_of_a_result_is_an_edit(local_lab):
+    job = Kept(local_lab, {})
+    job.shell("echo 1 >best")
+    local_lab.jsub("download", "-j", job.id, ".")
+    job.sync("sh", "-c", "echo 2 >best")
+    local_lab.jsub("download", "-j", job.id, ".")
+    local_lab.write({"best": "1\n"})
+    assert "because best changed both" in job.sync(status=1).stderr
+
+
+def test_a_file_that_was_only_saved_again_is_not_sent(lab):
+    job = Kept(lab, {"a": "same"})
+    job.shell("echo 1 >log")
+    lab.jsub("download", "-j", job.id, ".")
+    job.sync()
+    for name in ["a", "log"]:
+        (lab.project / name).touch()
+    assert job.sync("sh", "-c", "echo 2 | tee a log").stderr == ""
+    assert job.sync("cat", "a", "log").stdout == "2\n2\n"
 
 
 def test_a_link_may_become_a_folder(local_lab):

@@ -26,6 +26,7 @@ struct LiveTask {
     /// The folder that it was sent from, and its own on the cluster.
     std::string project = {};
     std::string workdir = {};
+    std::int64_t submitted = 0;
 };
 
 /// A task that can be entered.
@@ -77,11 +78,13 @@ struct Edits {
     /// The laptop's earlier copies of files that the job has made.
     std::vector<snapshot::HashedFile> results;
     snapshot::Origin origin;
+    /// Files that were written with the bytes that they had. That is an edit too, if the job has others by now.
+    std::vector<snapshot::HashedFile> rewritten = {};
 };
 
 /// Unless it is `applied`, the job's files are as they were.
 struct SyncOutcome {
-    enum class Kind { applied, refused, has_results, not_ready, other_snapshot } kind = Kind::applied;
+    enum class Kind { applied, refused, has_results, has_undone_edits, not_ready, other_snapshot } kind = Kind::applied;
     /// Why it was refused: files that were also changed in the job, and those of which the job runs an installed copy.
     Strings edited = {};
     Strings installed = {};
@@ -90,6 +93,8 @@ struct SyncOutcome {
     /// With `has_results`: new files that the job has too, byte for byte. They were fetched from it, and are not its
     /// code.
     Strings results = {};
+    /// With `has_undone_edits`: rewritten files that the job has changed or deleted. They must go as edits.
+    Strings undone = {};
 };
 
 /// What a tunnel tells its caller.

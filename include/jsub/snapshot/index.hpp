@@ -50,6 +50,8 @@ struct Update {
     Index kept;
     std::vector<File> to_send;
     std::uint64_t bytes_to_send = 0;
+    /// From `plan_least_update`: kept files that were written since. They may have had other bytes in between.
+    std::vector<HashedFile> rewritten = {};
 };
 
 constexpr size_t max_layers = 8;

@@ -56,6 +56,7 @@ SyncOutcome ask_to_sync(Host& host, const calls::Sync& call) {
     using enum SyncOutcome::Kind;
     const auto reply = host.query(call, {.timeout = std::chrono::minutes(10)});
     if (reply.not_yet || reply.other_base) return {reply.not_yet ? not_ready : other_snapshot};
+    if (!reply.undone.empty()) return {.kind = has_undone_edits, .undone = without_dots(reply.undone)};
     const bool is_refused = !reply.edited.empty() || !reply.installed.empty();
     return {is_refused              ? refused
             : reply.fetched.empty() ? applied
@@ -75,6 +76,8 @@ SyncOutcome sync_work_folder(Host& host, const LiveTask& task, const Edits& edit
                      .gone_folders = edits.gone_folders};
     for (const snapshot::HashedFile& file : edits.removed)
         call.removed.insert(call.removed.end(), {"./" + file.path, file.hash});
+    for (const snapshot::HashedFile& file : edits.rewritten)
+        call.rewritten.insert(call.rewritten.end(), {"./" + file.path, file.hash});
     call.session = session.path;
     call.session_text = session.text;
     call.commit = edits.origin.commit;

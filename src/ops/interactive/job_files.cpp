@@ -39,8 +39,9 @@ std::optional<JobFiles> recall_job_files(const config::Profile& profile, const s
     return JobFiles{snapshot::parse_index(*index), std::move(others.front().dropped), std::move(others.front().files)};
 }
 
-snapshot::Index fetch_index(backend::Cluster& cluster, const std::string& token) {
-    const Strings steps = cluster.store().read_run(token).frozen.snapshot;
+snapshot::Index fetch_index(backend::Cluster& cluster, const backend::LiveTask& task) {
+    const Strings steps = cluster.store().read_run(task.token).frozen.snapshot;
+    const std::chrono::nanoseconds seen = std::chrono::seconds(task.submitted + 1);
     const TemporaryFolder archives;
     project::Frozen frozen;
     frozen.snapshot = steps;
@@ -58,7 +59,7 @@ snapshot::Index fetch_index(backend::Cluster& cluster, const std::string& token)
         for_each_frozen_file(frozen, archives.path(),
                              [&](const std::string& path, std::uint64_t mode, const auto& read) {
                                  Sha256 hash;
-                                 snapshot::Stamp stamp{.mode = mode};
+                                 snapshot::Stamp stamp{.mode = mode, .changed_ns = seen.count()};
                                  read([&](std::string_view bytes) {
                                      hash.add(bytes);
                                      stamp.size += bytes.size();

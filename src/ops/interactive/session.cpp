@@ -27,7 +27,8 @@ backend::LiveTask live_task_of(const job::Job& job) {
             .cell = task.index ? std::to_string(*task.index) : "",
             .purpose = job.purpose,
             .project = job.project,
-            .workdir = job.workdir_of(task)};
+            .workdir = job.workdir_of(task),
+            .submitted = job.submitted};
 }
 
 backend::LiveTask find_live_task(backend::Cluster& cluster, const job::Ids& ids) {

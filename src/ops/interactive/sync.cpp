@@ -15,7 +15,7 @@
 namespace jsub::ops {
 namespace {
 
-constexpr int most_sync_tries = 5;
+constexpr int most_sync_tries = 6;
 
 project::Project load_project_of(const backend::LiveTask& task, const fs::path& path) {
     if (task.purpose == job::Purpose::batch) {
@@ -60,23 +60,39 @@ bool has_link_above(const fs::path& project, fs::path path) {
     return false;
 }
 
-// Takes the copies of the job's results out of the scan, unless they have changed.
-void leave_out_results(snapshot::Scan& scan, const std::vector<snapshot::HashedFile>& results) {
-    if (results.empty()) return;
+std::set<std::string> paths_of(const auto& files) {
+    std::set<std::string> paths;
+    for (const auto& file : files) paths.insert(file.path);
+    return paths;
+}
+
+// Takes the copies of the job's results out of the scan, unless they have changed. Returns those that were rewritten.
+std::vector<snapshot::HashedFile> leave_out_results(snapshot::Scan& scan,
+                                                    const std::vector<snapshot::HashedFile>& results) {
+    if (results.empty()) return {};
+    const snapshot::Update update = snapshot::plan_least_update({{"", results}}, scan);
     std::set<std::string> unchanged;
-    for (const snapshot::Layer& layer : snapshot::plan_least_update({{"", results}}, scan).kept) {
-        for (const snapshot::HashedFile& file : layer.files) unchanged.insert(file.path);
-    }
+    for (const snapshot::Layer& layer : update.kept) unchanged.merge(paths_of(layer.files));
     std::erase_if(scan.files, [&](const snapshot::File& file) { return unchanged.contains(file.path); });
+    return update.rewritten;
+}
+
+// No file has this stamp, so the next comparison takes these for changed.
+void count_as_changed(JobFiles& known, const std::set<std::string>& paths) {
+    const auto mark = [&](snapshot::HashedFile& file) {
+        if (paths.contains(file.path)) file.stamp.mode = 0;
+    };
+    std::ranges::for_each(known.results, mark);
+    for (snapshot::Layer& layer : known.snapshot) std::ranges::for_each(layer.files, mark);
 }
 
 void forget_results(JobFiles& known, const std::set<std::string>& paths) {
     std::erase_if(known.results, [&](const snapshot::HashedFile& file) { return paths.contains(file.path); });
 }
 
-void note_results(JobFiles& known, const snapshot::Layer& written, const std::set<std::string>& paths) {
+void note_results(JobFiles& known, const std::vector<snapshot::HashedFile>& files, const std::set<std::string>& paths) {
     forget_results(known, paths);
-    std::ranges::copy_if(written.files, std::back_inserter(known.results),
+    std::ranges::copy_if(files, std::back_inserter(known.results),
                          [&](const snapshot::HashedFile& file) { return paths.contains(file.path); });
 }
 
@@ -98,21 +114,27 @@ void add_removed(backend::Edits& edits, const snapshot::Scan& scan) {
     edits.gone_folders.assign(gone.begin(), gone.end());
 }
 
-Error sync_refusal(const backend::LiveTask& task, const backend::SyncOutcome& outcome) {
+Error sync_refusal(const backend::LiveTask& task, const backend::SyncOutcome& outcome,
+                   const std::set<std::string>& undone) {
     if (outcome.edited.empty()) {
         return {Fault::failed,
                 printable(fmt::format("job {} runs an installed copy of {}, which a sync cannot change", task.id,
                                       some_of(outcome.installed))),
                 "Install the project as editable, as `-e .` does, and start a new job."};
     }
+    const std::string to_keep_theirs =
+        undone.contains(outcome.edited.front())
+            ? fmt::format("Yours was saved again with its old bytes. To keep the job's, run `jsub download -j {} .`.",
+                          task.id)
+            : "If yours is only a copy, move it away or list it in .jsubignore.";
     return {
         Fault::failed,
         printable(fmt::format("nothing was synced, because {} changed both here and in job {}", some_of(outcome.edited),
                               task.id)),
         printable(fmt::format(
-            "If yours is only a copy, move it away or list it in .jsubignore. To let it win, remove the job's, as in "
+            "{2} To let yours win, remove the job's, as in "
             "`jsub run -j {0} -- sh -c 'rm -r \"$JSUB_WORKDIR/$0\"' {1}`. `jsub download -j {0}` fetches that first.",
-            task.id, shell_quote(outcome.edited.front())))};
+            task.id, shell_quote(outcome.edited.front()), to_keep_theirs))};
 }
 
 bool describes_job(const snapshot::File& file) {
@@ -151,34 +173,40 @@ std::optional<Synced> sync_project(backend::Cluster& cluster, const backend::Liv
     const project::Project project = load_project_of(task, path);
     const Fd only_sync = lock_job_files(profile, task.token);
     std::optional<JobFiles> recalled = recall_job_files(profile, task.token);
-    JobFiles known = recalled ? std::move(*recalled)
-                              : JobFiles{fetch_index(cluster, task.token), files_to_withhold(project, profile)};
+    JobFiles known =
+        recalled ? std::move(*recalled) : JobFiles{fetch_index(cluster, task), files_to_withhold(project, profile)};
 
+    std::set<std::string> undone;
     for (int tries = 0; tries < most_sync_tries; ++tries) {
         snapshot::OriginQuery origin(project.folder);
         snapshot::Scan scan = backend::scan_for(profile, project.folder, known.withheld,
                                                 [&] { return snapshot::folders_of(known.snapshot); });
-        leave_out_results(scan, known.results);
+        const std::vector<snapshot::HashedFile> rewritten_results = leave_out_results(scan, known.results);
         snapshot::Update update = snapshot::plan_least_update(known.snapshot, scan);
         if (snapshot::inspect_contents(scan, update.to_send))
             update = snapshot::plan_least_update(known.snapshot, scan);
         const TemporaryFolder scratch;
         const fs::path archive = archive_changes(update, project.folder, scratch.path(), cluster.events());
-        backend::Edits edits{known.snapshot,     update.kept, archive,       {},
-                             scan.empty_folders, {},          known.results, origin.answer()};
+        backend::Edits edits{known.snapshot, update.kept,     archive,         {}, scan.empty_folders, {},
+                             known.results,  origin.answer(), update.rewritten};
+        std::ranges::copy(rewritten_results, std::back_inserter(edits.rewritten));
         add_removed(edits, scan);
 
         const backend::SyncOutcome outcome = cluster.sessions().sync(task, edits);
-        if (outcome.kind == Kind::refused) throw sync_refusal(task, outcome);
+        if (outcome.kind == Kind::refused) throw sync_refusal(task, outcome, undone);
         if (outcome.kind == Kind::has_results)
-            note_results(known, update.kept.back(), {outcome.results.begin(), outcome.results.end()});
-        if (outcome.kind == Kind::other_snapshot) known.snapshot = fetch_index(cluster, task.token);
+            note_results(known, update.kept.back().files, {outcome.results.begin(), outcome.results.end()});
+        if (outcome.kind == Kind::has_undone_edits) {
+            undone.insert(outcome.undone.begin(), outcome.undone.end());
+            count_as_changed(known, undone);
+        }
+        if (outcome.kind == Kind::other_snapshot) known.snapshot = fetch_index(cluster, task);
         if (outcome.kind == Kind::not_ready && !cluster.sessions().await(task, false)) return std::nullopt;
         if (outcome.kind != Kind::applied) continue;
 
-        std::set<std::string> written;
-        for (const snapshot::File& file : update.to_send) written.insert(file.path);
+        const std::set<std::string> written = paths_of(update.to_send);
         forget_results(known, written);
+        note_results(known, rewritten_results, paths_of(rewritten_results));
         known.snapshot = std::move(update.kept);
         remember_job_files(profile, task.token, known);
         note_what_stays(cluster.events(), update.to_send, outcome);

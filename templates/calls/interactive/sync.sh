@@ -4,10 +4,12 @@
 # in_base is the SHA-256 of the snapshot that they start from. in_written has triples of a path, its hash in that
 # snapshot and its new hash, and in_removed has pairs. The archive in_archive_name has exactly the written files.
 # in_results are those of them that the job has made, and their first hash is that of the laptop's earlier copy.
+# in_rewritten has pairs for the files that the laptop has written with the bytes that they had.
 # Requires: lib/store lib/sync_lock lib/session_file
 # Inputs: token base snapshot:list touched:list empty_folders:list gone_folders:list changed_folders:list
 # Inputs: written:list removed:list archive_name archive_bytes results:list commit dirty:flag look_only:flag
-# Sections: not_yet:flag other_base:flag edited:list kept:list installed:list fetched:list
+# Inputs: rewritten:list
+# Sections: not_yet:flag other_base:flag undone:list edited:list kept:list installed:list fetched:list
 
 # Sets `hash_of` for those of these paths that are files or links.
 hash_files() {
@@ -54,6 +56,17 @@ is_installed() {
     done
   done
   return 1
+}
+
+# The laptop may have fetched the job's version of a file, and then gone back to its own.
+find_undone_edits() {
+  local i rewritten=()
+  for ((i = 0; i < ${#in_rewritten[@]}; i += 2)); do rewritten+=("${in_rewritten[i]}"); done
+  hash_files "${rewritten[@]}"
+  for i in "${!rewritten[@]}"; do
+    [[ ${hash_of[${rewritten[i]}]} == "${in_rewritten[2 * i + 1]}" ]] || undone+=("${rewritten[i]}")
+  done
+  ((${#undone[@]}))
 }
 
 sort_out_removed() {
@@ -192,7 +205,7 @@ apply_changes() {
 
 main() {
   local run=$in_root/runs/$in_token i paths=() sites edited=() kept=() installed=() old_folders=()
-  local fetched=() incoming=$in_root/runs/$in_token/incoming
+  local fetched=() undone=() incoming=$in_root/runs/$in_token/incoming
   local -A hash_of=() is_removed=() is_result=() is_equal=() is_unfinished=()
   if ! : <"$run" || [[ ! -s $run/entry ]]; then
     section not_yet
@@ -211,6 +224,11 @@ main() {
   for ((i = 0; i < ${#in_written[@]}; i += 3)); do paths+=("${in_written[i]}"); done
   for ((i = 0; i < ${#in_removed[@]}; i += 2)); do paths+=("${in_removed[i]}"); done
   for i in "${in_results[@]}"; do is_result[$i]=yes; done
+  if ((${#in_rewritten[@]})) && find_undone_edits; then
+    section undone
+    fields "${undone[@]}"
+    return 0
+  fi
   check_unfinished
   hash_files "${paths[@]}"
   sort_out_removed

@@ -20,7 +20,7 @@ void remember_job_files(const config::Profile& profile, const std::string& token
 std::optional<JobFiles> recall_job_files(const config::Profile& profile, const std::string& token);
 
 /// Learns the snapshot from its archives: for a job that another laptop has sent or synced, or whose last sync broke
-/// off.
-snapshot::Index fetch_index(backend::Cluster& cluster, const std::string& token);
+/// off. Each file counts as last seen when the job was submitted.
+snapshot::Index fetch_index(backend::Cluster& cluster, const backend::LiveTask& task);
 
 }  // namespace jsub::ops
