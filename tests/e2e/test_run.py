@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from harness import processes_with, until
+from harness import JSUB, processes_with, until
+from quirks import allow_logins
 from relay import Relay
 
 PROJECT = """
@@ -150,6 +151,53 @@ def test_ctrl_c_in_a_pipe_lets_the_program_save(request, kind, tasks, group):
     (lab.home / "slow disk").touch()
     assert child.wait(lab.timeout) == (9 if tasks == 1 else 130)
     assert (lab.home / "saved").read_text() == "1"
+
+
+ENTRIES = [("lab", "run"), ("lab", "ssh"), ("local_lab", "run")]
+
+
+def without_questions(lab):
+    """jsub ssh makes its offer only once."""
+    allow_logins(lab).jsub("ssh", "--", "true")
+    return lab
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("caller", ["script", "prompt"])
+@pytest.mark.parametrize("kind, command", ENTRIES)
+def test_ctrl_c_on_a_terminal_stops_the_callers_loop(request, kind, command, caller):
+    lab = without_questions(request.getfixturevalue(kind))
+    loop = f"for i in 1 2; do {JSUB} {command} -- sh -c 'echo up $0; exec sleep 600' $i; touch went-on; done"
+    terminal = lab.terminal("--norc", *(["-c", loop] if caller == "script" else []), program="bash",
+                            env={"PS1": "[status $?]"})
+    if caller == "prompt":
+        terminal.type(loop + "\n")
+    terminal.expect("up 1")
+    terminal.type("\x03")
+    if caller == "prompt":
+        terminal.expect("[status 130]")
+        terminal.type("exit\n")
+    terminal.finish(130)
+    assert not (lab.project / "went-on").exists()
+
+
+@pytest.mark.slow
+def test_a_shell_that_ends_after_ctrl_c_leaves_the_caller_running(local_lab):
+    terminal = local_lab.terminal("-c", f"{JSUB} run; echo status $?", program="bash", env={"TERM": "xterm"})
+    terminal.expect("[job ")
+    terminal.type("exit 130\n")
+    assert "status 130" in terminal.finish()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind, command", ENTRIES)
+def test_on_a_terminal_errors_go_where_they_are_redirected(request, kind, command):
+    lab = without_questions(request.getfixturevalue(kind))
+    line = f"{JSUB} {command} -- sh -c 'read a; echo $a$a; echo wrong >&2' 2>{lab.folder}/err"
+    terminal = lab.terminal("-c", line, program="sh")
+    terminal.type("ab\n")
+    shown = terminal.finish()
+    assert "abab" in shown and "wrong" not in shown and (lab.folder / "err").read_text().endswith("wrong\n")
 
 
 @pytest.mark.slow

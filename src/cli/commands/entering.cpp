@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "jsub/cli/terminal/signals.hpp"
 #include "jsub/ops/interactive/scp_paths.hpp"
 #include "jsub/ops/interactive/session.hpp"
@@ -47,7 +49,15 @@ backend::LiveTask allocate(Context& context, backend::Cluster& cluster, const st
 }
 
 bool has_terminal(const Context& context) {
-    return isatty(STDIN_FILENO) != 0 && context.terminal.out().is_terminal();
+    return isatty(STDIN_FILENO) != 0 && context.terminal.out().is_terminal() &&
+           (context.passed_on.empty() || context.terminal.err().is_terminal());
+}
+
+int attach_session(const Context& context, const Command& client) {
+    const int status = run_attached(client);
+    // A shell's status is only that of its last line.
+    if (status == 128 + SIGINT && has_terminal(context) && !context.passed_on.empty()) note_unseen_ctrl_c();
+    return status;
 }
 
 int serve_ssh_proxy(Context& context, const std::string& host) {

@@ -85,7 +85,7 @@ int run_run(Context& context, const RunOptions& options) {
     session.command = context.passed_on;
     session.on_terminal = has_terminal(context);
     session.with_x11 = options.x11;
-    session.attach = run_attached;
+    session.attach = [&](const Command& client) { return attach_session(context, client); };
     if (!options.id.empty()) cluster.sessions().expect(session);
     const backend::LiveTask task =
         options.id.empty() ? allocate(context, cluster, options.path.empty() ? "." : options.path, options.launch,

@@ -63,7 +63,7 @@ int run_ssh(Context& context, const SshOptions& options) {
     Command ssh{
         {"ssh", "-F", ops::ssh_hosts_file(), "-o", "LogLevel=ERROR", has_terminal(context) ? "-t" : "-T", "--", host}};
     if (!context.passed_on.empty()) ssh.words.push_back(shell_join(context.passed_on));
-    return run_attached(ssh);
+    return attach_session(context, ssh);
 }
 
 }  // namespace

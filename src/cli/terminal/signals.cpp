@@ -19,6 +19,7 @@ constexpr unsigned seconds_to_notice = 3;
 std::atomic<int> last_signal = 0;
 std::atomic<int> interrupted_status = 0;
 std::atomic<bool> had_ctrl_c = false;
+std::atomic<bool> had_unseen_ctrl_c = false;
 std::string interrupt_message;
 
 enum class ActionState { none, waiting, begun };
@@ -57,9 +58,14 @@ void catch_signals() {
 }
 
 int pass_on_ctrl_c(int status) {
-    if (had_ctrl_c && status == interrupted_status && std::signal(SIGINT, SIG_DFL) != SIG_ERR)
-        static_cast<void>(std::raise(SIGINT));
+    if ((had_ctrl_c || had_unseen_ctrl_c) && status == interrupted_status && std::signal(SIGINT, SIG_DFL) != SIG_ERR)
+        kill(had_ctrl_c ? getpid() : 0, SIGINT);
     return status;
+}
+
+void note_unseen_ctrl_c() {
+    // These are the processes that the terminal would have signalled.
+    had_unseen_ctrl_c = tcgetpgrp(STDIN_FILENO) == getpgrp();
 }
 
 void set_interrupt_message(std::string text) {

@@ -34,12 +34,14 @@ def first_output(user, job, on_terminal):
     start = time.perf_counter()
     (lab.project / "train.sh").write_text(f"echo edit {user.edits}")
     with subprocess.Popen([JSUB, "run", "-j", job, "--sync", "--", "sh", "train.sh"], cwd=lab.project, env=lab.env,
-                          stdin=far if on_terminal else subprocess.DEVNULL, stdout=far, stderr=subprocess.DEVNULL):
+                          stdin=far if on_terminal else subprocess.DEVNULL, stdout=far, stderr=far) as child:
         os.close(far)
-        output = os.read(near, 100)
+        output = b""
+        while b"edit" not in output and (piece := os.read(near, 1000)):
+            output += piece
         seconds = time.perf_counter() - start
     os.close(near)
-    assert output.strip() == f"edit {user.edits}".encode(), output
+    assert child.returncode == 0 and f"edit {user.edits}".encode() in output, output
     return seconds
 
 

@@ -12,8 +12,12 @@ backend::SessionRequest piped_session();
 backend::LiveTask allocate(Context& context, backend::Cluster& cluster, const std::string& path,
                            const LaunchOptions& launch, plan::Allocation allocation, backend::SessionRequest& session);
 
-/// Whether a session is to get a terminal.
+/// Whether a session is to get a terminal. That has one stream for all output, so a command whose errors are redirected
+/// gets none.
 bool has_terminal(const Context& context);
+
+/// Runs the client of a session on this process's own streams.
+int attach_session(const Context& context, const Command& client);
 
 /// Acts as ssh's proxy to the job with that host name.
 int serve_ssh_proxy(Context& context, const std::string& host);

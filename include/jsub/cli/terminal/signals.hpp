@@ -13,6 +13,9 @@ void catch_signals();
 /// Dies of SIGINT if Ctrl-C has caused this exit status, since a shell would otherwise go on with its loop or script.
 int pass_on_ctrl_c(int status);
 
+/// Says that a Ctrl-C went only to a program that had the terminal. `pass_on_ctrl_c` then brings it to the caller too.
+void note_unseen_ctrl_c();
+
 /// What goes to stderr if the work does not stop by itself after a signal, and the process is ended by force.
 void set_interrupt_message(std::string text);
 
