@@ -53,6 +53,7 @@ def test_a_shell_on_a_terminal_in_a_new_job_and_then_in_the_same(lab):
     assert lab.cluster.field(job, "State") == "RUNNING" and not (lab.folder / "laptop/.ssh").exists()
     until(lambda: not list(lab.root.glob("runs/*/ssh.*")), "the keys to go")
     assert lab.jsub("ssh", "-s", "gres=gpu:2", "--", "printenv", "CUDA_VISIBLE_DEVICES").stdout.count(",") == 1
+    assert "Queued job" in lab.jsub("ssh", "-s", "gres=", "--", "true").stderr
 
 
 @pytest.mark.slow

@@ -9,6 +9,16 @@
 #include "jsub/util/shell.hpp"
 
 namespace jsub::ops {
+namespace {
+
+// Empty if that option is not among the descriptions.
+std::string text_of_option(const std::string& name, const Strings& descriptions) {
+    const auto found = std::ranges::find_if(
+        descriptions, [&](const std::string& text) { return text == name || text.starts_with(name + '='); });
+    return found == descriptions.end() ? "" : *found;
+}
+
+}  // namespace
 
 backend::LiveTask live_task_of(const Submitted& job) {
     return {.id = job.id,
@@ -53,9 +63,11 @@ std::optional<backend::LiveTask> find_job_to_enter(backend::Cluster& cluster, co
     const Strings wanted = describe_options(options);
     std::erase_if(status.jobs, [&](const job::Job& job) {
         const job::Task& task = job.summary();
-        const auto lacks = [&](const std::string& option) { return !is_among(option, job.description.options); };
+        const auto differs = [&](const slurm::Option& option) {
+            return text_of_option(option.name, job.description.options) != text_of_option(option.name, wanted);
+        };
         return job.project != folder || job.tasks.size() > 1 || task.ended || task.ending ||
-               (is_interactive(job) ? std::ranges::any_of(wanted, lacks)
+               (is_interactive(job) ? std::ranges::any_of(options, differs)
                                     : !options.empty() || task.state != job::State::running);
     });
     std::ranges::stable_sort(status.jobs, {}, is_interactive);
