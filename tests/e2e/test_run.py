@@ -182,9 +182,9 @@ def test_ctrl_c_on_a_terminal_stops_the_callers_loop(request, kind, command, cal
 
 
 @pytest.mark.slow
-def test_a_shell_that_ends_after_ctrl_c_leaves_the_caller_running(local_lab):
-    terminal = local_lab.terminal("-c", f"{JSUB} run; echo status $?", program="bash", env={"TERM": "xterm"})
-    terminal.expect("[job ")
+@pytest.mark.parametrize("command", ["", "-- /bin/bash --norc"])
+def test_a_shell_that_ends_after_ctrl_c_leaves_the_caller_running(local_lab, command):
+    terminal = local_lab.terminal("-c", f"{JSUB} run {command}; echo status $?", program="bash")
     terminal.type("exit 130\n")
     assert "status 130" in terminal.finish()
 

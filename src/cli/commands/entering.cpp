@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "jsub/cli/terminal/signals.hpp"
+#include "jsub/jobfile/shell_outline.hpp"
 #include "jsub/ops/interactive/scp_paths.hpp"
 #include "jsub/ops/interactive/session.hpp"
 #include "jsub/ops/interactive/ssh_hosts.hpp"
@@ -13,6 +14,18 @@
 #include "jsub/util/shell.hpp"
 
 namespace jsub::cli {
+namespace {
+
+// Whether it is a shell with no script: `bash -l` is, and `bash -c LINE` is not.
+bool opens_prompt(const Strings& command) {
+    if (command.empty()) return true;
+    const std::string program = fs::path(command.front()).filename();
+    return (jobfile::is_shell_name(program) || program == "fish") &&
+           std::all_of(command.begin() + 1, command.end(),
+                       [](const std::string& word) { return word.starts_with('-'); });
+}
+
+}  // namespace
 
 backend::SessionRequest piped_session() {
     backend::SessionRequest session;
@@ -50,13 +63,13 @@ backend::LiveTask allocate(Context& context, backend::Cluster& cluster, const st
 
 bool has_terminal(const Context& context) {
     return isatty(STDIN_FILENO) != 0 && context.terminal.out().is_terminal() &&
-           (context.passed_on.empty() || context.terminal.err().is_terminal());
+           (opens_prompt(context.passed_on) || context.terminal.err().is_terminal());
 }
 
 int attach_session(const Context& context, const Command& client) {
     const int status = run_attached(client);
-    // A shell's status is only that of its last line.
-    if (status == 128 + SIGINT && has_terminal(context) && !context.passed_on.empty()) note_unseen_ctrl_c();
+    // A prompt's status is only that of its last line.
+    if (status == 128 + SIGINT && has_terminal(context) && !opens_prompt(context.passed_on)) note_unseen_ctrl_c();
     return status;
 }
 
