@@ -71,11 +71,6 @@ bool is_unchanged(HashedFile& stored, const File& file, const fs::path& folder) 
     return true;
 }
 
-// The stamp of a file that was new when it was read has no time of change.
-std::int64_t last_change(const Stamp& stamp) {
-    return stamp.changed_ns != 0 ? stamp.changed_ns : stamp.modified_ns;
-}
-
 std::uint64_t live_bytes(const Layer& layer) {
     return std::accumulate(layer.files.begin(), layer.files.end(), std::uint64_t{0},
                            [](std::uint64_t sum, const HashedFile& file) { return sum + file.stamp.size; });
@@ -101,7 +96,7 @@ std::vector<HashedFile> drop_changed_files(Index& index, const Scan& scan) {
         auto live_end = layer.files.begin();
         for (HashedFile& stored : layer.files) {
             const auto file = search_from(scan.files, stored.path, next);
-            const std::int64_t known_change = last_change(stored.stamp);
+            const std::int64_t known_change = stored.stamp.changed_ns;
             if (file != scan.files.end() && file->path == stored.path && is_unchanged(stored, *file, scan.folder)) {
                 if (file->stamp.changed_ns > known_change) rewritten.push_back(stored);
                 std::swap(*live_end++, stored);

@@ -17,7 +17,8 @@ Stamp distrust_if_fresh(Stamp stamp, std::chrono::system_clock::time_point read_
     using namespace std::chrono;
     const nanoseconds changed(stamp.changed_ns);
     const nanoseconds tick = changed % seconds(1) == nanoseconds(0) ? milliseconds(2100) : milliseconds(50);
-    if (read_at.time_since_epoch() - changed < tick) stamp.inode = stamp.changed_ns = 0;
+    // The stamp then matches no file, and still tells a later change.
+    if (read_at.time_since_epoch() - changed < tick) ++stamp.changed_ns;
     return stamp;
 }
 

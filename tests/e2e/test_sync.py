@@ -7,7 +7,7 @@ import shutil
 import time
 
 import pytest
-from harness import tree, until
+from harness import JSUB, tree, until
 
 pytestmark = pytest.mark.slow
 
@@ -111,8 +111,26 @@ def test_the_advice_on_a_file_that_was_saved_again_works(local_lab):
     job = Kept(local_lab, {"rate": "7"})
     job.shell("printf 9 >rate")
     (local_lab.project / "rate").touch()
-    advice = re.search(r"saved again .* run `jsub (.*?)`", job.sync(status=1).stderr)[1]
+    advice = re.search(r"fetch it with `jsub (.*?)`", job.sync(status=1).stderr)[1]
     local_lab.jsub(*shlex.split(advice))
+    assert job.sync("cat", "rate").stdout == "9"
+
+
+def test_what_the_job_has_deleted_stays_away_when_files_here_are_touched(local_lab):
+    job = Kept(local_lab, {"todo": "1"})
+    job.shell("echo 1 >checkpoint")
+    local_lab.jsub("download", "-j", job.id, ".")
+    job.sync("rm", "todo", "checkpoint")
+    for name in ["todo", "checkpoint"]:
+        (local_lab.project / name).touch()
+    assert job.sync("ls").stdout == ""
+
+
+def test_a_file_that_was_just_moved_into_place_may_be_changed_by_the_job(local_lab):
+    job = Kept(local_lab, {"rate": "7"})
+    local_lab.jsub("-c", f"echo 8 >new; touch -d 2020-01-01 new; mv new rate; {JSUB} run -j {job.id} --sync -- true",
+                   program="sh")
+    job.shell("printf 9 >rate")
     assert job.sync("cat", "rate").stdout == "9"
 
 

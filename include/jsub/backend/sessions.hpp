@@ -93,7 +93,7 @@ struct SyncOutcome {
     /// With `has_results`: new files that the job has too, byte for byte. They were fetched from it, and are not its
     /// code.
     Strings results = {};
-    /// With `has_undone_edits`: rewritten files that the job has changed or deleted. They must go as edits.
+    /// With `has_undone_edits`: rewritten files that the job has changed. They must go as edits.
     Strings undone = {};
 };
 

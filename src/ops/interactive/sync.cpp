@@ -114,27 +114,22 @@ void add_removed(backend::Edits& edits, const snapshot::Scan& scan) {
     edits.gone_folders.assign(gone.begin(), gone.end());
 }
 
-Error sync_refusal(const backend::LiveTask& task, const backend::SyncOutcome& outcome,
-                   const std::set<std::string>& undone) {
+Error sync_refusal(const backend::LiveTask& task, const backend::SyncOutcome& outcome) {
     if (outcome.edited.empty()) {
         return {Fault::failed,
                 printable(fmt::format("job {} runs an installed copy of {}, which a sync cannot change", task.id,
                                       some_of(outcome.installed))),
                 "Install the project as editable, as `-e .` does, and start a new job."};
     }
-    const std::string to_keep_theirs =
-        undone.contains(outcome.edited.front())
-            ? fmt::format("Yours was saved again with its old bytes. To keep the job's, run `jsub download -j {} .`.",
-                          task.id)
-            : "If yours is only a copy, move it away or list it in .jsubignore.";
-    return {
-        Fault::failed,
-        printable(fmt::format("nothing was synced, because {} changed both here and in job {}", some_of(outcome.edited),
-                              task.id)),
-        printable(fmt::format(
-            "{2} To let yours win, remove the job's, as in "
-            "`jsub run -j {0} -- sh -c 'rm -r \"$JSUB_WORKDIR/$0\"' {1}`. `jsub download -j {0}` fetches that first.",
-            task.id, shell_quote(outcome.edited.front()), to_keep_theirs))};
+    return {Fault::failed,
+            printable(fmt::format("nothing was synced, because {} changed both here and in job {}",
+                                  some_of(outcome.edited), task.id)),
+            printable(fmt::format(
+                "Saving a file again, moving it or setting its attributes counts as a change. To keep the job's, fetch "
+                "it with "
+                "`jsub download -j {0} .`, or list yours in .jsubignore. To let yours win, remove the job's, as in "
+                "`jsub run -j {0} -- sh -c 'rm -r \"$JSUB_WORKDIR/$0\"' {1}`.",
+                task.id, shell_quote(outcome.edited.front())))};
 }
 
 bool describes_job(const snapshot::File& file) {
@@ -176,7 +171,6 @@ std::optional<Synced> sync_project(backend::Cluster& cluster, const backend::Liv
     JobFiles known =
         recalled ? std::move(*recalled) : JobFiles{fetch_index(cluster, task), files_to_withhold(project, profile)};
 
-    std::set<std::string> undone;
     for (int tries = 0; tries < most_sync_tries; ++tries) {
         snapshot::OriginQuery origin(project.folder);
         snapshot::Scan scan = backend::scan_for(profile, project.folder, known.withheld,
@@ -193,12 +187,13 @@ std::optional<Synced> sync_project(backend::Cluster& cluster, const backend::Liv
         add_removed(edits, scan);
 
         const backend::SyncOutcome outcome = cluster.sessions().sync(task, edits);
-        if (outcome.kind == Kind::refused) throw sync_refusal(task, outcome, undone);
+        if (outcome.kind == Kind::refused) throw sync_refusal(task, outcome);
         if (outcome.kind == Kind::has_results)
             note_results(known, update.kept.back().files, {outcome.results.begin(), outcome.results.end()});
         if (outcome.kind == Kind::has_undone_edits) {
-            undone.insert(outcome.undone.begin(), outcome.undone.end());
-            count_as_changed(known, undone);
+            count_as_changed(known, {outcome.undone.begin(), outcome.undone.end()});
+            // They are then sent also once the job's have been removed.
+            remember_job_files(profile, task.token, known);
         }
         if (outcome.kind == Kind::other_snapshot) known.snapshot = fetch_index(cluster, task);
         if (outcome.kind == Kind::not_ready && !cluster.sessions().await(task, false)) return std::nullopt;

@@ -60,11 +60,12 @@ is_installed() {
 
 # The laptop may have fetched the job's version of a file, and then gone back to its own.
 find_undone_edits() {
-  local i rewritten=()
+  local i path rewritten=()
   for ((i = 0; i < ${#in_rewritten[@]}; i += 2)); do rewritten+=("${in_rewritten[i]}"); done
   hash_files "${rewritten[@]}"
   for i in "${!rewritten[@]}"; do
-    [[ ${hash_of[${rewritten[i]}]} == "${in_rewritten[2 * i + 1]}" ]] || undone+=("${rewritten[i]}")
+    path=${rewritten[i]}
+    [[ -z ${hash_of[$path]} || ${hash_of[$path]} == "${in_rewritten[2 * i + 1]}" ]] || undone+=("$path")
   done
   ((${#undone[@]}))
 }
