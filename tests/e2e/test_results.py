@@ -29,6 +29,25 @@ def test_a_folder_moved_over_the_source_is_a_result(lab):
     assert tree(lab.folder / "out") == {"model/weights"} and (lab.folder / "out/model/weights").read_text() == "new"
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("destination", [[], ["."]])
+@pytest.mark.parametrize("sweep", [[], ["--sweep", "SEED=1,2", "--sweep-as", "env"]])
+def test_a_later_download_leaves_no_old_result_in_silence(lab, destination, sweep):
+    lab.write({"metric": "first"})
+    job = lab.submit("entrypoint: printf later | tee metric checkpoint", *sweep)
+    lab.jsub("wait")
+    folder = Path(lab.json("download", "-j", job["id"], *destination)["destination"], "1" if sweep else "")
+    assert (folder / "metric").read_text() == "later"
+    work = Path(job["workdir"], "1" if sweep else "")
+    (work / "metric").write_text("first")
+    (work / "checkpoint").unlink()
+    if sweep:
+        assert "earlier download" not in lab.jsub("download", "-j", f"{job['id']}_0", *destination).stderr
+    result = lab.jsub("download", "-j", job["id"], *destination)
+    assert f"from an earlier download: {'1/' if sweep else ''}checkpoint." in result.stderr
+    assert [(folder / name).read_text() for name in ["metric", "checkpoint"]] == ["first", "later"]
+
+
 def test_a_change_of_mode_or_time_is_no_result(lab):
     lab.write({"run.sh": "echo 1", "notes": "1", 'odd\n"é\\ name': ""})
     job = finished(lab, "entrypoint: chmod +x run.sh && touch notes made")

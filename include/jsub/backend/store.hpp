@@ -96,6 +96,9 @@ public:
     /// What the job's tasks have made or changed. In doubt, a file counts as changed.
     virtual JobResults list_results(const job::Job& job) = 0;
 
+    /// Those of the paths that the job's work folder has, also if they are as they were sent.
+    virtual ResultFiles find_work_files(const job::Job& job, const Strings& paths) = 0;
+
     /// Where a dataset from a URL lies, or will.
     [[nodiscard]] virtual std::string dataset_path(const std::string& key) const = 0;
     virtual bool has_dataset(const std::string& key) = 0;

@@ -97,6 +97,11 @@ JobResults BucketStore::list_results(const job::Job& job) {
     return results;
 }
 
+// The bucket has only a job's results.
+ResultFiles BucketStore::find_work_files(const job::Job& /*job*/, const Strings& /*paths*/) {
+    return {};
+}
+
 std::string BucketStore::dataset_path(const std::string& key) const {
     return cloud_->path("datasets/" + key);
 }

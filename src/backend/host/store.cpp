@@ -125,6 +125,14 @@ JobResults HostStore::list_results(const job::Job& job) {
     return results;
 }
 
+ResultFiles HostStore::find_work_files(const job::Job& job, const Strings& paths) {
+    calls::FindWorkFiles call{.token = job.work_token};
+    for (const std::string& path : paths) call.paths.push_back("./" + path);
+    JobResults results;
+    add_results(results, host_->query(call, {.timeout = disk_work_timeout}).found, job, false, true);
+    return results.cells[""];
+}
+
 std::string HostStore::dataset_path(const std::string& key) const {
     return host_->profile().root_folder() + "/datasets/" + key;
 }

@@ -25,7 +25,15 @@ struct ResultListing {
     backend::ResultFiles wanted;
     std::set<std::string> tool_folders;
     std::string unreadable;
+    /// Fetched earlier, and no longer in the job.
+    Strings deleted;
 };
+
+Strings paths_in(const backend::ResultFiles& files) {
+    Strings paths;
+    for (const auto& [path, file] : files) paths.push_back(path);
+    return paths;
+}
 
 // Cells that share a folder may have written one file in several runs. The latest counts.
 void add_results(backend::ResultFiles& all, const backend::ResultFiles& files, const std::string& cell) {
@@ -49,6 +57,39 @@ void list_results(backend::Cluster& cluster, const job::Job& job, const FileChoi
         }
         keep_chosen(files, choice);
         add_results(listing.wanted, files, cell);
+    }
+}
+
+// What an earlier download has fetched of this job, and is no longer among its results.
+Strings former_results(const DownloadRecord& record, const job::Job& job, const FileChoice& choice,
+                       const backend::ResultFiles& made) {
+    std::set<std::string> prefixes;
+    for (const job::Task& task : job.tasks) {
+        if (!task.is_dropped) prefixes.insert(task.index && !job.shares_workdir ? fmt::format("{}/", *task.index) : "");
+    }
+    backend::ResultFiles files;
+    for (const std::string& prefix : prefixes) {
+        for (const std::string& path : record.untouched_from({job.token}, prefix)) {
+            if (!made.contains(path)) files[path] = {};
+        }
+    }
+    keep_chosen(files, choice);
+    return paths_in(files);
+}
+
+// A result may have got its first bytes back, or a sync may have made it code. Its old copy would pass for current.
+// The copy of one that the job has deleted may be the only one, such as an older checkpoint, so that stays.
+void add_former_results(backend::Cluster& cluster, const job::WholeSweep& whole, const fs::path& folder,
+                        const FileChoice& choice, ResultListing& listing) {
+    const DownloadRecord record(fs::weakly_canonical(fs::absolute(folder)));
+    for (const job::Job& job : whole.jobs) {
+        const Strings paths = former_results(record, job, choice, listing.made);
+        if (paths.empty()) continue;
+        backend::ResultFiles found = cluster.store().find_work_files(job, paths);
+        for (const std::string& path : paths) {
+            if (!found.contains(path)) listing.deleted.push_back(path);
+        }
+        listing.wanted.merge(found);
     }
 }
 
@@ -106,6 +147,9 @@ void note_what_is_left(const ResultListing& listing, const job::WholeSweep& whol
         events.note(fmt::format("Left on the cluster, as environments or caches: {}. `--include NAME` fetches one.",
                                 printable(some_of({listing.tool_folders.begin(), listing.tool_folders.end()}))));
     }
+    if (!listing.deleted.empty())
+        events.note(printable(fmt::format("No longer in the job, and kept here from an earlier download: {}.",
+                                          some_of(listing.deleted))));
     if (!whole.missing.empty())
         events.note(fmt::format("The cells {} of this sweep have been removed from the cluster.",
                                 slurm::format_task_ranges(whole.missing)));
@@ -132,6 +176,9 @@ Transfer download_results(backend::Cluster& cluster, const job::Job& job, const 
     const job::WholeSweep whole = find_whole_sweep(cluster, job);
     ResultListing listing;
     for (const job::Job& part : whole.jobs) list_results(cluster, part, choice, listing);
+    const std::optional<fs::path> earlier =
+        destination.empty() ? find_results_folder(job, cluster.profile().name) : fs::path(destination);
+    if (earlier && listing.unreadable.empty()) add_former_results(cluster, whole, *earlier, choice, listing);
     note_what_is_left(listing, whole, cluster.events());
 
     Transfer transfer{job.workdir, ""};
@@ -147,9 +194,7 @@ Transfer download_results(backend::Cluster& cluster, const job::Job& job, const 
         }
         if (job.id == job.base_id() && !job.keys.empty() && job.tasks.front().index)
             write_cell_table(whole, transfer.destination, cluster.events());
-        Strings paths;
-        for (const auto& [path, file] : listing.wanted) paths.push_back(path);
-        note_dangling_links(folder, paths, cluster.events());
+        note_dangling_links(folder, paths_in(listing.wanted), cluster.events());
     }
     if (listing.unreadable.empty()) return transfer;
     throw Error(Fault::failed,

@@ -5,6 +5,9 @@
 namespace jsub::ops {
 namespace {
 
+const fs::path results_folder = "jsub-results";
+const fs::path owners_folder = results_folder / ".jobs";
+
 // A folder that records no job, such as one from version 0.1.0, is judged by its files.
 bool looks_like_copy(const fs::path& folder, const backend::ResultFiles& files) {
     bool has_match = false;
@@ -17,30 +20,40 @@ bool looks_like_copy(const fs::path& folder, const backend::ResultFiles& files) 
     return has_match;
 }
 
+// In the order of preference.
+Strings names_for(const job::Job& job, const std::string& cluster_name) {
+    const std::string long_name = replace_all(cluster_name, "/", "_") + '-' + job.base_id();
+    return {job.base_id(), long_name, long_name + '-' + job.token.substr(0, job.token.rfind('-')),
+            long_name + '-' + job.token};
+}
+
 }  // namespace
 
-fs::path claim_results_folder(const job::Job& job, const std::string& cluster_name, const backend::ResultFiles& files) {
-    const fs::path top = "jsub-results";
-    const fs::path owners = top / ".jobs";
-    fs::create_directories(owners);
-    if (!fs::exists(top / ".gitignore")) std::ofstream(top / ".gitignore") << "*\n";
-
-    const std::string long_name = replace_all(cluster_name, "/", "_") + '-' + job.base_id();
-    const Strings names = {job.base_id(), long_name, long_name + '-' + job.token.substr(0, job.token.rfind('-')),
-                           long_name + '-' + job.token};
-    const Fd guard = lock(owners / ".lock");
-    auto name =
-        std::ranges::find_if(names, [&](const std::string& one) { return read_file(owners / one) == job.token; });
-    if (name == names.end()) {
-        name = std::find_if(names.begin(), names.end() - 1, [&](const std::string& one) {
-            const bool has_owner = fs::exists(owners / one);
-            return !fs::exists(top / one) ||
-                   (!has_owner && (fs::is_empty(top / one) || looks_like_copy(top / one, files)));
-        });
-        replace_file(owners / *name, job.token);
+std::optional<fs::path> find_results_folder(const job::Job& job, const std::string& cluster_name) {
+    for (const std::string& name : names_for(job, cluster_name)) {
+        if (read_file(owners_folder / name) == job.token) return results_folder / name;
     }
-    fs::create_directories(top / *name);
-    return top / *name;
+    return std::nullopt;
+}
+
+fs::path claim_results_folder(const job::Job& job, const std::string& cluster_name, const backend::ResultFiles& files) {
+    fs::create_directories(owners_folder);
+    if (!fs::exists(results_folder / ".gitignore")) std::ofstream(results_folder / ".gitignore") << "*\n";
+
+    const Fd guard = lock(owners_folder / ".lock");
+    std::optional<fs::path> folder = find_results_folder(job, cluster_name);
+    if (!folder) {
+        const Strings names = names_for(job, cluster_name);
+        const auto name = std::find_if(names.begin(), names.end() - 1, [&](const std::string& one) {
+            const fs::path path = results_folder / one;
+            return !fs::exists(path) ||
+                   (!fs::exists(owners_folder / one) && (fs::is_empty(path) || looks_like_copy(path, files)));
+        });
+        replace_file(owners_folder / *name, job.token);
+        folder = results_folder / *name;
+    }
+    fs::create_directories(*folder);
+    return *folder;
 }
 
 }  // namespace jsub::ops

@@ -19,6 +19,7 @@ public:
     std::vector<std::uint64_t> read_log_ends(const Strings& paths, size_t lines, const LogPieceSink& sink) override;
     bool read_logs(const LogQuery& query, const LogPieceSink& sink) override;
     JobResults list_results(const job::Job& job) override;
+    ResultFiles find_work_files(const job::Job& job, const Strings& paths) override;
     [[nodiscard]] std::string dataset_path(const std::string& key) const override;
     bool has_dataset(const std::string& key) override;
     void add_dataset(const std::string& key, const fs::path& file, const std::optional<std::string>& name) override;
