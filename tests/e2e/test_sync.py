@@ -126,6 +126,22 @@ def test_what_the_job_has_deleted_stays_away_when_files_here_are_touched(local_l
     assert job.sync("ls").stdout == ""
 
 
+@pytest.mark.parametrize("change, left", [("rm cache", ""), ("echo 2 >cache", "2\n")])
+def test_a_result_may_change_in_the_job_before_the_next_sync(local_lab, change, left):
+    job = Kept(local_lab, {})
+    job.shell("echo 1 >cache")
+    local_lab.jsub("download", "-j", job.id, ".")
+    job.shell(change)
+    assert job.sync("find", ".", "-type", "f", "-exec", "cat", "{}", "+").stdout == left
+
+
+def test_a_result_that_was_copied_by_other_means_stays_the_jobs_own(local_lab):
+    job = Kept(local_lab, {})
+    job.shell("echo 1 >log")
+    shutil.copy(job.work / "log", local_lab.project)
+    assert job.sync("sh", "-c", "echo 2 >>log").stderr == "" and job.sync("cat", "log").stdout == "1\n2\n"
+
+
 def test_a_file_that_was_just_moved_into_place_may_be_changed_by_the_job(local_lab):
     job = Kept(local_lab, {"rate": "7"})
     local_lab.jsub("-c", f"echo 8 >new; touch -d 2020-01-01 new; mv new rate; {JSUB} run -j {job.id} --sync -- true",

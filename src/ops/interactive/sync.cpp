@@ -5,10 +5,12 @@
 #include <fstream>
 #include <set>
 
+#include "jsub/ops/files/download_record.hpp"
 #include "jsub/ops/interactive/job_files.hpp"
 #include "jsub/ops/interactive/session.hpp"
 #include "jsub/project/project.hpp"
 #include "jsub/snapshot/contents.hpp"
+#include "jsub/snapshot/reading.hpp"
 #include "jsub/util/display.hpp"
 #include "jsub/util/shell.hpp"
 
@@ -96,6 +98,24 @@ void note_results(JobFiles& known, const std::vector<snapshot::HashedFile>& file
                          [&](const snapshot::HashedFile& file) { return paths.contains(file.path); });
 }
 
+// What `download -j` has put into the project is the job's result, whatever has since become of it there.
+void note_fetched_results(JobFiles& known, const snapshot::Scan& scan, const Strings& fetched) {
+    std::set<std::string> paths(fetched.begin(), fetched.end());
+    if (paths.empty()) return;
+    for (const snapshot::Layer& layer : known.snapshot) {
+        for (const snapshot::HashedFile& file : layer.files) paths.erase(file.path);
+    }
+    for (const snapshot::HashedFile& file : known.results) {
+        if (file.stamp == snapshot::stamp_at(scan.folder / file.path)) paths.erase(file.path);
+    }
+    std::vector<snapshot::HashedFile> files;
+    for (const std::string& path : paths) {
+        if (!std::ranges::binary_search(scan.files, path, {}, &snapshot::File::path)) continue;
+        if (auto file = snapshot::hash_file(scan.folder, path)) files.push_back(std::move(*file));
+    }
+    note_results(known, files, paths_of(files));
+}
+
 void add_removed(backend::Edits& edits, const snapshot::Scan& scan) {
     std::set<std::string, std::greater<>> gone;
     for (const snapshot::Layer& layer : edits.before) {
@@ -175,6 +195,7 @@ std::optional<Synced> sync_project(backend::Cluster& cluster, const backend::Liv
         snapshot::OriginQuery origin(project.folder);
         snapshot::Scan scan = backend::scan_for(profile, project.folder, known.withheld,
                                                 [&] { return snapshot::folders_of(known.snapshot); });
+        note_fetched_results(known, scan, DownloadRecord(project.folder).untouched_from({task.token}, ""));
         const std::vector<snapshot::HashedFile> rewritten_results = leave_out_results(scan, known.results);
         snapshot::Update update = snapshot::plan_least_update(known.snapshot, scan);
         if (snapshot::inspect_contents(scan, update.to_send))
