@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include <csignal>
 #include <thread>
 
 #include "jsub/util/display.hpp"
@@ -14,16 +15,30 @@ namespace {
 // Unwinds a payload that the script has stopped reading.
 struct PayloadUnwanted {};
 
+bool copy_input(int from, int to) {
+    try {
+        read_all(from, "the input", [&](std::string_view bytes) {
+            if (!write_all(to, bytes)) throw_errno("cannot write to ssh");
+        });
+        return true;
+    } catch (const Error& error) {
+        spdlog::debug("{}", error.what());
+        return false;
+    }
+}
+
 // Either end may write before it reads, so this direction needs a thread. It ends with its input, or the process.
 void forward(int source, Fd to) {
     std::thread([from = Fd(fcntl(source, F_DUPFD_CLOEXEC, 0)), to = std::move(to)] {
-        try {
-            read_all(from.get(), "the input", [&](std::string_view bytes) {
-                if (!write_all(to.get(), bytes)) throw_errno("cannot write to ssh");
-            });
-        } catch (const Error& error) {
-            spdlog::debug("{}", error.what());
-        }
+        // In a shell's background, a read from the terminal then fails, and does not stop a command that wants no
+        // input.
+        sigset_t signals;
+        sigemptyset(&signals);
+        sigaddset(&signals, SIGTTIN);
+        pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+        do {
+            while (is_in_background(from.get())) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+        } while (!copy_input(from.get(), to.get()) && is_in_background(from.get()));
     }).detach();
 }
 

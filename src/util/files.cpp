@@ -74,6 +74,11 @@ void read_all(int fd, const std::string& name, const Sink& sink, size_t limit) {
     }
 }
 
+bool is_in_background(int fd) {
+    const pid_t foreground = tcgetpgrp(fd);
+    return foreground > 0 && foreground != getpgrp();
+}
+
 bool write_all(int fd, std::string_view bytes) {
     while (!bytes.empty()) {
         const ssize_t count = write(fd, bytes.data(), bytes.size());

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 from functools import partial
@@ -198,6 +199,42 @@ def test_on_a_terminal_errors_go_where_they_are_redirected(request, kind, comman
     terminal.type("ab\n")
     shown = terminal.finish()
     assert "abab" in shown and "wrong" not in shown and (lab.folder / "err").read_text().endswith("wrong\n")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind, command", ENTRIES + [("local_lab", "ssh")])
+@pytest.mark.parametrize("end", ["Ctrl-C", "TERM"])
+def test_a_command_with_no_terminal_ends_with_its_client(request, kind, command, end):
+    lab = without_questions(request.getfixturevalue(kind))
+    job = lab.own_jobs()[0]["id"]
+    line = f"{JSUB} {command} -j {job} -- timeout 600 sh -c 'echo up $$.; exec sleep 600' 2>/dev/null"
+    terminal = lab.terminal("-c", f"{line}; touch went-on" if end == "Ctrl-C" else f"exec {line}", program="bash")
+    terminal.expect(".\r\n")
+    program = Path("/proc", re.search(r"up (\d+)", terminal.read())[1])
+    terminal.type("\x03") if end == "Ctrl-C" else terminal.child.terminate()
+    until(lambda: not program.exists(), "its end")
+    if end == "Ctrl-C":
+        terminal.finish(130)
+        assert not (lab.project / "went-on").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["run", "ssh"])
+@pytest.mark.parametrize("line", ["timeout 600 %s; echo status $?", "set -m; %s & wait $!; echo status $?"])
+def test_a_command_in_a_terminals_background_is_not_stopped(lab, command, line):
+    without_questions(lab)
+    terminal = lab.terminal("-c", line % f"{JSUB} {command} -- expr 6 '*' 7", program="bash")
+    shown = terminal.finish()
+    assert "42\r\n" in shown and "status 0" in shown
+
+
+@pytest.mark.slow
+def test_a_command_gets_its_input_once_it_is_in_the_foreground(lab):
+    line = f"set -m; {JSUB} run -- sh -c 'echo up; read a; echo $a$a' & read -r; fg >/dev/null"
+    terminal = lab.terminal("-c", line, program="bash")
+    terminal.expect("up\r\n")
+    terminal.type("\nab\n")
+    assert "abab" in terminal.finish()
 
 
 @pytest.mark.slow

@@ -49,6 +49,9 @@ private:
 /// Passes what can be read from `fd` to `sink`, up to the end or just past `limit`. `name` is for error messages.
 void read_all(int fd, const std::string& name, const Sink& sink, size_t limit = SIZE_MAX);
 
+/// Whether `fd` is this process's terminal, and other processes are in its foreground. Using it would stop this one.
+bool is_in_background(int fd);
+
 /// Writes all of `bytes`, or returns false with errno set.
 [[nodiscard]] bool write_all(int fd, std::string_view bytes);
 

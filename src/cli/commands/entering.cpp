@@ -62,8 +62,8 @@ backend::LiveTask allocate(Context& context, backend::Cluster& cluster, const st
 }
 
 bool has_terminal(const Context& context) {
-    return isatty(STDIN_FILENO) != 0 && context.terminal.out().is_terminal() &&
-           (opens_prompt(context.passed_on) || context.terminal.err().is_terminal());
+    if (isatty(STDIN_FILENO) == 0 || !context.terminal.out().is_terminal()) return false;
+    return opens_prompt(context.passed_on) || (context.terminal.err().is_terminal() && !is_in_background(STDIN_FILENO));
 }
 
 int attach_session(const Context& context, const Command& client) {

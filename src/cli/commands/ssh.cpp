@@ -62,7 +62,7 @@ int run_ssh(Context& context, const SshOptions& options) {
     if (options.code) return run_attached({{"code", "--remote", "ssh-remote+" + host, task.workdir}});
     Command ssh{
         {"ssh", "-F", ops::ssh_hosts_file(), "-o", "LogLevel=ERROR", has_terminal(context) ? "-t" : "-T", "--", host}};
-    if (!context.passed_on.empty()) ssh.words.push_back(shell_join(context.passed_on));
+    if (!context.passed_on.empty()) ssh.words.push_back("jsub-command " + shell_join(context.passed_on));
     return attach_session(context, ssh);
 }
 

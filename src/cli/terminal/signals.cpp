@@ -15,6 +15,7 @@ namespace jsub::cli {
 namespace {
 
 constexpr unsigned seconds_to_notice = 3;
+constexpr int status_of_failed_ssh = 255;
 
 std::atomic<int> last_signal = 0;
 std::atomic<int> interrupted_status = 0;
@@ -79,7 +80,8 @@ int run_attached(const Command& command) {
     while (waitpid(pid, &raw, 0) < 0 && errno == EINTR) {
         if (take_interrupts() > 0 && last_signal == SIGTERM) kill(pid, SIGTERM);
     }
-    return exit_status_in(raw);
+    // ssh has no status of its own for Ctrl-C.
+    return had_ctrl_c && exit_status_in(raw) == status_of_failed_ssh ? interrupted_status.load() : exit_status_in(raw);
 }
 
 CtrlCAction::CtrlCAction(std::function<bool()> action) {

@@ -96,11 +96,27 @@ jsub_serve_ssh() {
   jsub_run_sshd "$program"
 }
 
+# Hangs up on the session that process $1 leads, once its sshd has gone. With no terminal, nothing else would.
+jsub_hang_up_with_sshd() {
+  local sshd
+  read -r _ _ _ sshd _ <"/proc/$1/stat"
+  while kill -0 "$sshd" && kill -0 "$1"; do jsub_pause 0.2; done
+  kill -0 "$1" || return 0
+  trap '' HUP
+  # shellcheck disable=SC2046
+  kill -HUP $(printf '%s\0' /proc/[0-9]*/stat | xargs -0 grep -lE "\) . [0-9]+ [0-9]+ $1 " | cut -d/ -f3)
+}
+
 # jsub_run_ssh_session PID RUN: runs what the client has asked for.
 jsub_run_ssh_session() {
   local program
   set -- "$1" "$2" "$SSH_ORIGINAL_COMMAND"
   jsub_join_job "$1" "$2"
+  # The command of `jsub ssh` must not outlive a Ctrl-C. Other clients, such as editors, expect theirs to.
+  if [[ $3 == 'jsub-command '* ]]; then
+    set -- "$1" "$2" "${3#* }"
+    [[ -t 0 ]] || (jsub_hang_up_with_sshd "$jsub_step" </dev/null &>/dev/null &)
+  fi
   case $3 in
     '') jsub_run_line ;;
     jsub-sftp*)

@@ -13,7 +13,7 @@ backend::LiveTask allocate(Context& context, backend::Cluster& cluster, const st
                            const LaunchOptions& launch, plan::Allocation allocation, backend::SessionRequest& session);
 
 /// Whether a session is to get a terminal. That has one stream for all output, so a command whose errors are redirected
-/// gets none.
+/// gets none. Nor does one in a shell's background, or under `timeout` in a script, which would be stopped.
 bool has_terminal(const Context& context);
 
 /// Runs the client of a session on this process's own streams.
