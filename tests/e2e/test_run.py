@@ -224,6 +224,7 @@ def test_a_command_with_no_terminal_ends_with_its_client(request, kind, command,
 def test_a_command_in_a_terminals_background_is_not_stopped(lab, command, line):
     without_questions(lab)
     terminal = lab.terminal("-c", line % f"{JSUB} {command} -- expr 6 '*' 7", program="bash")
+    terminal.type("the next command\n")
     shown = terminal.finish()
     assert "42\r\n" in shown and "status 0" in shown
 

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "jsub/cli/commands/entering.hpp"
 #include "jsub/cli/commands/following.hpp"
@@ -60,8 +61,9 @@ int run_ssh(Context& context, const SshOptions& options) {
 
     const std::string host = ops::ssh_host_of(cluster.profile().name, task.id);
     if (options.code) return run_attached({{"code", "--remote", "ssh-remote+" + host, task.workdir}});
-    Command ssh{
-        {"ssh", "-F", ops::ssh_hosts_file(), "-o", "LogLevel=ERROR", has_terminal(context) ? "-t" : "-T", "--", host}};
+    // In a shell's background, ssh would be stopped when it reads what is typed for another command.
+    const char* const streams = has_terminal(context) ? "-t" : is_in_background(STDIN_FILENO) ? "-nT" : "-T";
+    Command ssh{{"ssh", "-F", ops::ssh_hosts_file(), "-o", "LogLevel=ERROR", streams, "--", host}};
     if (!context.passed_on.empty()) ssh.words.push_back("jsub-command " + shell_join(context.passed_on));
     return attach_session(context, ssh);
 }
