@@ -30,22 +30,40 @@ def test_a_folder_moved_over_the_source_is_a_result(lab):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("destination", [[], ["."]])
-@pytest.mark.parametrize("sweep", [[], ["--sweep", "SEED=1,2", "--sweep-as", "env"]])
-def test_a_later_download_leaves_no_old_result_in_silence(lab, destination, sweep):
-    lab.write({"metric": "first"})
-    job = lab.submit("entrypoint: printf later | tee metric checkpoint", *sweep)
-    lab.jsub("wait")
-    folder = Path(lab.json("download", "-j", job["id"], *destination)["destination"], "1" if sweep else "")
+@pytest.mark.parametrize("destination", [[], ["."], ["linked"]], ids=str)
+@pytest.mark.parametrize("cell", ["", "1/"])
+def test_a_download_after_a_continuation_leaves_no_old_result_in_silence(lab, destination, cell):
+    lab.write({"out/metric": "first", "jsub.yaml": "entrypoint: sh train.sh", "train.sh": """
+        [ "$SEED" != 0 ] || exec touch done
+        [ ! -e out/checkpoint ] || { rm out/checkpoint; printf first >out/metric; exit; }
+        printf later | tee out/metric out/checkpoint; exit 1
+        """})
+    job = lab.submit(None, *(["--sweep", "SEED=0,1"] if cell else []))["id"]
+    lab.jsub("wait", status=1)
+    if destination == ["linked"]:
+        (lab.folder / "disk").mkdir()
+        (lab.project / "linked" / cell).mkdir(parents=True)
+        (lab.project / "linked" / cell / "out").symlink_to(lab.folder / "disk")
+    folder = Path(lab.json("download", "-j", job, *destination)["destination"], cell, "out")
+    lab.jsub("rerun", "--continue", "-f", *(["--failed"] if cell else []))
+    if cell:
+        assert "earlier download" not in lab.jsub("download", "-j", f"{job}_0", *destination).stderr
+    assert "earlier download" not in lab.jsub("download", "-j", job, *destination, "--exclude", "out/*").stderr
     assert (folder / "metric").read_text() == "later"
-    work = Path(job["workdir"], "1" if sweep else "")
-    (work / "metric").write_text("first")
-    (work / "checkpoint").unlink()
-    if sweep:
-        assert "earlier download" not in lab.jsub("download", "-j", f"{job['id']}_0", *destination).stderr
-    result = lab.jsub("download", "-j", job["id"], *destination)
-    assert f"from an earlier download: {'1/' if sweep else ''}checkpoint." in result.stderr
-    assert [(folder / name).read_text() for name in ["metric", "checkpoint"]] == ["first", "later"]
+    assert f"from an earlier download: {cell}out/checkpoint." in lab.jsub("download", "-j", job, *destination).stderr
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {
+        "metric": "first", "metric.local": "later", "checkpoint": "later"}
+
+
+@pytest.mark.slow
+def test_a_former_result_is_not_fetched_through_the_link_that_has_replaced_its_folder(lab):
+    lab.remote_write({"other/weights": "other"})
+    job = finished(lab, "entrypoint: mkdir best; printf own >best/weights")
+    folder = Path(lab.json("download", "-j", job["id"])["destination"])
+    shutil.rmtree(Path(job["workdir"], "best"))
+    Path(job["workdir"], "best").symlink_to(lab.home / "other")
+    lab.jsub("download", "-j", job["id"], status=1)
+    assert (folder / "best/weights").read_text() == "own"
 
 
 def test_a_change_of_mode_or_time_is_no_result(lab):

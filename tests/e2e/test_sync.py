@@ -142,6 +142,18 @@ def test_a_result_that_was_copied_by_other_means_stays_the_jobs_own(local_lab):
     assert job.sync("sh", "-c", "echo 2 >>log").stderr == "" and job.sync("cat", "log").stdout == "1\n2\n"
 
 
+def test_a_fetched_file_that_has_become_code_may_go_and_come_back(local_lab):
+    lab = local_lab
+    job = Kept(lab, {"rate": "7"})
+    job.shell("printf 9 >rate")
+    lab.jsub("download", "-j", job.id, ".")
+    job.sync()
+    (lab.project / "rate").rename(lab.folder / "rate")
+    assert job.sync("ls").stdout == ""
+    (lab.folder / "rate").rename(lab.project / "rate")
+    assert job.sync("cat", "rate").stdout == "9"
+
+
 def test_a_file_that_was_just_moved_into_place_may_be_changed_by_the_job(local_lab):
     job = Kept(local_lab, {"rate": "7"})
     local_lab.jsub("-c", f"echo 8 >new; touch -d 2020-01-01 new; mv new rate; {JSUB} run -j {job.id} --sync -- true",

@@ -43,6 +43,14 @@ Strings DownloadRecord::untouched_from(const Strings& tokens, const std::string&
 
 void DownloadRecord::add(const backend::ResultFiles& files, const std::string& token) {
     for (const auto& [path, file] : files) files_[path] = {path, snapshot::stamp_at(folder_ / path), token};
+    save();
+}
+
+void DownloadRecord::forget(const std::set<std::string>& paths) {
+    if (std::erase_if(files_, [&](const auto& entry) { return paths.contains(entry.first); }) > 0) save();
+}
+
+void DownloadRecord::save() const {
     snapshot::Layer layer{"downloads"};
     for (const auto& [path, file] : files_) layer.files.push_back(file);
     backend::save_to_cache(path_, snapshot::format_index({layer}));

@@ -8,6 +8,7 @@
 #include "jsub/job/pipeline.hpp"
 #include "jsub/ops/files/cell_table.hpp"
 #include "jsub/ops/files/download_record.hpp"
+#include "jsub/ops/files/former_results.hpp"
 #include "jsub/ops/files/result_files.hpp"
 #include "jsub/ops/files/results_folder.hpp"
 #include "jsub/ops/jobs/frozen_code.hpp"
@@ -25,15 +26,8 @@ struct ResultListing {
     backend::ResultFiles wanted;
     std::set<std::string> tool_folders;
     std::string unreadable;
-    /// Fetched earlier, and no longer in the job.
-    Strings deleted;
+    FormerResults former;
 };
-
-Strings paths_in(const backend::ResultFiles& files) {
-    Strings paths;
-    for (const auto& [path, file] : files) paths.push_back(path);
-    return paths;
-}
 
 // Cells that share a folder may have written one file in several runs. The latest counts.
 void add_results(backend::ResultFiles& all, const backend::ResultFiles& files, const std::string& cell) {
@@ -60,39 +54,6 @@ void list_results(backend::Cluster& cluster, const job::Job& job, const FileChoi
     }
 }
 
-// What an earlier download has fetched of this job, and is no longer among its results.
-Strings former_results(const DownloadRecord& record, const job::Job& job, const FileChoice& choice,
-                       const backend::ResultFiles& made) {
-    std::set<std::string> prefixes;
-    for (const job::Task& task : job.tasks) {
-        if (!task.is_dropped) prefixes.insert(task.index && !job.shares_workdir ? fmt::format("{}/", *task.index) : "");
-    }
-    backend::ResultFiles files;
-    for (const std::string& prefix : prefixes) {
-        for (const std::string& path : record.untouched_from({job.token}, prefix)) {
-            if (!made.contains(path)) files[path] = {};
-        }
-    }
-    keep_chosen(files, choice);
-    return paths_in(files);
-}
-
-// A result may have got its first bytes back, or a sync may have made it code. Its old copy would pass for current.
-// The copy of one that the job has deleted may be the only one, such as an older checkpoint, so that stays.
-void add_former_results(backend::Cluster& cluster, const job::WholeSweep& whole, const fs::path& folder,
-                        const FileChoice& choice, ResultListing& listing) {
-    const DownloadRecord record(fs::weakly_canonical(fs::absolute(folder)));
-    for (const job::Job& job : whole.jobs) {
-        const Strings paths = former_results(record, job, choice, listing.made);
-        if (paths.empty()) continue;
-        backend::ResultFiles found = cluster.store().find_work_files(job, paths);
-        for (const std::string& path : paths) {
-            if (!found.contains(path)) listing.deleted.push_back(path);
-        }
-        listing.wanted.merge(found);
-    }
-}
-
 // The part of `path`, with a last slash, up to its deepest folder that is a link in `destination`.
 std::string linked_part(const fs::path& destination, const std::string& path) {
     std::error_code absent;
@@ -104,27 +65,34 @@ std::string linked_part(const fs::path& destination, const std::string& path) {
 }
 
 // Files go through a link to a folder. New releases of rsync refuse that, so each such folder is fetched apart.
-void fetch_from(backend::Cluster& cluster, const job::Job& job, const backend::ResultFiles& files, Transfer& transfer) {
+void fetch_from(backend::Cluster& cluster, const job::Job& job, const ResultListing& listing, Transfer& transfer) {
     std::map<std::string, backend::ResultFiles> groups;
-    for (const auto& [path, file] : files) {
+    backend::ResultFiles all;
+    for (const auto& [path, file] : listing.wanted) {
         if (file.workdir != job.workdir) continue;
+        all[path] = file;
         const std::string part = linked_part(transfer.destination, path);
         groups[part][path.substr(part.size())] = file;
     }
     for (const auto& [part, group] : groups) {
         const fs::path folder = fs::canonical(fs::path(transfer.destination) / part);
         backend::Copy copy{folder, job.workdir + '/' + part, true};
+        DownloadRecord record(folder);
+        std::set<std::string> to_keep = record.own_files(group, job);
         Strings paths;
         for (const auto& [path, file] : group) {
             paths.push_back(path);
+            // This may be the last copy of what the job had made.
+            if (listing.former.present.contains(part + path)) to_keep.insert(path);
             copy.total_bytes += file.size;
         }
-        DownloadRecord record(folder);
-        const backend::Copied moved = cluster.files().download_some(copy, paths, record.own_files(group, job));
-        record.add(group, job.token);
+        const backend::Copied moved = cluster.files().download_some(copy, paths, to_keep);
+        record.add(group, job.work_token);
         transfer.files += moved.files;
         transfer.bytes += moved.bytes;
     }
+    // The next download looks for former results in this folder's record alone.
+    if (groups.size() > groups.count("")) DownloadRecord(transfer.destination).add(all, job.work_token);
 }
 
 // What a failed attempt left must not pass for part of the cell's result. The cluster still has it.
@@ -147,9 +115,10 @@ void note_what_is_left(const ResultListing& listing, const job::WholeSweep& whol
         events.note(fmt::format("Left on the cluster, as environments or caches: {}. `--include NAME` fetches one.",
                                 printable(some_of({listing.tool_folders.begin(), listing.tool_folders.end()}))));
     }
-    if (!listing.deleted.empty())
-        events.note(printable(fmt::format("No longer in the job, and kept here from an earlier download: {}.",
-                                          some_of(listing.deleted))));
+    if (const std::set<std::string>& gone = listing.former.gone; !gone.empty())
+        events.note(
+            printable(fmt::format("No longer among the job's files, and kept here from an earlier download: {}.",
+                                  some_of({gone.begin(), gone.end()}))));
     if (!whole.missing.empty())
         events.note(fmt::format("The cells {} of this sweep have been removed from the cluster.",
                                 slurm::format_task_ranges(whole.missing)));
@@ -178,7 +147,9 @@ Transfer download_results(backend::Cluster& cluster, const job::Job& job, const 
     for (const job::Job& part : whole.jobs) list_results(cluster, part, choice, listing);
     const std::optional<fs::path> earlier =
         destination.empty() ? find_results_folder(job, cluster.profile().name) : fs::path(destination);
-    if (earlier && listing.unreadable.empty()) add_former_results(cluster, whole, *earlier, choice, listing);
+    if (earlier && listing.unreadable.empty())
+        listing.former = find_former_results(cluster, whole.jobs, *earlier, choice, listing.made);
+    listing.wanted.insert(listing.former.present.begin(), listing.former.present.end());
     note_what_is_left(listing, whole, cluster.events());
 
     Transfer transfer{job.workdir, ""};
@@ -190,11 +161,13 @@ Transfer download_results(backend::Cluster& cluster, const job::Job& job, const 
         remove_superseded(whole, listing.made, transfer);
         std::set<std::string> fetched;
         for (const job::Job& part : whole.jobs) {
-            if (fetched.insert(part.workdir).second) fetch_from(cluster, part, listing.wanted, transfer);
+            if (fetched.insert(part.workdir).second) fetch_from(cluster, part, listing, transfer);
         }
         if (job.id == job.base_id() && !job.keys.empty() && job.tasks.front().index)
             write_cell_table(whole, transfer.destination, cluster.events());
-        note_dangling_links(folder, paths_in(listing.wanted), cluster.events());
+        Strings paths;
+        for (const auto& [path, file] : listing.wanted) paths.push_back(path);
+        note_dangling_links(folder, paths, cluster.events());
     }
     if (listing.unreadable.empty()) return transfer;
     throw Error(Fault::failed,

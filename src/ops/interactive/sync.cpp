@@ -191,11 +191,13 @@ std::optional<Synced> sync_project(backend::Cluster& cluster, const backend::Liv
     JobFiles known =
         recalled ? std::move(*recalled) : JobFiles{fetch_index(cluster, task), files_to_withhold(project, profile)};
 
+    const Strings fetched = DownloadRecord(project.folder).untouched_from({task.token}, "");
+
     for (int tries = 0; tries < most_sync_tries; ++tries) {
         snapshot::OriginQuery origin(project.folder);
         snapshot::Scan scan = backend::scan_for(profile, project.folder, known.withheld,
                                                 [&] { return snapshot::folders_of(known.snapshot); });
-        note_fetched_results(known, scan, DownloadRecord(project.folder).untouched_from({task.token}, ""));
+        note_fetched_results(known, scan, fetched);
         const std::vector<snapshot::HashedFile> rewritten_results = leave_out_results(scan, known.results);
         snapshot::Update update = snapshot::plan_least_update(known.snapshot, scan);
         if (snapshot::inspect_contents(scan, update.to_send))
@@ -223,6 +225,8 @@ std::optional<Synced> sync_project(backend::Cluster& cluster, const backend::Liv
         const std::set<std::string> written = paths_of(update.to_send);
         forget_results(known, written);
         note_results(known, rewritten_results, paths_of(rewritten_results));
+        // Such a file has been code, and is code again if it comes back.
+        if (!edits.removed.empty()) DownloadRecord(project.folder).forget(paths_of(edits.removed));
         known.snapshot = std::move(update.kept);
         remember_job_files(profile, task.token, known);
         note_what_stays(cluster.events(), update.to_send, outcome);

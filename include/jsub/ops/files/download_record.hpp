@@ -23,11 +23,14 @@ public:
     [[nodiscard]] Strings untouched_from(const Strings& tokens, const std::string& prefix) const;
 
     void add(const backend::ResultFiles& files, const std::string& token);
+    void forget(const std::set<std::string>& paths);
 
 private:
+    void save() const;
+
     fs::path folder_;
     fs::path path_;
-    /// By path. In place of a hash, each has the token of its run.
+    /// By path. In place of a hash, each has the token of the run whose work folder it came from.
     std::map<std::string, snapshot::HashedFile> files_;
 };
 
