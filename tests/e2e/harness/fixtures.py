@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -21,6 +22,11 @@ from .laptop import Laptop
 from .support import slow_after_first
 
 LIBRARIES = ["python=3.11", "cloudpickle", "hydra-core", "ipykernel", "optuna", "pandas", "pytest", "submitit"]
+
+
+def pytest_configure():
+    """A script's `&` makes SIGINT ignored, and the shells that get a test's Ctrl-C would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
