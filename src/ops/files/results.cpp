@@ -67,12 +67,12 @@ std::string linked_part(const fs::path& destination, const std::string& path) {
 // Files go through a link to a folder. New releases of rsync refuse that, so each such folder is fetched apart.
 void fetch_from(backend::Cluster& cluster, const job::Job& job, const ResultListing& listing, Transfer& transfer) {
     std::map<std::string, backend::ResultFiles> groups;
-    backend::ResultFiles all;
+    backend::ResultFiles linked;
     for (const auto& [path, file] : listing.wanted) {
         if (file.workdir != job.workdir) continue;
-        all[path] = file;
         const std::string part = linked_part(transfer.destination, path);
         groups[part][path.substr(part.size())] = file;
+        if (!part.empty()) linked[path] = file;
     }
     for (const auto& [part, group] : groups) {
         const fs::path folder = fs::canonical(fs::path(transfer.destination) / part);
@@ -92,7 +92,7 @@ void fetch_from(backend::Cluster& cluster, const job::Job& job, const ResultList
         transfer.bytes += moved.bytes;
     }
     // The next download looks for former results in this folder's record alone.
-    if (groups.size() > groups.count("")) DownloadRecord(transfer.destination).add(all, job.work_token);
+    if (!linked.empty()) DownloadRecord(transfer.destination).add(linked, job.work_token);
 }
 
 // What a failed attempt left must not pass for part of the cell's result. The cluster still has it.

@@ -146,9 +146,8 @@ Error sync_refusal(const backend::LiveTask& task, const backend::SyncOutcome& ou
                                   some_of(outcome.edited), task.id)),
             printable(fmt::format(
                 "Saving a file again, moving it or setting its attributes counts as a change. To keep the job's, fetch "
-                "it with "
-                "`jsub download -j {0} .`, or list yours in .jsubignore. To let yours win, remove the job's, as in "
-                "`jsub run -j {0} -- sh -c 'rm -r \"$JSUB_WORKDIR/$0\"' {1}`.",
+                "it with `jsub download -j {0} .`, or list yours in .jsubignore. To let yours win, remove the job's, "
+                "as in `jsub run -j {0} -- sh -c 'rm -r \"$JSUB_WORKDIR/$0\"' {1}`.",
                 task.id, shell_quote(outcome.edited.front())))};
 }
 
